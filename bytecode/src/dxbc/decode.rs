@@ -1,0 +1,120 @@
+//! Shader model 5.0's token stream.
+
+use crate::{Result, unsupported};
+
+const CUSTOM_DATA: u32 = 53;
+
+pub(super) struct Instruction<'a> {
+    pub opcode: u32,
+    pub saturate: bool,
+    /// Whether a test passes on a value that is not zero.
+    pub on_nonzero: bool,
+    pub texel_offset: [i32; 2],
+    /// What follows the opcode's tokens.
+    pub payload: &'a [u32],
+}
+
+pub(super) struct Operand {
+    pub file: u32,
+    /// The components that a destination writes, as bits.
+    pub mask: u32,
+    /// For each component of the result, the one that a source gives.
+    pub swizzle: [usize; 4],
+    pub negate: bool,
+    pub absolute: bool,
+    /// Each is a number, plus perhaps a register's value.
+    pub indices: Vec<(u32, Option<Operand>)>,
+    pub immediate: Vec<u32>,
+}
+
+fn field(token: u32, low: u32, width: u32) -> u32 {
+    token >> low & ((1 << width) - 1)
+}
+
+fn take(tokens: &mut &[u32]) -> Result<u32> {
+    tokens.split_off_first().copied().ok_or_else(|| unsupported("truncated DXBC"))
+}
+
+/// The program's tokens, after its version and length.
+pub(super) fn program(container: &[u8]) -> Result<Vec<u32>> {
+    let words: Vec<u32> = container.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
+    let chunks = words.get(7..).and_then(|table| table.get(1..=*table.first()? as usize)).unwrap_or_default();
+    let code =
+        chunks.iter().filter_map(|&offset| words.get(offset as usize / 4..)).find_map(|chunk| match chunk {
+            [tag, _, version, length, tokens @ ..]
+                if tag.to_le_bytes() == *b"SHEX" && version & 0xff == 0x50 =>
+            {
+                tokens.get(..(*length as usize).checked_sub(2)?)
+            }
+            _ => None,
+        });
+    code.map(Vec::from).ok_or_else(|| unsupported("DXBC other than shader model 5.0"))
+}
+
+pub(super) fn instruction<'a>(tokens: &mut &'a [u32]) -> Result<Instruction<'a>> {
+    let token = take(tokens)?;
+    let opcode = field(token, 0, 11);
+    let length =
+        if opcode == CUSTOM_DATA { take(tokens)?.checked_sub(2) } else { field(token, 24, 7).checked_sub(1) };
+    let mut payload = length
+        .and_then(|length| tokens.split_off(..length as usize))
+        .ok_or_else(|| unsupported("truncated DXBC"))?;
+    let (mut last, mut texel_offset) = (token, [0; 2]);
+    while opcode != CUSTOM_DATA && last >> 31 == 1 {
+        last = take(&mut payload)?;
+        if field(last, 0, 6) == 1 {
+            texel_offset = [9, 13].map(|low| (field(last, low, 4) << 28).cast_signed() >> 28);
+        }
+    }
+    Ok(Instruction {
+        opcode,
+        saturate: field(token, 13, 1) == 1,
+        on_nonzero: field(token, 18, 1) == 1,
+        texel_offset,
+        payload,
+    })
+}
+
+impl Instruction<'_> {
+    pub fn operands(&self) -> Result<Vec<Operand>> {
+        let mut tokens = self.payload;
+        std::iter::from_fn(|| (!tokens.is_empty()).then(|| operand(&mut tokens))).collect()
+    }
+}
+
+fn operand(tokens: &mut &[u32]) -> Result<Operand> {
+    const IMMEDIATE: u32 = 4;
+    let token = take(tokens)?;
+    let modifier = if token >> 31 == 1 { field(take(tokens)?, 6, 8) } else { 0 };
+    let (file, is_vector) = (field(token, 12, 8), field(token, 0, 2) == 2);
+    let (mask, swizzle) = match (is_vector, field(token, 2, 2)) {
+        (false, _) => (field(token, 0, 2), [0; 4]),
+        (true, 0) => (field(token, 4, 4), [0, 1, 2, 3]),
+        (true, 1) => (0, [4, 6, 8, 10].map(|low| field(token, low, 2) as usize)),
+        (true, _) => (0, [field(token, 4, 2) as usize; 4]),
+    };
+    let count = if file != IMMEDIATE {
+        0
+    } else if is_vector {
+        4
+    } else {
+        1
+    };
+    let immediate = (0..count).map(|_| take(tokens)).collect::<Result<_>>()?;
+    let index = |dimension: u32| match field(token, 22 + 3 * dimension, 3) {
+        0 => Ok((take(tokens)?, None)),
+        2 => Ok((0, Some(operand(tokens)?))),
+        3 => Ok((take(tokens)?, Some(operand(tokens)?))),
+        _ => Err(unsupported("a 64-bit index")),
+    };
+    let indices = (0..field(token, 20, 2)).map(index).collect::<Result<_>>()?;
+    Ok(Operand {
+        file,
+        mask,
+        swizzle,
+        negate: modifier & 1 != 0,
+        absolute: modifier & 2 != 0,
+        indices,
+        immediate,
+    })
+}

@@ -1,0 +1,230 @@
+//! DXBC: registers and control flow.
+
+mod decode;
+mod operation;
+
+use std::collections::HashMap;
+
+use model::{Register, RegisterClass};
+
+use crate::program::{Label, Op, Program, Slot, SystemValue};
+use crate::{Result, alu, unsupported};
+use decode::{Instruction, Operand};
+
+/// How a source's `-` and `| |` are to be read.
+#[derive(Clone, Copy)]
+enum Number {
+    Float,
+    Integer,
+}
+
+enum Open {
+    If { otherwise: Label },
+    Loop { start: Label, end: Label },
+    Switch { selector: Slot, dispatch: Label, end: Label, cases: Vec<(u32, Label)>, default: Option<Label> },
+}
+
+#[derive(Default)]
+struct Lowering {
+    program: Program,
+    temporaries: HashMap<(u32, usize), Slot>,
+    /// Where each indexable temporary starts, and under `None` the immediate constant buffer.
+    arrays: HashMap<Option<u32>, Slot>,
+    open: Vec<Open>,
+}
+
+pub(crate) fn lower(container: &[u8]) -> Result<Program> {
+    let (tokens, mut lowering) = (decode::program(container)?, Lowering::default());
+    let mut tokens = tokens.as_slice();
+    while !tokens.is_empty() {
+        lowering.instruction(&decode::instruction(&mut tokens)?)?;
+    }
+    Ok(lowering.program)
+}
+
+fn malformed() -> crate::Stop {
+    unsupported("malformed DXBC")
+}
+
+impl Lowering {
+    fn instruction(&mut self, instruction: &Instruction<'_>) -> Result<()> {
+        match (instruction.opcode, instruction.payload) {
+            (53, constants) => {
+                drop(self.arrays.insert(None, self.program.allocate(constants.len(), constants)?))
+            }
+            (105, &[register, length, _]) => {
+                drop(self.arrays.insert(Some(register), self.program.allocate(4 * length as usize, &[])?))
+            }
+            // No-operation, and the other declarations.
+            (58 | 88..=106 | 143..=162, _) => {}
+            _ => {
+                let operands = instruction.operands()?;
+                if !self.control_flow(instruction, operands.first())? {
+                    self.operation(instruction, &operands)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// `false` if this is no control-flow instruction.
+    fn control_flow(&mut self, instruction: &Instruction<'_>, operand: Option<&Operand>) -> Result<bool> {
+        match instruction.opcode {
+            // break, continue and ret, each also with a test.
+            2 | 3 | 7 | 8 | 62 | 63 => {
+                let skip = self.unless(instruction, operand)?;
+                let target = self.open.iter().rev().find_map(|open| match (open, instruction.opcode) {
+                    (Open::Loop { end, .. } | Open::Switch { end, .. }, 2 | 3) => Some(*end),
+                    (Open::Loop { start, .. }, 7 | 8) => Some(*start),
+                    _ => None,
+                });
+                self.program.ops.push(target.map_or(Op::Return, Op::Jump));
+                self.program.place(skip);
+            }
+            31 => {
+                let otherwise = self.unless(instruction, operand)?;
+                self.open.push(Open::If { otherwise });
+            }
+            // else
+            18 => {
+                let end = self.program.label();
+                self.program.ops.push(Op::Jump(end));
+                self.close()?;
+                self.open.push(Open::If { otherwise: end });
+            }
+            48 => {
+                let (start, end) = (self.program.label(), self.program.label());
+                self.program.place(start);
+                self.open.push(Open::Loop { start, end });
+            }
+            76 => {
+                let selector = self.read(operand.ok_or_else(malformed)?, 0, Number::Integer)?;
+                let (dispatch, end) = (self.program.label(), self.program.label());
+                self.program.ops.push(Op::Jump(dispatch));
+                self.open.push(Open::Switch { selector, dispatch, end, cases: Vec::new(), default: None });
+            }
+            // case and default
+            6 | 10 => {
+                let Some(Open::Switch { cases, default, .. }) = self.open.last_mut() else {
+                    return Err(malformed());
+                };
+                let label = self.program.label();
+                self.program.place(label);
+                match operand.and_then(|value| value.immediate.first()) {
+                    Some(&value) => cases.push((value, label)),
+                    None => *default = Some(label),
+                }
+            }
+            // endif, endloop and endswitch
+            21..=23 => self.close()?,
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    /// A label that is jumped to if the instruction has a test, and it fails.
+    fn unless(&mut self, instruction: &Instruction<'_>, test: Option<&Operand>) -> Result<Label> {
+        let label = self.program.label();
+        if let Some(test) = test {
+            let value = self.read(test, 0, Number::Integer)?;
+            let fails = if instruction.on_nonzero { self.program.compute(alu::NOT, &[value]) } else { value };
+            self.program.ops.push(Op::JumpIf(fails, label));
+        }
+        Ok(label)
+    }
+
+    fn close(&mut self) -> Result<()> {
+        let program = &mut self.program;
+        let after = match self.open.pop().ok_or_else(malformed)? {
+            Open::If { otherwise } => otherwise,
+            Open::Loop { start, end } => {
+                program.ops.push(Op::Jump(start));
+                end
+            }
+            Open::Switch { selector, dispatch, end, cases, default } => {
+                program.ops.push(Op::Jump(end));
+                program.place(dispatch);
+                cases.into_iter().for_each(|(value, label)| program.jump_if_equal(selector, value, label));
+                program.ops.push(Op::Jump(default.unwrap_or(end)));
+                end
+            }
+        };
+        program.place(after);
+        Ok(())
+    }
+
+    fn temporary(&mut self, operand: &Operand, component: usize) -> Result<Slot> {
+        let (register, _) = operand.indices.first().ok_or_else(malformed)?;
+        Ok(*self.temporaries.entry((*register, component)).or_insert_with(|| self.program.slot()))
+    }
+
+    /// The address of a component of an indexable temporary, or of an immediate constant.
+    fn address(&mut self, operand: &Operand, component: usize) -> Result<Slot> {
+        let (array, (fixed, relative)) = match operand.indices.as_slice() {
+            [(register, _), element] => (Some(*register), element),
+            [element] => (None, element),
+            _ => return Err(malformed()),
+        };
+        let start = *self.arrays.get(&array).ok_or_else(malformed)?;
+        let address =
+            self.program.compute_with(alu::ADD, start, fixed.wrapping_mul(4).wrapping_add(component as u32));
+        let Some(relative) = relative else { return Ok(address) };
+        let (index, four) = (self.read(relative, 0, Number::Integer)?, self.program.constant(4));
+        Ok(self.program.compute(alu::MAD, &[index, four, address]))
+    }
+
+    /// What a source gives for one component of the result.
+    fn read(&mut self, operand: &Operand, position: usize, number: Number) -> Result<Slot> {
+        let component = operand.swizzle[position];
+        let mut value = match operand.file {
+            0 => self.temporary(operand, component)?,
+            3 | 9 => {
+                let address = self.address(operand, component)?;
+                self.program.produce(|to| Op::Load { to, address })
+            }
+            4 => self.program.constant(*operand.immediate.get(component).ok_or_else(malformed)?),
+            32 => self.program.system(SystemValue::DispatchThread(component)),
+            33 => self.program.system(SystemValue::Group(component)),
+            34 => self.program.system(SystemValue::GroupThread(component)),
+            36 => self.program.system(SystemValue::GroupIndex),
+            other => return Err(unsupported(format!("DXBC's register file {other}"))),
+        };
+        let (absolute, negate) = match number {
+            Number::Float => (alu::FLOAT_ABS, alu::FLOAT_NEGATE),
+            Number::Integer => (alu::ABS, alu::NEGATE),
+        };
+        for (_, modifier) in
+            [(operand.absolute, absolute), (operand.negate, negate)].into_iter().filter(|(given, _)| *given)
+        {
+            value = self.program.compute(modifier, &[value]);
+        }
+        Ok(value)
+    }
+
+    fn write(&mut self, operand: &Operand, component: usize, from: Slot) -> Result<()> {
+        if operand.file == 0 {
+            let to = self.temporary(operand, component)?;
+            self.program.copy(to, from);
+        } else {
+            let address = self.address(operand, component)?;
+            self.program.ops.push(Op::Store { address, from });
+        }
+        Ok(())
+    }
+}
+
+impl Operand {
+    fn resource(&self) -> Result<Register> {
+        let class = match self.file {
+            6 => RegisterClass::Sampler,
+            7 => RegisterClass::ReadOnly,
+            30 => RegisterClass::Writable,
+            other => return Err(unsupported(format!("DXBC's register file {other}"))),
+        };
+        Ok(Register { class, index: self.indices.first().ok_or_else(malformed)?.0, space: 0 })
+    }
+
+    fn written(&self) -> impl Iterator<Item = usize> {
+        (0..4).filter(|component| self.mask >> component & 1 == 1)
+    }
+}

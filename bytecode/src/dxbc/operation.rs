@@ -1,0 +1,169 @@
+//! DXBC's instructions that compute, by their opcodes in `d3d11TokenizedProgramFormat.hpp`.
+
+use super::Number::{self, Float, Integer};
+use super::decode::{Instruction, Operand};
+use super::{Lowering, malformed};
+use crate::alu::{self, Compute};
+use crate::program::{Slot, TextureRead, TextureReadKind};
+use crate::{Result, unsupported};
+
+/// One function for each destination, applied by component.
+fn by_component(opcode: u32) -> Option<(&'static [Compute], Number)> {
+    /// True is all ones.
+    const fn mask(truth: u32) -> u32 {
+        truth.wrapping_neg()
+    }
+    Some(match opcode {
+        0 => (&[alu::FLOAT_ADD], Float),
+        1 => (&[alu::AND], Integer),
+        14 => (&[alu::FLOAT_DIVIDE], Float),
+        24 => (&[|v| mask(alu::FLOAT_EQUAL(v))], Float),
+        26 => (&[alu::FRACTION], Float),
+        27 => (&[alu::FLOAT_TO_SIGNED], Float),
+        28 => (&[alu::FLOAT_TO_UNSIGNED], Float),
+        29 => (&[|v| mask(alu::FLOAT_GREATER_EQUAL(v))], Float),
+        30 => (&[alu::ADD], Integer),
+        32 => (&[|v| mask(alu::EQUAL(v))], Integer),
+        33 => (&[|v| mask(alu::SIGNED_GREATER_EQUAL(v))], Integer),
+        34 => (&[|v| mask(alu::SIGNED_LESS(v))], Integer),
+        35 | 82 => (&[alu::MAD], Integer),
+        36 => (&[alu::SIGNED_MAX], Integer),
+        37 => (&[alu::SIGNED_MIN], Integer),
+        38 => (&[alu::SIGNED_HIGH_PRODUCT, alu::MULTIPLY], Integer),
+        39 => (&[|v| mask(alu::NOT_EQUAL(v))], Integer),
+        40 => (&[alu::NEGATE], Integer),
+        41 => (&[|[a, b, ..]| a.wrapping_shl(b)], Integer),
+        42 => (&[|[a, b, ..]| a.cast_signed().wrapping_shr(b).cast_unsigned()], Integer),
+        43 => (&[alu::SIGNED_TO_FLOAT], Integer),
+        49 => (&[|v| mask(alu::FLOAT_LESS(v))], Float),
+        50 => (&[alu::FLOAT_MAD], Float),
+        51 => (&[alu::FLOAT_MIN], Float),
+        52 => (&[alu::FLOAT_MAX], Float),
+        54 => (&[alu::COPY], Float),
+        55 => (&[alu::SELECT], Float),
+        56 => (&[alu::FLOAT_MULTIPLY], Float),
+        57 => (&[|v| mask(alu::FLOAT_NOT_EQUAL(v))], Float),
+        59 => (&[alu::COMPLEMENT], Integer),
+        60 => (&[alu::OR], Integer),
+        64 => (&[alu::ROUND_EVEN], Float),
+        65 => (&[alu::FLOOR], Float),
+        66 => (&[alu::CEIL], Float),
+        67 => (&[alu::TRUNCATE], Float),
+        78 => (
+            &[
+                |[a, b, ..]| a.checked_div(b).unwrap_or(u32::MAX),
+                |[a, b, ..]| a.checked_rem(b).unwrap_or(u32::MAX),
+            ],
+            Integer,
+        ),
+        79 => (&[|v| mask(alu::UNSIGNED_LESS(v))], Integer),
+        80 => (&[|v| mask(alu::UNSIGNED_GREATER_EQUAL(v))], Integer),
+        81 => (&[alu::UNSIGNED_HIGH_PRODUCT, alu::MULTIPLY], Integer),
+        83 => (&[alu::UNSIGNED_MAX], Integer),
+        84 => (&[alu::UNSIGNED_MIN], Integer),
+        85 => (&[|[a, b, ..]| a.wrapping_shr(b)], Integer),
+        86 => (&[alu::UNSIGNED_TO_FLOAT], Integer),
+        87 => (&[alu::XOR], Integer),
+        134 => (&[alu::COUNT_BITS], Integer),
+        135 => (&[alu::HIGHEST_BIT_FROM_TOP], Integer),
+        136 => (&[alu::LOWEST_BIT], Integer),
+        138 => (&[alu::D3D_UNSIGNED_FIELD], Integer),
+        139 => (&[alu::D3D_SIGNED_FIELD], Integer),
+        140 => (&[alu::D3D_INSERT_FIELD], Integer),
+        141 => (&[alu::REVERSE_BITS], Integer),
+        // swapc
+        142 => (&[|[swap, a, b, _]| if swap != 0 { b } else { a }, alu::SELECT], Integer),
+        _ => return None,
+    })
+}
+
+impl Lowering {
+    pub(super) fn operation(&mut self, instruction: &Instruction<'_>, operands: &[Operand]) -> Result<()> {
+        // Every source is read before any destination is written: they may be one register.
+        let mut results = Vec::new();
+        if let Some((functions, number)) = by_component(instruction.opcode) {
+            let (destinations, sources) = operands.split_at_checked(functions.len()).ok_or_else(malformed)?;
+            for (destination, &function) in destinations.iter().zip(functions) {
+                for component in destination.written() {
+                    let values = sources
+                        .iter()
+                        .map(|source| self.read(source, component, number))
+                        .collect::<Result<Vec<_>>>()?;
+                    results.push((destination, component, self.program.compute(function, &values)));
+                }
+            }
+        } else if let (166, [buffer, address, value]) = (instruction.opcode, operands) {
+            let address = self.read(address, 0, Integer)?;
+            for word in buffer.written() {
+                let value = self.read(value, word, Integer)?;
+                self.program.buffer_store(buffer.resource()?, address, word, value);
+            }
+        } else {
+            let (destination, sources) = operands
+                .split_first()
+                .ok_or_else(|| unsupported(format!("DXBC's opcode {}", instruction.opcode)))?;
+            let vector = self.whole_vector(instruction, sources)?;
+            results
+                .extend(destination.written().map(|component| (destination, component, vector[component])));
+        }
+        for (destination, component, value) in results {
+            let value =
+                if instruction.saturate { self.program.compute(alu::SATURATE, &[value]) } else { value };
+            self.write(destination, component, value)?;
+        }
+        Ok(())
+    }
+
+    fn pair(&mut self, operand: &Operand, number: Number) -> Result<[Slot; 2]> {
+        Ok([self.read(operand, 0, number)?, self.read(operand, 1, number)?])
+    }
+
+    /// Dot products, and reads of buffers and textures.
+    fn whole_vector(&mut self, instruction: &Instruction<'_>, sources: &[Operand]) -> Result<[Slot; 4]> {
+        let mut offset = instruction.texel_offset.map(|step| self.program.constant(step.cast_unsigned()));
+        let (coordinate, texture, kind) = match (instruction.opcode, sources) {
+            (opcode @ 15..=17, [left, right]) => {
+                let mut side = |operand| {
+                    (0..opcode as usize - 13)
+                        .map(|position| self.read(operand, position, Float))
+                        .collect::<Result<Vec<_>>>()
+                };
+                let (left, right) = (side(left)?, side(right)?);
+                return Ok([self.program.dot(&left, &right); 4]);
+            }
+            (165, [address, buffer]) => {
+                let (address, register) = (self.read(address, 0, Integer)?, buffer.resource()?);
+                return Ok(buffer.swizzle.map(|word| self.program.buffer_load(register, address, word)));
+            }
+            (45, [location, texture]) => (
+                self.pair(location, Integer)?,
+                texture,
+                TextureReadKind::Load { level: self.read(location, 3, Integer)? },
+            ),
+            (72, [coordinate, texture, sampler, level]) => (
+                self.pair(coordinate, Float)?,
+                texture,
+                TextureReadKind::Sample { sampler: sampler.resource()?, level: self.read(level, 0, Float)? },
+            ),
+            (109 | 126, [coordinate, texture, sampler, reference @ ..]) => {
+                (self.pair(coordinate, Float)?, texture, self.gather(sampler, reference)?)
+            }
+            (127 | 128, [coordinate, steps, texture, sampler, reference @ ..]) => {
+                // Only six bits count.
+                offset = self.pair(steps, Integer)?.map(|step| {
+                    self.program.compute(|[step, ..]| alu::SIGNED_FIELD([step, 0, 6, 0]), &[step])
+                });
+                (self.pair(coordinate, Float)?, texture, self.gather(sampler, reference)?)
+            }
+            (other, _) => return Err(unsupported(format!("DXBC's opcode {other}"))),
+        };
+        let texel =
+            self.program.texture(TextureRead { texture: texture.resource()?, coordinate, offset, kind });
+        Ok(texture.swizzle.map(|component| texel[component]))
+    }
+
+    fn gather(&mut self, sampler: &Operand, reference: &[Operand]) -> Result<TextureReadKind> {
+        let reference = reference.first().map(|reference| self.read(reference, 0, Float)).transpose()?;
+        Ok(TextureReadKind::Gather { sampler: sampler.resource()?, channel: sampler.swizzle[0], reference })
+    }
+}

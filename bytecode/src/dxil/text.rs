@@ -1,0 +1,87 @@
+//! Cuts DXC's disassembly into globals, blocks and instructions.
+
+use crate::{Result, unsupported};
+
+pub(super) struct Listing {
+    /// Each global's name and what follows its `=`.
+    pub globals: Vec<(String, String)>,
+    /// The entry block is first.
+    pub blocks: Vec<Block>,
+}
+
+pub(super) struct Block {
+    /// With its `%`, as branches spell it.
+    pub name: String,
+    pub instructions: Vec<Instruction>,
+}
+
+pub(super) struct Instruction {
+    pub result: Option<String>,
+    pub opcode: String,
+    /// What follows the opcode, without metadata and comments.
+    pub rest: String,
+}
+
+impl Instruction {
+    pub fn successors(&self) -> impl Iterator<Item = &str> {
+        self.rest.split("label ").skip(1).filter_map(|rest| rest.split([' ', ',']).next())
+    }
+}
+
+/// Splits at commas outside any bracket.
+pub(super) fn fields(text: &str) -> Vec<&str> {
+    let mut depth = 0;
+    let at_top_level = |c: char| {
+        depth += i32::from("([{".contains(c)) - i32::from(")]}".contains(c));
+        c == ',' && depth == 0
+    };
+    text.split(at_top_level).map(str::trim).collect()
+}
+
+/// What stands between the first `open` and the last `close`.
+pub(super) fn inside(text: &str, open: char, close: char) -> Result<&str> {
+    text.split_once(open)
+        .and_then(|(_, rest)| rest.rsplit_once(close))
+        .map(|(inner, _)| inner)
+        .ok_or_else(|| unsupported(format!("`{text}`")))
+}
+
+pub(super) fn parse(text: &str) -> Result<Listing> {
+    let globals = text.lines().filter(|line| line.starts_with('@')).filter_map(|line| line.split_once(" = "));
+    let globals = globals.map(|(name, rest)| (name.into(), rest.into())).collect();
+    if text.lines().filter(|line| line.starts_with("define ")).count() != 1 {
+        return Err(unsupported("DXIL with several functions"));
+    }
+    let mut blocks: Vec<Block> = Vec::new();
+    for line in
+        text.lines().skip_while(|line| !line.starts_with("define ")).skip(1).take_while(|line| *line != "}")
+    {
+        let label = line
+            .strip_prefix("; <label>:")
+            .or_else(|| line.split_once(':').map(|(name, _)| name).filter(|_| !line.starts_with(' ')));
+        let code =
+            line.split([';']).next().unwrap_or_default().split(", !").next().unwrap_or_default().trim();
+        if label.is_some() || (blocks.is_empty() && !code.is_empty()) {
+            let name = label.and_then(|label| label.split(' ').next()).unwrap_or("0");
+            blocks.push(Block { name: format!("%{name}"), instructions: Vec::new() });
+        }
+        let Some(Block { instructions, .. }) =
+            blocks.last_mut().filter(|_| label.is_none() && !code.is_empty())
+        else {
+            continue;
+        };
+        match instructions.last_mut().filter(|last| last.opcode == "switch") {
+            // Its cases follow on lines of their own.
+            Some(switch) => switch.rest += &format!(" {code},"),
+            None => {
+                let (result, operation) = code
+                    .split_once(" = ")
+                    .map_or((None, code), |(result, operation)| (Some(result.into()), operation));
+                let (opcode, rest) =
+                    operation.trim_start_matches("tail ").split_once(' ').unwrap_or((operation, ""));
+                instructions.push(Instruction { result, opcode: opcode.into(), rest: rest.into() });
+            }
+        }
+    }
+    Ok(Listing { globals, blocks })
+}

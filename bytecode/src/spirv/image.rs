@@ -1,0 +1,62 @@
+use model::Register;
+use rspirv::dr::{Instruction, Operand};
+use rspirv::spirv::{ImageOperands, Op as Spv};
+
+use super::{Lowering, id, unknown};
+use crate::Result;
+use crate::program::{Slot, TextureRead, TextureReadKind};
+
+impl Lowering<'_> {
+    fn registers(&self, line: &Instruction, index: usize) -> Result<Vec<Register>> {
+        self.resources.get(&id(line, index)?).cloned().ok_or_else(|| unknown(line))
+    }
+
+    pub(super) fn image(&mut self, line: &Instruction) -> Result<Vec<Slot>> {
+        let (result, mut registers) = (line.result_id.unwrap_or(0), self.registers(line, 0)?);
+        if let opcode @ (Spv::SampledImage | Spv::Image) = line.class.opcode {
+            registers.extend(if opcode == Spv::SampledImage { self.registers(line, 1)? } else { Vec::new() });
+            self.resources.insert(result, registers);
+            return Ok(Vec::new());
+        }
+        let zero = self.program.constant(0);
+        let (mut level, mut offsets) = (zero, vec![zero; 2]);
+        let flags = line.operands.iter().enumerate().find_map(|(at, operand)| {
+            if let Operand::ImageOperands(flags) = operand { Some((at, *flags)) } else { None }
+        });
+        for (index, flag) in flags.into_iter().flat_map(|(at, flags)| (at + 1..).zip(flags.iter())) {
+            match flag {
+                ImageOperands::LOD => level = self.scalar(line, index)?,
+                ImageOperands::CONST_OFFSET | ImageOperands::OFFSET | ImageOperands::CONST_OFFSETS => {
+                    offsets = self.operand(line, index)?
+                }
+                _ => return Err(unknown(line)),
+            }
+        }
+        let kind = match (line.class.opcode, registers.get(1).copied()) {
+            (Spv::ImageQuerySizeLod, _) => TextureReadKind::Size { level: self.scalar(line, 1)? },
+            (Spv::ImageFetch, _) => TextureReadKind::Load { level },
+            (Spv::ImageSampleExplicitLod, Some(sampler)) => TextureReadKind::Sample { sampler, level },
+            (Spv::ImageGather, Some(sampler)) => TextureReadKind::Gather {
+                sampler,
+                channel: self.constant(id(line, 2)?)? as usize,
+                reference: None,
+            },
+            (Spv::ImageDrefGather, Some(sampler)) => {
+                TextureReadKind::Gather { sampler, channel: 0, reference: Some(self.scalar(line, 2)?) }
+            }
+            _ => return Err(unknown(line)),
+        };
+        let coordinate = self.operand(line, 1)?.first_chunk().copied().unwrap_or([zero; 2]);
+        let read = |&offset: &[Slot; 2]| {
+            self.program.texture(TextureRead { texture: registers[0], coordinate, offset, kind })
+        };
+        let texels: Vec<[Slot; 4]> = offsets.as_chunks().0.iter().map(read).collect();
+        let mut components: Vec<Slot> = match texels[..] {
+            [only] => only.into(),
+            // With four offsets, Vulkan takes the texel (i0, j0) of each footprint.
+            _ => texels.iter().map(|gather| gather[3]).collect(),
+        };
+        components.truncate(self.size(self.type_of(result)?)?);
+        Ok(components)
+    }
+}

@@ -1,0 +1,300 @@
+//! SPIR-V: functions and structured control flow, on 32-bit and boolean scalars and their composites.
+
+mod arithmetic;
+mod image;
+mod memory;
+mod wave;
+
+use std::collections::{HashMap, HashSet};
+
+use model::Register;
+use rspirv::dr::{Block, Function, Instruction, Module, Operand};
+use rspirv::spirv::Op as Spv;
+
+use crate::program::{Label, Op, Program, Slot};
+use crate::{Result, Stop, unsupported};
+
+const MAX_SCALARS: usize = 1 << 14;
+
+struct Lowering<'a> {
+    module: &'a Module,
+    program: Program,
+    definitions: HashMap<u32, &'a Instruction>,
+    /// Each value's scalars. A pointer has one: a word's address, or a byte's in a buffer.
+    values: HashMap<u32, Vec<Slot>>,
+    /// What a phi is about to become, and what a function returns.
+    incoming: HashMap<u32, Vec<Slot>>,
+    /// What a pointer into a buffer, an image or a sampler stands for. A sampled image has two.
+    resources: HashMap<u32, Vec<Register>>,
+    labels: HashMap<u32, Label>,
+}
+
+pub(crate) fn lower(words: &[u32]) -> Result<Program> {
+    let module = rspirv::dr::load_words(words).map_err(unsupported)?;
+    let definitions = module.all_inst_iter().filter_map(|line| Some((line.result_id?, line))).collect();
+    let (values, incoming, resources, labels) = Default::default();
+    let mut lowering = Lowering {
+        module: &module,
+        program: Program::default(),
+        definitions,
+        values,
+        incoming,
+        resources,
+        labels,
+    };
+    module
+        .types_global_values
+        .iter()
+        .filter(|line| line.result_type.is_some())
+        .try_for_each(|line| lowering.instruction(line))?;
+    let entry = lowering.label(id(module.entry_points.first().ok_or_else(|| unsupported("a library"))?, 1)?);
+    lowering.program.ops.extend([Op::Call(entry), Op::Return]);
+    module.functions.iter().try_for_each(|function| lowering.function(function))?;
+    Ok(lowering.program)
+}
+
+fn unknown(line: &Instruction) -> Stop {
+    unsupported(format!("this form of Op{}", line.class.opname))
+}
+
+fn id(line: &Instruction, index: usize) -> Result<u32> {
+    line.operands.get(index).and_then(Operand::id_ref_any).ok_or_else(|| unknown(line))
+}
+
+fn literal(line: &Instruction, index: usize) -> Result<u32> {
+    match line.operands.get(index) {
+        Some(&Operand::LiteralBit32(value)) => Ok(value),
+        _ => Err(unknown(line)),
+    }
+}
+
+/// The blocks that a branch can go to.
+fn successors(block: &Block) -> Vec<u32> {
+    let Some(last) = block.instructions.last() else { return Vec::new() };
+    let skipped = match last.class.opcode {
+        Spv::Branch => 0,
+        Spv::BranchConditional | Spv::Switch => 1,
+        _ => usize::MAX,
+    };
+    last.operands.iter().skip(skipped).filter_map(Operand::id_ref_any).collect()
+}
+
+/// Each construct's blocks, then its continue target, then its merge.
+fn structured_order(function: &Function) -> Vec<&Block> {
+    let blocks: HashMap<u32, &Block> =
+        function.blocks.iter().filter_map(|block| Some((block.label_id()?, block))).collect();
+    let (mut seen, mut finished) = (HashSet::new(), Vec::new());
+    let mut pending: Vec<(&Block, bool)> =
+        function.blocks.first().map(|entry| (entry, false)).into_iter().collect();
+    while let Some((block, expanded)) = pending.pop() {
+        if expanded {
+            finished.push(block);
+        } else if seen.insert(block.label_id()) {
+            pending.push((block, true));
+            let merges = block
+                .instructions
+                .iter()
+                .filter(|line| matches!(line.class.opcode, Spv::LoopMerge | Spv::SelectionMerge));
+            let next: Vec<u32> = merges
+                .flat_map(|line| &line.operands)
+                .filter_map(Operand::id_ref_any)
+                .chain(successors(block))
+                .collect();
+            pending
+                .extend(next.iter().rev().filter_map(|label| blocks.get(label)).map(|&block| (block, false)));
+        }
+    }
+    finished.reverse();
+    finished
+}
+
+impl<'a> Lowering<'a> {
+    fn definition(&self, id: u32) -> Result<&'a Instruction> {
+        self.definitions.get(&id).copied().ok_or_else(|| unsupported("an undefined id"))
+    }
+
+    fn type_of(&self, value: u32) -> Result<u32> {
+        self.definition(value).and_then(|line| line.result_type.ok_or_else(|| unknown(line)))
+    }
+
+    fn constant(&self, value: u32) -> Result<u32> {
+        let line = self.definition(value)?;
+        if line.class.opcode == Spv::ConstantNull { Ok(0) } else { literal(line, 0) }
+    }
+
+    /// How many slots a value of this type takes.
+    fn size(&self, ty: u32) -> Result<usize> {
+        let line = self.definition(ty)?;
+        let size = match line.class.opcode {
+            Spv::TypeVoid | Spv::TypeImage | Spv::TypeSampler | Spv::TypeSampledImage => 0,
+            Spv::TypeBool | Spv::TypePointer => 1,
+            Spv::TypeInt | Spv::TypeFloat if literal(line, 0)? == 32 => 1,
+            Spv::TypeVector => self.size(id(line, 0)?)? * literal(line, 1)? as usize,
+            Spv::TypeArray => self.size(id(line, 0)?)? * self.constant(id(line, 1)?)? as usize,
+            Spv::TypeStruct => line
+                .operands
+                .iter()
+                .filter_map(Operand::id_ref_any)
+                .map(|member| self.size(member))
+                .sum::<Result<_>>()?,
+            _ => return Err(unknown(line)),
+        };
+        if size <= MAX_SCALARS { Ok(size) } else { Err(unsupported("so large a type")) }
+    }
+
+    /// The type of a composite's `index`th part, and how many scalars come before it.
+    fn part(&self, ty: u32, index: usize) -> Result<(u32, usize)> {
+        let line = self.definition(ty)?;
+        if line.class.opcode != Spv::TypeStruct {
+            return Ok((id(line, 0)?, index * self.size(id(line, 0)?)?));
+        }
+        Ok((id(line, index)?, (0..index).map(|earlier| self.size(id(line, earlier)?)).sum::<Result<_>>()?))
+    }
+
+    fn fresh(&mut self, value: u32) -> Result<Vec<Slot>> {
+        Ok((0..self.size(self.type_of(value)?)?).map(|_| self.program.slot()).collect())
+    }
+
+    fn value(&mut self, value: u32) -> Result<Vec<Slot>> {
+        if !self.values.contains_key(&value) {
+            let slots = self.fresh(value)?;
+            self.values.insert(value, slots);
+        }
+        Ok(self.values[&value].clone())
+    }
+
+    fn incoming(&mut self, value: u32) -> Result<Vec<Slot>> {
+        if !self.incoming.contains_key(&value) {
+            let slots = self.fresh(value)?;
+            self.incoming.insert(value, slots);
+        }
+        Ok(self.incoming[&value].clone())
+    }
+
+    fn operand(&mut self, line: &Instruction, index: usize) -> Result<Vec<Slot>> {
+        self.value(id(line, index)?)
+    }
+
+    fn scalar(&mut self, line: &Instruction, index: usize) -> Result<Slot> {
+        self.operand(line, index)?.first().copied().ok_or_else(|| unknown(line))
+    }
+
+    fn operands_from(&mut self, line: &Instruction, first: usize) -> Result<Vec<Vec<Slot>>> {
+        (first..line.operands.len()).map(|index| self.operand(line, index)).collect()
+    }
+
+    fn assign(&mut self, to: &[Slot], from: &[Slot]) {
+        to.iter().zip(from).for_each(|(&to, &from)| self.program.copy(to, from));
+    }
+
+    fn label(&mut self, id: u32) -> Label {
+        *self.labels.entry(id).or_insert_with(|| self.program.label())
+    }
+
+    fn function(&mut self, function: &'a Function) -> Result<()> {
+        let function_id = function.def_id().unwrap_or(0);
+        let start = self.label(function_id);
+        self.program.place(start);
+        let phis: Vec<&Instruction> =
+            function.all_inst_iter().filter(|line| line.class.opcode == Spv::Phi).collect();
+        for block in structured_order(function) {
+            let Some((own, (last, body))) = block.label_id().zip(block.instructions.split_last()) else {
+                continue;
+            };
+            let label = self.label(own);
+            self.program.place(label);
+            body.iter().try_for_each(|line| self.instruction(line))?;
+            for phi in &phis {
+                if let Some(edge) =
+                    (0..phi.operands.len()).step_by(2).find(|&edge| id(phi, edge + 1) == Ok(own))
+                {
+                    let (to, from) = (self.incoming(phi.result_id.unwrap_or(0))?, self.operand(phi, edge)?);
+                    self.assign(&to, &from);
+                }
+            }
+            self.terminator(last, function_id)?;
+        }
+        Ok(())
+    }
+
+    fn terminator(&mut self, line: &Instruction, function: u32) -> Result<()> {
+        let op = match line.class.opcode {
+            Spv::Branch => Op::Jump(self.label(id(line, 0)?)),
+            Spv::BranchConditional => {
+                let taken = Op::JumpIf(self.scalar(line, 0)?, self.label(id(line, 1)?));
+                self.program.ops.push(taken);
+                Op::Jump(self.label(id(line, 2)?))
+            }
+            Spv::Switch => {
+                let selector = self.scalar(line, 0)?;
+                for case in (2..line.operands.len()).step_by(2) {
+                    let target = self.label(id(line, case + 1)?);
+                    self.program.jump_if_equal(selector, literal(line, case)?, target);
+                }
+                Op::Jump(self.label(id(line, 1)?))
+            }
+            Spv::ReturnValue => {
+                let (to, from) = (self.incoming(function)?, self.operand(line, 0)?);
+                self.assign(&to, &from);
+                Op::Return
+            }
+            Spv::Return | Spv::Unreachable => Op::Return,
+            _ => return Err(unknown(line)),
+        };
+        self.program.ops.push(op);
+        Ok(())
+    }
+
+    fn instruction(&mut self, line: &'a Instruction) -> Result<()> {
+        let result = line.result_id.unwrap_or(0);
+        let slots = match line.class.opcode {
+            Spv::SelectionMerge | Spv::LoopMerge | Spv::Line | Spv::NoLine | Spv::Nop | Spv::Undef => {
+                return Ok(());
+            }
+            Spv::Constant => vec![self.program.constant(literal(line, 0)?)],
+            Spv::ConstantTrue => vec![self.program.constant(1)],
+            Spv::ConstantFalse | Spv::ConstantNull => {
+                vec![self.program.constant(0); self.size(self.type_of(result)?)?]
+            }
+            Spv::Phi => self.incoming(result)?,
+            Spv::FunctionCall => self.call(line)?,
+            Spv::Variable | Spv::Load | Spv::Store | Spv::AccessChain | Spv::InBoundsAccessChain => {
+                self.memory(line)?
+            }
+            _ if line.class.opname.starts_with("GroupNonUniform") => self.wave(line)?,
+            _ if line.class.opname.contains("Image") => self.image(line)?,
+            _ => self.arithmetic(line)?,
+        };
+        if line.result_id.is_some() {
+            let to = self.value(result)?;
+            if to.len() != slots.len() {
+                return Err(unknown(line));
+            }
+            self.assign(&to, &slots);
+        }
+        Ok(())
+    }
+
+    fn call(&mut self, line: &Instruction) -> Result<Vec<Slot>> {
+        let callee = id(line, 0)?;
+        let function = self
+            .module
+            .functions
+            .iter()
+            .find(|function| function.def_id() == Some(callee))
+            .ok_or_else(|| unknown(line))?;
+        for (index, parameter) in (1..).zip(&function.parameters) {
+            if self.resources.contains_key(&id(line, index)?) {
+                return Err(unsupported("a resource as an argument"));
+            }
+            let (to, from) = (self.value(parameter.result_id.unwrap_or(0))?, self.operand(line, index)?);
+            self.assign(&to, &from);
+        }
+        let start = self.label(callee);
+        self.program.ops.push(Op::Call(start));
+        // Threads that return early wait here for the others.
+        let after = self.program.label();
+        self.program.place(after);
+        self.incoming(callee)
+    }
+}

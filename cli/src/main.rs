@@ -1,0 +1,109 @@
+//! The `hlslsmith` command: a file for each verb, progress, and exit codes.
+
+mod exit;
+mod options;
+mod output;
+mod verbs;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use tokio::signal::unix::{SignalKind, signal};
+use tokio_util::sync::CancellationToken;
+
+use exit::Exit;
+use options::{Options, Settings};
+use output::note;
+
+/// A differential fuzzer and regression harness for HLSL compilers.
+#[derive(Parser)]
+#[command(
+    version,
+    after_help = "Exit codes: 0 nothing new, 1 a finding, 2 bad usage or input, 3 broken set-up, 130 interrupted."
+)]
+struct Cli {
+    #[command(subcommand)]
+    verb: Verb,
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(Subcommand)]
+enum Verb {
+    /// Run a campaign
+    Fuzz(verbs::fuzz::Arguments),
+    /// Write generated cases, each as a .hlsl and a .test file
+    Generate(verbs::generate::Arguments),
+    /// Judge one case, and show which pipelines agree
+    Run(verbs::run::Arguments),
+    /// Shrink a failing case
+    Reduce(verbs::reduce::Arguments),
+    /// Read the stored findings
+    #[command(subcommand)]
+    Findings(verbs::findings::Arguments),
+    /// Write a report of the stored findings
+    Report(verbs::report::Arguments),
+    /// Manage compilers and drivers
+    #[command(subcommand)]
+    Toolchain(verbs::toolchain::Arguments),
+    /// Say what works on this machine, and how to mend what does not
+    Doctor,
+    #[command(name = harness::WORKER_ARGUMENT, hide = true)]
+    Worker { adapter_index: Option<usize> },
+}
+
+// One thread: the work is in child processes, and they are tied to the thread that starts them.
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> ExitCode {
+    let Cli { verb, options } = Cli::parse();
+    let json = options.json;
+    let exit = dispatch(verb, options).await.unwrap_or_else(|error| {
+        note(format!("error: {error:#}"));
+        if json {
+            output::json(&serde_json::json!({ "error": format!("{error:#}") }));
+        }
+        Exit::of(&error)
+    });
+    ExitCode::from(exit as u8)
+}
+
+async fn dispatch(verb: Verb, options: Options) -> anyhow::Result<Exit> {
+    let interrupt =
+        if matches!(verb, Verb::Worker { .. }) { CancellationToken::new() } else { on_interrupt()? };
+    let saves_its_work = matches!(verb, Verb::Fuzz(_) | Verb::Reduce(_));
+    let settings = || Settings::resolve(options);
+    let work = async {
+        match verb {
+            Verb::Fuzz(arguments) => verbs::fuzz::run(arguments, &settings()?, &interrupt).await,
+            Verb::Generate(arguments) => verbs::generate::run(arguments, &settings()?).await,
+            Verb::Run(arguments) => verbs::run::run(arguments, &settings()?).await,
+            Verb::Reduce(arguments) => verbs::reduce::run(arguments, &settings()?, &interrupt).await,
+            Verb::Findings(arguments) => verbs::findings::run(arguments, &settings()?).await,
+            Verb::Report(arguments) => verbs::report::run(arguments, &settings()?).await,
+            Verb::Toolchain(arguments) => verbs::toolchain::run(arguments, &settings()?).await,
+            Verb::Doctor => verbs::doctor::run(&settings()?).await,
+            Verb::Worker { adapter_index } => {
+                Ok(harness::serve(adapter_index).await.map(|()| Exit::Clean)?)
+            }
+        }
+    };
+    // Any other verb is simply dropped, which ends its workers.
+    let exit = if saves_its_work {
+        Some(work.await?)
+    } else {
+        interrupt.run_until_cancelled(work).await.transpose()?
+    };
+    Ok(exit.filter(|_| !interrupt.is_cancelled()).unwrap_or(Exit::Interrupted))
+}
+
+fn on_interrupt() -> std::io::Result<CancellationToken> {
+    let token = CancellationToken::new();
+    for kind in [SignalKind::interrupt(), SignalKind::terminate()] {
+        let (mut signal, token) = (signal(kind)?, token.clone());
+        tokio::spawn(async move {
+            signal.recv().await;
+            token.cancel();
+        });
+    }
+    Ok(token)
+}

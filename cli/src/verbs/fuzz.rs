@@ -1,0 +1,200 @@
+use std::cell::Cell;
+use std::hash::{BuildHasher, RandomState};
+use std::num::NonZeroUsize;
+use std::time::Duration;
+
+use corpus::Store;
+use harness::{Campaign, CampaignEnd, Event, Shard};
+use indicatif::ProgressBar;
+use model::{CampaignSummary, Finding, Outcome, PipelineTally};
+use serde_json::json;
+use tokio_util::sync::CancellationToken;
+
+use crate::exit::Exit;
+use crate::options::{Settings, duration};
+use crate::output::{self, note, say};
+
+/// How often a log without a terminal gets a line of progress.
+const LOG_SECONDS: f64 = 30.0;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Stop after this long, reduction included [default: run until interrupted]
+    #[arg(long, value_name = "DURATION", value_parser = duration)]
+    time: Option<Duration>,
+    /// Stop after this many programs, counted over all shards
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    runs: Option<u64>,
+    /// The same seed gives the same programs [default: random]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// How many jobs run at once [default: one for each core]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Feature sets: wave, gather, builtin-structs, or none [default: all]
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    features: Option<Vec<String>>,
+    /// Run only part I of N, counted from 1. All parts need the same seed
+    #[arg(long, value_name = "I/N", default_value = "1/1")]
+    shard: Shard,
+    /// Store failing cases as they are
+    #[arg(long)]
+    no_reduce: bool,
+}
+
+pub async fn run(
+    arguments: Arguments,
+    settings: &Settings,
+    interrupt: &CancellationToken,
+) -> anyhow::Result<Exit> {
+    let (features, lab) = (settings.features(arguments.features)?, settings.lab().await?);
+    let slots = arguments.jobs.or(settings.jobs).or_else(|| std::thread::available_parallelism().ok());
+    let campaign = Campaign {
+        pipelines: settings.pipelines(&lab, &[])?,
+        features,
+        // Small enough to type, and for any JSON reader to keep whole.
+        seed: arguments.seed.unwrap_or_else(|| RandomState::new().hash_one(()) >> 32),
+        runs: arguments.runs,
+        time: arguments.time,
+        slots: slots.map_or(1, NonZeroUsize::get),
+        shard: arguments.shard,
+        reduce: !arguments.no_reduce,
+    };
+    let store = Store::create(&settings.database).await?;
+    let names: Vec<String> = campaign.pipelines.iter().map(|pipeline| pipeline.name().to_string()).collect();
+    let adapter = lab.adapter().map_or("no adapter".into(), ToString::to_string);
+    note(format!("seed {}: {} on {adapter}", campaign.seed, names.join(", ")));
+    if campaign.runs.is_none() && campaign.time.is_none() {
+        note("running until Ctrl-C; --time and --runs set an end");
+    }
+    let progress = Progress::start();
+    let end = campaign.run(&lab, &store, interrupt, &|event| progress.show(&event)).await;
+    progress.bar.finish_and_clear();
+    let CampaignEnd { summary, findings } = end?;
+
+    let new = findings.iter().filter(|(_, new)| *new).count();
+    let findings: Vec<Finding> = findings.into_iter().map(|(finding, _)| finding).collect();
+    if settings.json {
+        output::json(&as_json(&summary, &findings, new));
+    } else {
+        show(&summary, &findings, new, settings);
+    }
+    if new > 0 {
+        Ok(Exit::Finding)
+    } else if summary.total(|tally| tally.compared) == 0 && !interrupt.is_cancelled() {
+        note("error: no job ran to the end, so this campaign shows nothing");
+        Ok(Exit::BrokenSetup)
+    } else {
+        Ok(Exit::Clean)
+    }
+}
+
+struct Progress {
+    /// Hidden without a terminal.
+    bar: ProgressBar,
+    logged_at: Cell<f64>,
+}
+
+impl Progress {
+    fn start() -> Self {
+        let bar = ProgressBar::new_spinner().with_message("starting workers");
+        bar.enable_steady_tick(Duration::from_millis(200));
+        Self { bar, logged_at: Cell::new(0.0) }
+    }
+
+    fn show(&self, event: &Event<'_>) {
+        let line = match event {
+            Event::Found { id, title, result, program } => {
+                format!("program {program}: {} in {}: {id} {title}", result.outcome, result.pipeline)
+            }
+            Event::Reduced { id, title, lines } => format!("reduced to {lines} lines: {id} {title}"),
+            Event::Progress(summary) => {
+                let faults = summary.total(|tally| {
+                    tally
+                        .outcomes
+                        .iter()
+                        .filter(|(outcome, _)| outcome.is_fault())
+                        .map(|(_, count)| count)
+                        .sum()
+                });
+                let shares = summary
+                    .pipelines
+                    .iter()
+                    .filter(|(_, tally)| tally.jobs > 0)
+                    .map(|(name, tally)| format!("{name} {:.0}%", tally.completion()));
+                let status = format!(
+                    "{}, {faults} failed; ran to the end: {}",
+                    totals(summary),
+                    shares.collect::<Vec<_>>().join(", ")
+                );
+                self.bar.set_message(status.clone());
+                if !self.bar.is_hidden() || summary.seconds < self.logged_at.get() + LOG_SECONDS {
+                    return;
+                }
+                self.logged_at.set(summary.seconds);
+                status
+            }
+        };
+        self.bar.suspend(|| note(line));
+    }
+}
+
+fn totals(summary: &CampaignSummary) -> String {
+    format!(
+        "{} programs, {} jobs in {:.1} s",
+        summary.programs,
+        summary.total(|tally| tally.jobs),
+        summary.seconds
+    )
+}
+
+fn as_json(summary: &CampaignSummary, findings: &[Finding], new: usize) -> serde_json::Value {
+    let executed: serde_json::Map<_, _> =
+        summary.pipelines.iter().map(|(name, tally)| (name.to_string(), tally.executed.into())).collect();
+    json!({
+        "seed": summary.seed,
+        "adapter": summary.adapter,
+        "programs": summary.programs,
+        "jobs": summary.total(|tally| tally.jobs),
+        "executed": executed,
+        "seconds": summary.seconds,
+        "pipelines": summary.pipelines,
+        "new": new,
+        "findings": findings,
+    })
+}
+
+fn show(summary: &CampaignSummary, findings: &[Finding], new: usize, settings: &Settings) {
+    say(format!("{}, seed {}\n", totals(summary), summary.seed));
+    let row = |(name, tally): (&model::PipelineName, &PipelineTally)| {
+        let outcomes = tally
+            .outcomes
+            .iter()
+            .filter(|(outcome, _)| **outcome != Outcome::Ok)
+            .map(|(outcome, count)| format!("{count} {outcome}"));
+        [
+            name.to_string(),
+            tally.jobs.to_string(),
+            format!("{:.1}%", tally.completion()),
+            outcomes.collect::<Vec<_>>().join(", "),
+        ]
+    };
+    output::table(["pipeline", "jobs", "ran to the end", "not ok"], summary.pipelines.iter().map(row));
+    for (name, tally) in &summary.pipelines {
+        tally
+            .stopped
+            .iter()
+            .for_each(|(reason, count)| say(format!("  {name}, {count} stopped early: {reason}")));
+    }
+    say(format!("\n{} findings, {new} new, in {}", findings.len(), settings.database.display()));
+    for finding in findings {
+        let size = format!(
+            "{} lines{}",
+            finding.case.source.lines().count(),
+            if finding.reduced { "" } else { ", not fully reduced" }
+        );
+        let doubt = if finding.result.uncertain { ", blame uncertain" } else { "" };
+        say(format!("\n{} {} ({size}, seen {} times{doubt})", finding.id, finding.title, finding.count));
+        output::indented(&reports::reproduce_command(finding, &settings.reproducing_options()));
+    }
+}

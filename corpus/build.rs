@@ -1,0 +1,4 @@
+fn main() {
+    // `sqlx::migrate!` embeds these files without telling cargo.
+    println!("cargo:rerun-if-changed=migrations");
+}

@@ -1,0 +1,47 @@
+use std::collections::BTreeSet;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Feature {
+    Wave,
+    Gather,
+    BuiltinStructs,
+}
+
+impl Feature {
+    pub const ALL: [Self; 3] = [Self::Wave, Self::Gather, Self::BuiltinStructs];
+
+    pub fn exists_in(self, shader_model: ShaderModel) -> bool {
+        self == Self::Gather || shader_model == ShaderModel::Six
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ShaderModel {
+    /// Also keeps to what this model's instructions can do: no fall-through, no `continue` in a
+    /// `switch`, and stores through a run-time index only into plain arrays.
+    Five,
+    Six,
+}
+
+/// What programs may contain. Each program uses some of it.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    pub features: BTreeSet<Feature>,
+    pub shader_model: ShaderModel,
+    /// Wave operations inside branches, loops and functions.
+    pub divergent_waves: bool,
+    /// Gather offsets that are computed, come in fours, or lie outside -8..7.
+    pub extended_gathers: bool,
+}
+
+impl Settings {
+    pub fn new(features: impl IntoIterator<Item = Feature>, shader_model: ShaderModel) -> Self {
+        Self {
+            features: features.into_iter().collect(),
+            shader_model,
+            divergent_waves: true,
+            extended_gathers: true,
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! Seeded properties of the generator and, through it, of the front end and the lowering.
+#![cfg(test)]
+
+use arbitrary::Unstructured;
+use hlsl::interpret::{Interpreter, Run};
+use hlslsmith_generators::{ENOUGH_BYTES, Feature, Settings, ShaderModel, generate};
+use model::Case;
+use rand_chacha::ChaCha8Rng;
+use rand_chacha::rand_core::{RngCore, SeedableRng};
+use spirv_tools::val::Validator;
+
+fn case(seed: u64, length: usize, settings: &Settings) -> Case {
+    let mut bytes = vec![0; length];
+    ChaCha8Rng::seed_from_u64(seed).fill_bytes(&mut bytes);
+    generate(&mut Unstructured::new(&bytes), settings).unwrap_or_else(|fault| panic!("seed {seed}: {fault}"))
+}
+
+/// Both shader models, and also inputs that run out early.
+fn cases(count: u64) -> impl Iterator<Item = Case> {
+    (0..count).map(|seed| {
+        let shader_model = if seed % 3 == 0 { ShaderModel::Five } else { ShaderModel::Six };
+        let length = if seed % 5 == 0 { seed as usize * 7 % 2000 } else { ENOUGH_BYTES };
+        case(seed, length, &Settings::new(Feature::ALL, shader_model))
+    })
+}
+
+fn runs(case: &Case) -> Vec<Run> {
+    let explain = |error: hlsl::Error| format!("{}\n{}", error.locate(&case.source), case.source);
+    let program =
+        hlsl::analyse(&case.source, &case.flags).unwrap_or_else(|error| panic!("{}", explain(error)));
+    let runs = Interpreter::new(&program, case.inputs.as_ref().unwrap()).run_sampled_layouts();
+    runs.unwrap_or_else(|error| panic!("{}", explain(error)))
+}
+
+#[test]
+fn any_bytes_give_text_that_is_valid_defined_and_ends() {
+    for case in cases(600) {
+        assert_eq!(Run::common_outputs(&runs(&case)), case.expected.as_ref(), "{}", case.source);
+    }
+}
+
+#[test]
+fn repeated_bytes_give_a_program_too() {
+    for byte in 0..=255 {
+        let settings = Settings::new(Feature::ALL, ShaderModel::Six);
+        let case = generate(&mut Unstructured::new(&[byte; 4096]), &settings).unwrap();
+        assert!(!runs(&case).is_empty());
+    }
+}
+
+#[test]
+fn printing_and_parsing_give_the_same_tree() {
+    for case in cases(200) {
+        let mut tree = hlsl::syntax::parse(&case.source).unwrap();
+        let printed = hlsl::syntax::print(&tree);
+        assert_eq!(printed, case.source);
+        let mut again = hlsl::syntax::parse(&printed.replace('\n', " /* */\r\n")).unwrap();
+        tree.clear_spans();
+        again.clear_spans();
+        assert_eq!(tree, again);
+    }
+}
+
+#[test]
+fn every_program_lowers_to_valid_spirv() {
+    let validator = spirv_tools::val::create(Some(spirv_tools::TargetEnv::Vulkan_1_1));
+    for case in cases(300) {
+        let program = hlsl::analyse(&case.source, &case.flags).unwrap();
+        let words = hlsl::lower(&program, hlsl::Reconvergence::Maximal)
+            .unwrap_or_else(|error| panic!("{error}\n{}", case.source));
+        validator.validate(&words, None).unwrap_or_else(|error| panic!("{error}\n{}", case.source));
+    }
+}
+
+#[test]
+fn each_feature_brings_its_constructs_and_no_others() {
+    let marks: [(_, &[&str]); 3] = [
+        (
+            Feature::Wave,
+            &["WaveActiveSum", "WavePrefixSum", "WaveActiveBallot", "WaveReadLaneAt", "WaveReadLaneFirst"],
+        ),
+        (
+            Feature::Gather,
+            &[
+                ".Gather(",
+                ".GatherRed(",
+                ".GatherGreen(",
+                ".GatherBlue(",
+                ".GatherAlpha(",
+                ".GatherCmp(",
+                ".SampleLevel(",
+                "colors.Load(",
+            ],
+        ),
+        (Feature::BuiltinStructs, &["  RayDesc v", ", RayDesc p", " RayDesc m", "Load<RayDesc>"]),
+    ];
+    for (feature, _) in marks {
+        let settings = Settings::new([feature], ShaderModel::Six);
+        let text: String = (0..60).map(|seed| case(seed, ENOUGH_BYTES, &settings).source).collect();
+        for (owner, constructs) in marks {
+            for construct in constructs {
+                assert_eq!(text.contains(construct), owner == feature, "{construct} under {feature}");
+            }
+        }
+    }
+}
+
+#[test]
+fn wave_programs_come_in_both_modes() {
+    let settings = Settings::new([Feature::Wave], ShaderModel::Six);
+    let cases: Vec<Case> = (0..100).map(|seed| case(seed, ENOUGH_BYTES, &settings)).collect();
+    let (recorded, independent): (Vec<_>, Vec<_>) =
+        cases.iter().partition(|case| case.source.contains(hlsl::LAYOUT_BUFFER));
+    assert!(recorded.len() > 10 && independent.len() > 10);
+    assert!(
+        recorded
+            .iter()
+            .all(|case| hlsl::analyse(&case.source, &case.flags).unwrap().layout_record().is_some())
+    );
+    assert!(independent.iter().all(|case| case.expected.is_some()));
+}
+
+#[test]
+fn waves_stay_in_uniform_flow_when_asked() {
+    let diverges = |divergent_waves| {
+        let settings = Settings { divergent_waves, ..Settings::new([Feature::Wave], ShaderModel::Six) };
+        (0..100)
+            .filter(|&seed| {
+                runs(&case(seed, ENOUGH_BYTES, &settings)).iter().any(|run| run.needs_reconvergence)
+            })
+            .count()
+    };
+    assert_eq!(diverges(false), 0);
+    assert!(diverges(true) > 30);
+}

@@ -1,0 +1,145 @@
+//! Finds the Vulkan adapters. Even listing them loads drivers, so a worker does it.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use crate::error::{Error, Result};
+use crate::process::{Limits, Worker};
+use crate::toolchain::{Tool, Toolchain, Toolchains, prepend_library_folders};
+use crate::worker::WORKER_ARGUMENT;
+use crate::worker::protocol::{AdapterFacts, Reply, Request};
+
+const LISTING_LIMITS: Limits = Limits { time: Duration::from_secs(60), memory_bytes: u64::MAX };
+
+/// Chromium ships SwiftShader, a second software driver, without registering it.
+const SWIFTSHADER: &str = "chromium/vk_swiftshader_icd.json";
+
+/// Where the Vulkan loader is to look for drivers.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+struct Drivers {
+    /// `None` for those that the system has registered.
+    manifest: Option<PathBuf>,
+    libraries: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Adapter {
+    drivers: Drivers,
+    index: usize,
+    pub(crate) facts: AdapterFacts,
+}
+
+impl Adapter {
+    /// The same for all versions of one driver.
+    pub(crate) fn family(&self) -> String {
+        match self.facts.driver.to_lowercase() {
+            name if name.contains("llvmpipe") => "lavapipe".into(),
+            name if name.contains("swiftshader") => "swiftshader".into(),
+            name => name,
+        }
+    }
+
+    /// What `--adapter` matches: `lavapipe@26.2.3`, or a GPU's own name.
+    pub fn name(&self) -> String {
+        let version =
+            self.facts.driver_version.split(' ').find(|word| word.starts_with(|c: char| c.is_ascii_digit()));
+        let name = if self.facts.hardware { self.facts.device.clone() } else { self.family() };
+        version.map_or(name.clone(), |version| format!("{name}@{version}"))
+    }
+
+    pub fn is_hardware(&self) -> bool {
+        self.facts.hardware
+    }
+
+    /// The command that starts an executor on this adapter, perhaps under the validation `layer`.
+    pub(crate) fn command(&self, worker: &Path, layer: Option<&Toolchain>) -> Command {
+        let mut command = self.drivers.command(worker, layer);
+        command.arg(self.index.to_string());
+        command
+    }
+}
+
+impl fmt::Display for Adapter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} ({}", self.name(), if self.facts.hardware { "hardware" } else { "software" })?;
+        match self.facts.wave_sizes {
+            Some((least, most)) if least == most => write!(f, ", wave size {least})"),
+            Some((least, most)) => write!(f, ", wave sizes {least} to {most})"),
+            None => f.write_str(", no wave operations)"),
+        }
+    }
+}
+
+impl Drivers {
+    fn command(&self, worker: &Path, layer: Option<&Toolchain>) -> Command {
+        let mut command = Command::new(worker);
+        // The cache would grow with every program, and jobs already fill the cores.
+        command.arg(WORKER_ARGUMENT).env("MESA_SHADER_CACHE_DISABLE", "true").env("LP_NUM_THREADS", "0");
+        if let Some(manifest) = &self.manifest {
+            command.env("VK_DRIVER_FILES", manifest).env("VK_ICD_FILENAMES", manifest);
+        }
+        if let Some(layer) = layer {
+            command
+                .env("VK_LAYER_PATH", layer.path.join("share/vulkan/explicit_layer.d"))
+                .env("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation");
+        }
+        // The worker links the system's C++ library, which is too old for conda's drivers.
+        let folders: Vec<PathBuf> =
+            self.libraries.iter().cloned().chain(layer.map(|layer| layer.path.join("lib"))).collect();
+        if !folders.is_empty() {
+            prepend_library_folders(&mut command, folders);
+        }
+        command
+    }
+
+    async fn list(self, worker: &Path) -> Result<Vec<Adapter>> {
+        let (mut worker, _) = Worker::start(self.command(worker, None), None, "the worker").await?;
+        let request = postcard::to_stdvec(&Request::ListAdapters).map_err(std::io::Error::other)?;
+        // A driver that crashes this early is of no use, and the others are listed without it.
+        let reply = worker
+            .ask(&request, LISTING_LIMITS)
+            .await
+            .ok()
+            .and_then(|reply| postcard::from_bytes(&reply).ok());
+        let Some(Reply::Adapters(found)) = reply else { return Ok(Vec::new()) };
+        Ok(found
+            .into_iter()
+            .enumerate()
+            .filter_map(|(index, facts)| Some(Adapter { drivers: self.clone(), index, facts: facts? }))
+            .collect())
+    }
+}
+
+/// All adapters, best first: hardware, then the pinned lavapipe, then other software.
+pub(crate) async fn discover(worker: &Path, toolchains: &Toolchains) -> Result<Vec<Adapter>> {
+    let pinned = toolchains.of(Tool::Lavapipe).map(|lavapipe| Drivers {
+        manifest: Some(lavapipe.path.join("share/vulkan/icd.d/lvp_icd.x86_64.json")),
+        libraries: Some(lavapipe.path.join("lib")),
+    });
+    let mut manifests = [Path::new("/usr/lib"), &toolchains.home().join("debian/usr/lib")]
+        .map(|folder| folder.join(SWIFTSHADER))
+        .into_iter();
+    let swiftshader = manifests
+        .find(|manifest| manifest.exists())
+        .map(|manifest| Drivers { manifest: Some(manifest), libraries: None });
+    let searches = pinned.chain([Drivers::default()]).chain(swiftshader).map(|drivers| drivers.list(worker));
+    let mut adapters = futures_util::future::try_join_all(searches).await?.concat();
+    adapters.sort_by_key(|adapter| !adapter.facts.hardware);
+    Ok(adapters)
+}
+
+/// Moves the first adapter whose name contains `wanted` to the front.
+pub(crate) fn prefer(adapters: &mut [Adapter], wanted: &str) -> Result<()> {
+    let matches = |adapter: &Adapter| {
+        format!("{} {}", adapter.name(), adapter.facts.device).to_lowercase().contains(&wanted.to_lowercase())
+    };
+    let names = adapters.iter().map(Adapter::name).collect::<Vec<_>>().join(", ");
+    let position = adapters
+        .iter()
+        .position(matches)
+        .ok_or_else(|| Error::Usage(format!("no adapter matches `{wanted}`. This machine has: {names}")))?;
+    adapters[..=position].rotate_right(1);
+    Ok(())
+}

@@ -1,0 +1,188 @@
+//! One job slot: its warm workers, and each step that they can take.
+
+use std::collections::HashMap;
+use std::process::Command;
+
+use model::{Inputs, Outcome, Outputs, Stage};
+
+use crate::adapter::Adapter;
+use crate::compile::{self, Answer, Order};
+use crate::error::Error;
+use crate::lab::Lab;
+use crate::process::{Failure, Limits, Worker};
+use crate::toolchain::Toolchain;
+use crate::worker::WORKER_ARGUMENT;
+use crate::worker::protocol::{Reply, Request};
+
+/// Workers leak, so each is replaced after this many requests.
+const WORKER_LIFETIME: u32 = 500;
+
+pub struct Bench<'a> {
+    pub(crate) lab: &'a Lab,
+    pub(crate) limits: Limits,
+    /// By the name of a toolchain or an adapter. The empty name is for our own tools.
+    workers: HashMap<String, Worker>,
+}
+
+/// Why a job went no further.
+#[derive(Clone, Debug)]
+pub(crate) struct Halt {
+    /// `Ok` if all is well so far, but the case cannot be executed here.
+    pub outcome: Outcome,
+    pub stage: Option<Stage>,
+    pub detail: String,
+}
+
+impl Halt {
+    pub fn at(stage: Stage, outcome: Outcome, detail: impl Into<String>) -> Self {
+        Self { outcome, stage: Some(stage), detail: detail.into() }
+    }
+
+    pub fn not_executed(why: impl Into<String>) -> Self {
+        Self { outcome: Outcome::Ok, stage: None, detail: why.into() }
+    }
+
+    fn failed(stage: Stage, failure: &Failure) -> Self {
+        let outcome = match failure {
+            // Something else ended it: the kernel's out-of-memory killer, or a person.
+            Failure::Died { status, .. } if status.contains("SIGKILL") => Outcome::Infrastructure,
+            Failure::Died { .. } => Outcome::Crash,
+            Failure::TimedOut { .. } => Outcome::Hang,
+            Failure::OutOfMemory { .. } => Outcome::OutOfMemory,
+        };
+        Self::at(stage, outcome, failure.to_string())
+    }
+}
+
+impl From<Error> for Halt {
+    fn from(error: Error) -> Self {
+        Self { outcome: Outcome::Infrastructure, stage: None, detail: error.to_string() }
+    }
+}
+
+fn garbled(error: impl std::fmt::Display) -> Halt {
+    Error::Setup(format!("a worker's message is malformed: {error}")).into()
+}
+
+impl<'a> Bench<'a> {
+    pub fn new(lab: &'a Lab) -> Self {
+        Self::with_limits(lab, lab.limits)
+    }
+
+    pub(crate) fn with_limits(lab: &'a Lab, limits: Limits) -> Self {
+        Self { lab, limits, workers: HashMap::new() }
+    }
+
+    /// Out of the map while it works, so that a cancelled request ends its worker.
+    fn take_worker(&mut self, name: &str) -> Option<Worker> {
+        self.workers.remove(name).filter(|worker| worker.answered < WORKER_LIFETIME)
+    }
+
+    pub(crate) async fn compile(
+        &mut self,
+        stage: Stage,
+        toolchain: &Toolchain,
+        order: &Order<'_>,
+    ) -> Result<Vec<u8>, Halt> {
+        let mut warm = self.take_worker(&toolchain.name());
+        let answer =
+            compile::run(self.lab.toolchains.home(), toolchain, &mut warm, order, self.limits).await?;
+        self.workers.extend(warm.map(|worker| (toolchain.name(), worker)));
+        match answer.map_err(|failure| Halt::failed(stage, &failure))? {
+            Answer::Output(binary) => Ok(binary),
+            Answer::Refusal(diagnostics) => {
+                Err(Halt::at(stage, oracles::classify_refusal(&diagnostics), diagnostics.trim()))
+            }
+        }
+    }
+
+    /// The reply, and what the worker printed meanwhile.
+    async fn ask(
+        &mut self,
+        adapter: Option<&Adapter>,
+        stage: Stage,
+        request: &Request,
+    ) -> Result<(Reply, String), Halt> {
+        let name = adapter.map(Adapter::name).unwrap_or_default();
+        let mut worker = match self.take_worker(&name) {
+            Some(worker) => worker,
+            None => self.start_worker(adapter).await?,
+        };
+        let request = postcard::to_stdvec(request).map_err(garbled)?;
+        let reply =
+            worker.ask(&request, self.limits).await.map_err(|failure| Halt::failed(stage, &failure))?;
+        let (reply, log) = (postcard::from_bytes(&reply).map_err(garbled)?, worker.take_log());
+        // A failed dispatch may have lost the device.
+        if adapter.is_none() || !matches!(reply, Reply::Failed(_)) {
+            self.workers.insert(name, worker);
+        }
+        Ok((reply, log))
+    }
+
+    async fn start_worker(&self, adapter: Option<&Adapter>) -> Result<Worker, Halt> {
+        let Some(adapter) = adapter else {
+            let mut command = Command::new(&self.lab.worker);
+            command.arg(WORKER_ARGUMENT);
+            return Ok(Worker::start(command, None, "the worker").await?.0);
+        };
+        let (mut worker, _) =
+            Worker::start(adapter.command(&self.lab.worker, self.lab.layer.as_ref()), None, &adapter.name())
+                .await?;
+        // The loader skips a layer that it cannot load, and says nothing.
+        if self.lab.layer.is_some() && !worker.has_loaded("libVkLayer_khronos_validation") {
+            return Err(Error::Setup("the validation layer did not load".into()).into());
+        }
+        self.check_layer(&worker.take_log())?;
+        Ok(worker)
+    }
+
+    /// A complaint means that our executor misuses Vulkan, so it counts against no tool.
+    fn check_layer(&self, log: &str) -> Result<(), Halt> {
+        match self.lab.layer.is_some() && log.contains("Validation Error") {
+            true => Err(Error::Setup(format!("the validation layer objects: {log}")).into()),
+            false => Ok(()),
+        }
+    }
+
+    /// Runs `builtin`, the translator or the validator. `failed` is what its refusal means.
+    pub(crate) async fn spirv(
+        &mut self,
+        stage: Stage,
+        failed: Outcome,
+        request: &Request,
+    ) -> Result<Vec<u32>, Halt> {
+        match self.ask(None, stage, request).await? {
+            (Reply::Spirv(words), _) => Ok(words),
+            (Reply::Cannot(why), _) => Err(Halt::at(stage, Outcome::Unsupported, why)),
+            (Reply::Failed(why), log) => Err(Halt::at(stage, failed, format!("{log}{why}"))),
+            _ => Err(garbled("it answers another request")),
+        }
+    }
+
+    /// Checks the output of `stage`, before any driver sees it.
+    pub(crate) async fn validate(&mut self, stage: Stage, words: Vec<u32>) -> Result<Vec<u32>, Halt> {
+        self.spirv(stage, Outcome::InvalidOutput, &Request::Validate(words)).await.map_err(|halt| match halt
+            .outcome
+        {
+            Outcome::InvalidOutput | Outcome::Infrastructure => halt,
+            _ => Error::Setup(format!("spirv-val failed: {}", halt.detail)).into(),
+        })
+    }
+
+    pub(crate) async fn execute(
+        &mut self,
+        adapter: &Adapter,
+        spirv: &[u32],
+        inputs: &Inputs,
+    ) -> Result<Outputs, Halt> {
+        let request = Request::Execute { spirv: spirv.into(), inputs: inputs.clone() };
+        let (reply, log) = self.ask(Some(adapter), Stage::Driver, &request).await?;
+        self.check_layer(&log)?;
+        match reply {
+            Reply::Outputs(outputs) => Ok(outputs),
+            Reply::Cannot(why) => Err(Halt::not_executed(why)),
+            Reply::Failed(why) => Err(Halt::at(Stage::Driver, Outcome::Crash, format!("{log}{why}"))),
+            _ => Err(garbled("it answers another request")),
+        }
+    }
+}

@@ -1,0 +1,175 @@
+/* Loads a compiler's library and serves requests on standard input, so that a compile costs no
+ * process start. Built with mingw for DLLs, and natively for libdxcompiler.so.
+ *
+ *   host dxc|fxc LIBRARY EXTRA_SLOTS
+ *
+ * Every message is a 32-bit length and that many bytes. The first, from here, is empty.
+ *   request: operation, FXC's flag bits, input length (32 bits each), input, NUL-ended arguments
+ *   reply:   status, length of the diagnostics (32 bits each), diagnostics, output
+ * FXC's arguments are the profile, the entry point, and then names and values of macros. */
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <wchar.h>
+#ifdef _WIN32
+#include <fcntl.h>
+#include <io.h>
+#include <windows.h>
+#else
+#include <dlfcn.h>
+#include <locale.h>
+#include <unistd.h>
+#endif
+
+enum { COMPILE, DISASSEMBLE };
+enum { RELEASE = 2, BLOB_POINTER, BLOB_SIZE };
+enum { COMPILER_COMPILE = 3, COMPILER_DISASSEMBLE };
+enum { RESULT_STATUS = 3, RESULT_OUTPUT, RESULT_ERRORS };
+
+typedef struct { void **methods; } Object;
+typedef struct { uint32_t a; uint16_t b, c; uint8_t d[8]; } Guid;
+typedef struct { const void *bytes; size_t size; uint32_t code_page; } Input;
+typedef struct { int32_t status; Object *output, *errors; } Reply;
+
+static const Guid DXC_COMPILER = {0x73e22d93, 0xe6ce, 0x47f3, {0xb5, 0xbf, 0xf0, 0x66, 0x4f, 0x39, 0xc1, 0xb0}};
+static const Guid I_COMPILER3 = {0x228b4687, 0x5a6a, 0x4730, {0x90, 0x0c, 0x97, 0x02, 0xb2, 0x20, 0x3f, 0x54}};
+static const Guid I_RESULT = {0x58346cda, 0xdde7, 0x4497, {0x94, 0x61, 0x6f, 0x87, 0xaf, 0x5e, 0x06, 0x59}};
+
+/* Old Linux builds of DXC have a virtual destructor after IUnknown's three methods. */
+static int extra_slots;
+#define CALL(returns, object, slot, parameters) \
+  ((returns(*) parameters)(object)->methods[(slot) + ((slot) > RELEASE ? extra_slots : 0)])
+
+static void fail(const char *what, const char *detail) {
+  fprintf(stderr, "%s %s\n", what, detail);
+  exit(1);
+}
+
+static void release(Object *object) {
+  if (object) CALL(uint32_t, object, RELEASE, (Object *))(object);
+}
+
+#ifdef _WIN32
+/* Names a crash by its place in the module, which is the same in every run. */
+static LONG WINAPI report_crash(EXCEPTION_POINTERS *crash) {
+  char *address = crash->ExceptionRecord->ExceptionAddress, path[MAX_PATH] = "\\?";
+  HMODULE module = NULL;
+  if (GetModuleHandleExA(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS, address, &module)) GetModuleFileNameA(module, path, MAX_PATH);
+  fprintf(stderr, "exception 0x%lx at %s+0x%llx\n", crash->ExceptionRecord->ExceptionCode, strrchr(path, '\\') + 1,
+          (unsigned long long)(address - (char *)module));
+  fflush(stderr);
+  TerminateProcess(GetCurrentProcess(), 1);
+  return EXCEPTION_EXECUTE_HANDLER;
+}
+
+static void *load(const char *name) {
+  int count;
+  wchar_t *path = CommandLineToArgvW(GetCommandLineW(), &count)[2], *slash = wcsrchr(path, L'\\');
+  SetUnhandledExceptionFilter(report_crash);
+  _setmode(0, _O_BINARY);
+  _setmode(1, _O_BINARY);
+  /* DXC looks for dxil.dll by its bare name, and leaves its output unsigned without it. */
+  *slash = 0;
+  SetDllDirectoryW(path);
+  *slash = L'\\';
+  HMODULE library = LoadLibraryW(path);
+  return library ? (void *)GetProcAddress(library, name) : NULL;
+}
+#endif
+
+static wchar_t *widen(const char *text) {
+  size_t room = strlen(text) + 1;
+  wchar_t *wide = calloc(room, sizeof *wide);
+#ifdef _WIN32
+  MultiByteToWideChar(CP_UTF8, 0, text, -1, wide, (int)room);
+#else
+  mbstowcs(wide, text, room);
+#endif
+  return wide;
+}
+
+static Reply run_dxc(void *create, uint32_t operation, Input input, char **arguments, uint32_t count) {
+  Object *compiler = NULL, *result = NULL;
+  Reply reply = {0};
+  ((int32_t(*)(const Guid *, const Guid *, Object **))create)(&DXC_COMPILER, &I_COMPILER3, &compiler);
+  if (!compiler) fail("this DXC is too old:", "it lacks IDxcCompiler3");
+  wchar_t **wide = calloc(count + 1, sizeof *wide);
+  for (uint32_t i = 0; i < count; i++) wide[i] = widen(arguments[i]);
+  if (operation == COMPILE) {
+    input.code_page = 65001;
+    reply.status = CALL(int32_t, compiler, COMPILER_COMPILE, (Object *, Input *, wchar_t **, uint32_t, void *, const Guid *, Object **))(
+        compiler, &input, wide, count, NULL, &I_RESULT, &result);
+  } else {
+    reply.status = CALL(int32_t, compiler, COMPILER_DISASSEMBLE, (Object *, Input *, const Guid *, Object **))(
+        compiler, &input, &I_RESULT, &result);
+  }
+  if (result) {
+    CALL(int32_t, result, RESULT_STATUS, (Object *, int32_t *))(result, &reply.status);
+    CALL(int32_t, result, RESULT_OUTPUT, (Object *, Object **))(result, &reply.output);
+    CALL(int32_t, result, RESULT_ERRORS, (Object *, Object **))(result, &reply.errors);
+  }
+  for (uint32_t i = 0; i < count; i++) free(wide[i]);
+  free(wide);
+  release(result);
+  release(compiler);
+  return reply;
+}
+
+static Reply run_fxc(void *compile, uint32_t flags, Input input, char **arguments) {
+  typedef int32_t (*Compile)(const void *, size_t, const char *, char **, void *, const char *, const char *, uint32_t,
+                             uint32_t, Object **, Object **);
+  Reply reply = {0};
+  reply.status = ((Compile)compile)(input.bytes, input.size, "shader.hlsl", arguments + 2, NULL, arguments[1], arguments[0],
+                                    flags, 0, &reply.output, &reply.errors);
+  return reply;
+}
+
+static Input contents(Object *blob) {
+  Input input = {"", 0, 0};
+  if (blob && (input.size = CALL(size_t, blob, BLOB_SIZE, (Object *))(blob)))
+    input.bytes = CALL(void *, blob, BLOB_POINTER, (Object *))(blob);
+  return input;
+}
+
+int main(int argc, char **argv) {
+  if (argc != 4) fail("usage:", "host dxc|fxc LIBRARY EXTRA_SLOTS");
+  int is_dxc = !strcmp(argv[1], "dxc");
+  const char *name = is_dxc ? "DxcCreateInstance" : "D3DCompile";
+  extra_slots = atoi(argv[3]);
+#ifdef _WIN32
+  void *entry = load(name);
+#else
+  setlocale(LC_ALL, "C.UTF-8");
+  void *library = dlopen(argv[2], RTLD_NOW);
+  if (!library) fail("cannot load the library:", dlerror());
+  void *entry = dlsym(library, name);
+#endif
+  if (!entry) fail("the library cannot be loaded, or lacks", name);
+  /* Whatever the compiler prints must stay out of the replies. */
+  FILE *replies = fdopen(dup(1), "wb");
+  dup2(2, 1);
+
+  uint32_t length = 0;
+  fwrite(&length, 4, 1, replies);
+  while (!fflush(replies) && fread(&length, 4, 1, stdin) == 1) {
+    uint32_t *request = malloc(length), count = 0;
+    if (fread(request, 1, length, stdin) != length) break;
+    Input input = {request + 3, request[2], 0};
+    char *next = (char *)(request + 3) + input.size, *end = (char *)request + length;
+    char **arguments = calloc(end - next + 2, sizeof *arguments);
+    for (; next < end; next += strlen(next) + 1) arguments[count++] = next;
+
+    Reply reply = is_dxc ? run_dxc(entry, request[0], input, arguments, count) : run_fxc(entry, request[1], input, arguments);
+    Input errors = contents(reply.errors), output = contents(reply.status < 0 ? NULL : reply.output);
+    uint32_t header[] = {(uint32_t)(8 + errors.size + output.size), (uint32_t)reply.status, (uint32_t)errors.size};
+    fwrite(header, 4, 3, replies);
+    fwrite(errors.bytes, 1, errors.size, replies);
+    fwrite(output.bytes, 1, output.size, replies);
+    release(reply.output);
+    release(reply.errors);
+    free(arguments);
+    free(request);
+  }
+  return 0;
+}

@@ -1,0 +1,89 @@
+//! Builds and speaks to `host.c`, the worker that holds a compiler's library.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use sha2::{Digest, Sha256};
+
+use super::{Answer, Order};
+use crate::error::{Error, Result};
+use crate::process::{Wine, Worker};
+use crate::toolchain::{Compiler, Tool, run_program};
+
+const SOURCE: &str = include_str!("host.c");
+
+/// The C compiler that builds the host for a Windows or a native library.
+pub(crate) fn c_compiler(windows: bool) -> Result<PathBuf> {
+    let (names, package): (&[&str], _) = match windows {
+        true => (&["x86_64-w64-mingw32-gcc", "x86_64-w64-mingw32-gcc-win32"], "gcc-mingw-w64-x86-64-win32"),
+        false => (&["cc", "gcc"], "gcc"),
+    };
+    let found = names.iter().find_map(|name| which::which(name).ok());
+    found.ok_or_else(|| {
+        Error::Setup(format!(
+            "{} is not installed, and a compiler's library needs it once (Debian: {package})",
+            names[0]
+        ))
+    })
+}
+
+/// Builds the host unless `home` already has this version of it.
+async fn built(home: &Path, windows: bool) -> Result<PathBuf> {
+    let name =
+        format!("host-{}{}", hex::encode(&Sha256::digest(SOURCE)[..6]), if windows { ".exe" } else { "" });
+    let host = home.join(&name);
+    if !host.exists() {
+        fs_err::create_dir_all(home)?;
+        let scratch = tempfile::tempdir_in(home)?;
+        fs_err::write(scratch.path().join("host.c"), SOURCE)?;
+        // The stack is as large as a Linux program's, so that depth alone is no crash.
+        let linking = if windows { "-Wl,--stack,8388608" } else { "-ldl" };
+        run_program(
+            Command::new(c_compiler(windows)?)
+                .args(["-O1", "host.c", linking, "-o", &name])
+                .current_dir(&scratch),
+        )
+        .await?;
+        fs_err::rename(scratch.path().join(name), &host)?;
+    }
+    Ok(host)
+}
+
+pub(super) async fn start(home: &Path, tool: Tool, compiler: &Compiler) -> Result<Worker> {
+    let wine = compiler.is_windows().then(Wine::find).transpose()?;
+    let host = built(home, wine.is_some()).await?;
+    let mut command = wine.as_ref().map_or_else(|| Command::new(&host), |wine| wine.command(&host));
+    // FXC puts the working folder into its messages.
+    command.arg(tool.to_string()).current_dir("/");
+    match &wine {
+        Some(_) => command.arg(Wine::path(&compiler.path)),
+        None => command.arg(&compiler.path),
+    };
+    compiler.expose_its_libraries(command.arg(compiler.abilities.extra_slots.to_string()));
+    Ok(Worker::start(command, wine.as_ref(), &compiler.path.display().to_string()).await?.0)
+}
+
+pub(super) fn request(order: &Order<'_>) -> Vec<u8> {
+    let (operation, flag_bits, input, arguments) = match order {
+        Order::Dxc { source, arguments } => (0, 0, source.as_bytes(), arguments.clone()),
+        Order::Fxc { source, options } => (0, options.bits, source.as_bytes(), options.library_arguments()),
+        Order::Disassemble(binary) => (1, 0, *binary, Vec::new()),
+    };
+    let header = [operation, flag_bits, input.len() as u32].map(u32::to_le_bytes).concat();
+    [header, input.to_vec(), arguments.iter().flat_map(|argument| argument.bytes().chain([0])).collect()]
+        .concat()
+}
+
+pub(super) fn answer(reply: &[u8], log: &str) -> Option<Answer> {
+    let (status, rest) = reply.split_first_chunk()?;
+    let (length, rest) = rest.split_first_chunk()?;
+    let (diagnostics, output) = rest.split_at_checked(u32::from_le_bytes(*length) as usize)?;
+    let status = i32::from_le_bytes(*status);
+    let mut diagnostics = String::from_utf8_lossy(diagnostics).replace('\0', "").replace("Z:\\", "") + log;
+    if status >= 0 {
+        return Some(Answer::Output(output.into()));
+    } else if diagnostics.trim().is_empty() {
+        diagnostics = format!("internal error: status {status:#x} without a message");
+    }
+    Some(Answer::Refusal(diagnostics))
+}

@@ -1,0 +1,91 @@
+//! Runs DXC and FXC, as a library in a warm worker or as a user's executable.
+
+mod arguments;
+mod host;
+
+use std::path::Path;
+use std::process::Command;
+
+use crate::error::{Error, Result};
+use crate::process::{Failure, Limits, Process, Wine, Worker};
+use crate::toolchain::{Compiler, Tool};
+
+pub(crate) use arguments::{FxcOptions, dxc_arguments};
+pub(crate) use host::c_compiler;
+
+const SOURCE_FILE: &str = "shader.hlsl";
+
+pub(crate) enum Order<'a> {
+    Dxc {
+        source: &'a str,
+        arguments: Vec<String>,
+    },
+    Fxc {
+        source: &'a str,
+        options: FxcOptions,
+    },
+    /// DXIL to text, by DXC.
+    Disassemble(&'a [u8]),
+}
+
+pub(crate) enum Answer {
+    Output(Vec<u8>),
+    Refusal(String),
+}
+
+/// Carries out `order`. `warm` keeps a library's worker between orders, as long as it stays healthy.
+pub(crate) async fn run(
+    home: &Path,
+    compiler: &Compiler,
+    warm: &mut Option<Worker>,
+    order: &Order<'_>,
+    limits: Limits,
+) -> Result<Result<Answer, Failure>> {
+    if !compiler.is_library() {
+        return run_executable(compiler, order, limits).await;
+    }
+    let tool = if matches!(order, Order::Fxc { .. }) { Tool::Fxc } else { Tool::Dxc };
+    let mut worker = match warm.take() {
+        Some(worker) => worker,
+        None => host::start(home, tool, compiler).await?,
+    };
+    let reply = match worker.ask(&host::request(order), limits).await {
+        Ok(reply) => reply,
+        Err(failure) => return Ok(Err(failure)),
+    };
+    let answer = host::answer(&reply, &worker.take_log())
+        .ok_or_else(|| Error::Setup("a compiler's host sent a malformed reply".into()))?;
+    // A library that caught its own crash cannot be trusted with the next job.
+    let crashed =
+        matches!(&answer, Answer::Refusal(text) if oracles::classify_refusal(text) == model::Outcome::Crash);
+    *warm = (!crashed).then_some(worker);
+    Ok(Ok(answer))
+}
+
+async fn run_executable(
+    compiler: &Compiler,
+    order: &Order<'_>,
+    limits: Limits,
+) -> Result<Result<Answer, Failure>> {
+    const OUTPUT_FILE: &str = "shader.out";
+    let (input, mut arguments, output_flag) = match order {
+        Order::Dxc { source, arguments } => (source.as_bytes(), arguments.clone(), "-Fo"),
+        Order::Fxc { source, options } => (source.as_bytes(), options.executable_arguments(), "-Fo"),
+        Order::Disassemble(binary) => (*binary, vec!["-dumpbin".into(), SOURCE_FILE.into()], "-Fc"),
+    };
+    arguments.extend([output_flag.into(), OUTPUT_FILE.into()]);
+    let scratch = tempfile::Builder::new().prefix("hlslsmith-").tempdir()?;
+    fs_err::write(scratch.path().join(SOURCE_FILE), input)?;
+    let wine = compiler.is_windows().then(Wine::find).transpose()?;
+    let mut command =
+        wine.as_ref().map_or_else(|| Command::new(&compiler.path), |wine| wine.command(&compiler.path));
+    compiler.expose_its_libraries(command.args(arguments).current_dir(&scratch));
+    Ok(Process::run(command, wine.as_ref(), limits).await?.and_then(|(code, log)| {
+        match (code, fs_err::read(scratch.path().join(OUTPUT_FILE))) {
+            (0, Ok(output)) => Ok(Answer::Output(output)),
+            // A wrapper script reports its child's signal this way.
+            (129..=159, _) => Err(Failure::Died { status: format!("signal: {}", code - 128), log }),
+            _ => Ok(Answer::Refusal(log)),
+        }
+    }))
+}

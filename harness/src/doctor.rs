@@ -1,0 +1,138 @@
+//! Says what works on this machine, by running it.
+
+use model::{Buffer, Case, Content, Flags, Inputs, Outcome, PipelineKind, Resource};
+
+use crate::bench::Bench;
+use crate::compile::c_compiler;
+use crate::job::Subject;
+use crate::lab::Lab;
+use crate::pipeline::Pipeline;
+use crate::process::Wine;
+use crate::toolchain::{Tool, Toolchain};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, serde::Serialize)]
+#[strum(serialize_all = "lowercase")]
+#[serde(rename_all = "lowercase")]
+pub enum Health {
+    Ok,
+    /// Fuzzing works without it, and finds or explains less.
+    Missing,
+    Broken,
+}
+
+#[derive(Debug, serde::Serialize)]
+pub struct Check {
+    pub name: String,
+    pub health: Health,
+    /// What was found or, if something is wrong, what that rules out and how to mend it.
+    pub detail: String,
+}
+
+fn check(name: impl ToString, health: Health, detail: impl Into<String>) -> Check {
+    Check { name: name.to_string(), health, detail: detail.into() }
+}
+
+pub async fn diagnose(lab: &Lab) -> Vec<Check> {
+    let mut checks = adapter_checks(lab);
+    checks.push(match Wine::find() {
+        Ok(wine) => check("wine", Health::Ok, wine.loader().display().to_string()),
+        Err(error) => check("wine", Health::Missing, error.to_string()),
+    });
+    checks.extend(c_compiler(true).err().map(|error| check("mingw", Health::Missing, error.to_string())));
+    let missing = PipelineKind::ALL
+        .iter()
+        .filter_map(|&kind| Some((kind, Pipeline::resolve(&kind.into(), &lab.toolchains).err()?)));
+    checks.extend(missing.map(|(kind, error)| check(kind, Health::Missing, error.to_string())));
+    let case = small_case();
+    for pipeline in
+        [Pipeline::Builtin].into_iter().chain(lab.toolchains.installed().iter().flat_map(pipelines_on))
+    {
+        let result = Bench::new(lab).attempt(&Subject::new(&case), &pipeline).await.result;
+        checks.push(match (result.outcome, result.compared) {
+            (Outcome::Ok, true) if pipeline.can_reconverge() => {
+                check(pipeline.name(), Health::Ok, "compiles and executes")
+            }
+            (Outcome::Ok, true) => check(
+                pipeline.name(),
+                Health::Ok,
+                "compiles and executes; wave operations in divergent flow are not judged",
+            ),
+            (outcome, _) => check(pipeline.name(), Health::Broken, format!("{outcome}: {}", result.detail)),
+        });
+    }
+    checks
+}
+
+fn pipelines_on(toolchain: &Toolchain) -> Vec<Pipeline> {
+    match toolchain.tool {
+        Tool::Dxc if toolchain.abilities.spirv => {
+            vec![Pipeline::DxcDxil(toolchain.clone()), Pipeline::DxcSpirv(toolchain.clone())]
+        }
+        Tool::Dxc => vec![Pipeline::DxcDxil(toolchain.clone())],
+        Tool::Fxc => vec![Pipeline::Fxc(toolchain.clone())],
+        _ => Vec::new(),
+    }
+}
+
+fn adapter_checks(lab: &Lab) -> Vec<Check> {
+    const NEWER_DRIVER: &str = "`hlslsmith toolchain install lavapipe` has it, and needs micromamba";
+    let Some(adapter) = lab.adapter() else {
+        return vec![check(
+            "adapter",
+            Health::Broken,
+            "none with Vulkan 1.2, so nothing can be executed (Debian: libvulkan1 and mesa-vulkan-drivers)",
+        )];
+    };
+    let role = |position: usize| if position == 0 { "executes" } else { "available with --adapter" };
+    let mut checks: Vec<Check> = lab
+        .adapters
+        .iter()
+        .enumerate()
+        .map(|(position, adapter)| check("adapter", Health::Ok, format!("{adapter}: {}", role(position))))
+        .collect();
+    let lacks = [
+        (
+            !adapter.facts.maximal_reconvergence,
+            "reconvergence",
+            format!(
+                "the adapter lacks maximal reconvergence, so wave operations stay in uniform flow; {NEWER_DRIVER}"
+            ),
+        ),
+        (
+            !adapter.facts.extended_gathers,
+            "gathers",
+            format!(
+                "the adapter lacks run-time offsets over -32..31, so gathers keep to constant ones; {NEWER_DRIVER}"
+            ),
+        ),
+        (
+            lab.second_adapter().is_none(),
+            "second driver",
+            "none, so blame for wrong code has one witness fewer (Debian: chromium-common has SwiftShader)"
+                .into(),
+        ),
+    ];
+    checks.extend(
+        lacks
+            .into_iter()
+            .filter(|(lacking, ..)| *lacking)
+            .map(|(_, name, detail)| check(name, Health::Missing, detail)),
+    );
+    checks
+}
+
+fn small_case() -> Case {
+    let source = "RWByteAddressBuffer output : register(u0);\n[numthreads(4, 1, 1)]\nvoid main(uint id : SV_GroupIndex) { output.Store(id * 4u, id * 7u + 1u); }\n";
+    let output = Resource {
+        name: "output".into(),
+        index: 0,
+        space: 0,
+        content: Content::RwBuffer(Buffer::raw(vec![0; 4])),
+    };
+    Case {
+        source: source.into(),
+        flags: Flags::compute(5, 0),
+        inputs: Some(Inputs { resources: vec![output], groups: [1; 3] }),
+        expected: None,
+    }
+}

@@ -1,0 +1,235 @@
+//! From a first result to one that can be reported: confirm it, and find the stage at fault.
+
+use hlsl::interpret::Layout;
+use model::{Case, JobResult, Outcome, Stage};
+use oracles::{Judgement, Opinion, Symptom, Witnesses};
+
+use crate::adapter::Adapter;
+use crate::bench::{Bench, Halt};
+use crate::compile::Order;
+use crate::job::{Attempt, Built, Subject};
+use crate::lab::Lab;
+use crate::pipeline::Pipeline;
+use crate::process::Limits;
+
+/// How much longer a suspected hang gets the second time.
+const HANG_PATIENCE: u32 = 3;
+
+fn opinion(judgement: Judgement) -> Opinion {
+    match judgement {
+        Judgement::Right => Opinion::Right,
+        Judgement::Wrong { .. } => Opinion::Wrong,
+        Judgement::Unjudged(why) => Opinion::Unavailable(why),
+    }
+}
+
+impl Bench<'_> {
+    /// Runs a job, and confirms any fault in fresh workers.
+    pub(crate) async fn judge(&mut self, subject: &Subject<'_>, pipeline: &Pipeline) -> JobResult {
+        let first = self.attempt(subject, pipeline).await.result;
+        if !first.outcome.is_fault() {
+            return first;
+        }
+        let second = Bench::new(self.lab).confirm(subject, pipeline, first.outcome).await;
+        // Twice wrong is a fault even if the symptom shifts, as a wild pointer's does.
+        if second.outcome.is_fault() {
+            return second;
+        }
+        JobResult {
+            evidence: vec![format!(
+                "A first run gave {}, which a fresh worker did not confirm.",
+                first.outcome
+            )],
+            ..second
+        }
+    }
+
+    /// Runs a job that is `suspected` to fail, in this bench's workers, which must be new.
+    pub(crate) async fn confirm(
+        mut self,
+        subject: &Subject<'_>,
+        pipeline: &Pipeline,
+        suspected: Outcome,
+    ) -> JobResult {
+        let attempt = if suspected == Outcome::Hang {
+            let _alone = self.lab.machine.write().await;
+            let patient = Limits { time: self.limits.time.saturating_mul(HANG_PATIENCE), ..self.limits };
+            Bench::with_limits(self.lab, patient).attempt_now(subject, pipeline).await
+        } else {
+            self.attempt(subject, pipeline).await
+        };
+        if attempt.result.outcome == Outcome::Hang && suspected != Outcome::Hang {
+            return Box::pin(self.confirm(subject, pipeline, Outcome::Hang)).await;
+        }
+        self.blame(subject, pipeline, attempt).await
+    }
+
+    /// Whether a candidate fails as `symptom` says, with the same stage to blame.
+    pub(crate) async fn fails_like(
+        &mut self,
+        symptom: &Symptom,
+        case: &Case,
+        pipeline: &Pipeline,
+    ) -> Option<JobResult> {
+        let subject = Subject::new(case);
+        let attempt = self.attempt(&subject, pipeline).await;
+        let result = self.blame(&subject, pipeline, attempt).await;
+        (Symptom::of(&result) == *symptom).then_some(result)
+    }
+
+    /// Settles who is at fault for a wrong result, or for a dispatch that never ends.
+    async fn blame(
+        &mut self,
+        subject: &Subject<'_>,
+        pipeline: &Pipeline,
+        Attempt { mut result, built }: Attempt,
+    ) -> JobResult {
+        let endless = result.stage == Some(Stage::Driver) && result.outcome == Outcome::Hang;
+        let (Some(built), Some(adapter), true) =
+            (built, self.lab.adapter(), endless || result.outcome == Outcome::WrongCode)
+        else {
+            return result;
+        };
+        let _shared = self.lab.machine.read().await;
+        let layout = self.layout_of(adapter, subject.reference(pipeline), result.actual.as_ref()).await;
+        if endless && let Err(why) = subject.reference(pipeline).ends(layout.as_ref()) {
+            return JobResult::new(
+                pipeline.name(),
+                Outcome::Unsupported,
+                None,
+                format!("the dispatch did not end, and the shader itself may not: {why}"),
+            );
+        }
+        let blame = oracles::blame_wrong_code(
+            &self.witnesses(subject, pipeline, adapter, &built, layout.as_ref()).await,
+        );
+        if endless && blame.stage != Stage::Driver {
+            (result.outcome, result.detail) = (Outcome::WrongCode, "the compiled shader never ends".into());
+        }
+        result.uncertain = blame.uncertain || !result.evidence.is_empty();
+        result.evidence.extend(blame.evidence);
+        JobResult { stage: Some(blame.stage), ..result }
+    }
+
+    async fn witnesses(
+        &mut self,
+        subject: &Subject<'_>,
+        pipeline: &Pipeline,
+        adapter: &Adapter,
+        built: &Built,
+        layout: Option<&Layout>,
+    ) -> Witnesses {
+        let bytecode = match (&built.bytecode, pipeline) {
+            (Some(dxil), Pipeline::DxcDxil(dxc)) => {
+                Some(match self.compile(Stage::Dxc, dxc, &Order::Disassemble(dxil)).await {
+                    Ok(text) => Ok(bytecode::Code::Dxil(String::from_utf8_lossy(&text).into_owned())),
+                    Err(halt) => Err(halt.detail),
+                })
+            }
+            (dxbc, _) => dxbc.clone().map(|dxbc| Ok(bytecode::Code::Dxbc(dxbc))),
+        };
+        let interpret = |code: Result<bytecode::Code, String>| {
+            let judged = code.map(|code| subject.reference(pipeline).judge_bytecode(&code, layout));
+            judged.map_or_else(Opinion::Unavailable, opinion)
+        };
+        let (bytecode, spirv) =
+            (bytecode.map(interpret), interpret(Ok(bytecode::Code::Spirv(built.spirv.clone()))));
+        let second_driver = match self.lab.second_adapter() {
+            Some(second) => (second.name(), self.opinion_of(second, subject, pipeline, built).await),
+            None => ("a second driver".into(), Opinion::Unavailable("none is installed".into())),
+        };
+        let builtin = match self.build(subject, &Pipeline::Builtin).await {
+            Ok(own) => self.opinion_of(adapter, subject, &Pipeline::Builtin, &own).await,
+            Err(halt) => Opinion::Unavailable(halt.detail),
+        };
+        Witnesses { compiler: pipeline.kind().compiler(), bytecode, spirv, second_driver, builtin }
+    }
+
+    async fn opinion_of(
+        &mut self,
+        adapter: &Adapter,
+        subject: &Subject<'_>,
+        pipeline: &Pipeline,
+        built: &Built,
+    ) -> Opinion {
+        match self.run(adapter, subject, pipeline, built).await {
+            Ok(ran) => opinion(ran.judgement),
+            Err(Halt { outcome: Outcome::Hang, .. }) => Opinion::Wrong,
+            Err(halt) => Opinion::Unavailable(halt.detail),
+        }
+    }
+}
+
+/// What each witness says of a job, whatever its result. `None` if it does not compile or there is no adapter.
+pub async fn witnesses(
+    bench: &mut Bench<'_>,
+    case: &Case,
+    pipeline: &Pipeline,
+) -> Option<(JobResult, Witnesses)> {
+    let (subject, adapter) = (Subject::new(case), bench.lab.adapter()?);
+    let Attempt { result, built } = bench.attempt(&subject, pipeline).await;
+    let layout = bench.layout_of(adapter, subject.reference(pipeline), result.actual.as_ref()).await;
+    Some((result, bench.witnesses(&subject, pipeline, adapter, &built?, layout.as_ref()).await))
+}
+
+/// One case through several pipelines.
+pub struct CaseVerdict {
+    pub results: Vec<JobResult>,
+    /// Why the case itself is at fault, if it is.
+    pub bad_input: Option<String>,
+}
+
+pub async fn judge_case(lab: &Lab, case: &Case, pipelines: &[Pipeline]) -> CaseVerdict {
+    let (subject, mut bench, mut results) = (Subject::new(case), Bench::new(lab), Vec::new());
+    for pipeline in pipelines {
+        results.push(bench.judge(&subject, pipeline).await);
+    }
+    let compiled = |result: &JobResult| {
+        result.outcome == Outcome::Ok
+            || result.executed
+            || result.stage.is_some_and(|stage| !stage.is_compiler())
+    };
+    let accepting: Vec<_> =
+        results.iter().filter(|result| compiled(result)).map(|result| result.pipeline.kind).collect();
+    let mut refusals = Vec::new();
+    for (result, pipeline) in results
+        .iter_mut()
+        .zip(pipelines)
+        .filter(|(result, _)| result.outcome == Outcome::Rejected && !compiled(result))
+    {
+        // A refusal is a fault only if our front end, or another version of the compiler, takes the program.
+        if subject.reference(pipeline).program().is_err() && !accepting.contains(&pipeline.kind()) {
+            result.outcome = Outcome::Unsupported;
+            refusals.push(format!("{}: {}", result.pipeline, result.detail));
+        }
+    }
+    let reference = subject.reference(&Pipeline::Builtin);
+    let nothing_ran = results.iter().all(|result| result.outcome == Outcome::Unsupported);
+    let bad_input = match (reference.program(), reference.contradiction()) {
+        (Err(error), _)
+            if nothing_ran && (!refusals.is_empty() || error.kind == hlsl::ErrorKind::Invalid) =>
+        {
+            Some(
+                [format!("nothing accepts this shader\nbuiltin: {}", error.locate(&case.source))]
+                    .into_iter()
+                    .chain(refusals)
+                    .collect::<Vec<_>>()
+                    .join("\n"),
+            )
+        }
+        (_, Some(difference)) if results.iter().any(|result| misses_expectation(case, result)) => Some(
+            format!("the file's expected outputs are not the program's: by the interpreter, {difference}"),
+        ),
+        _ => None,
+    };
+    CaseVerdict { results, bad_input }
+}
+
+fn misses_expectation(case: &Case, result: &JobResult) -> bool {
+    result.outcome == Outcome::Ok
+        && case
+            .expected
+            .as_ref()
+            .zip(result.actual.as_ref())
+            .is_some_and(|(expected, actual)| oracles::first_difference(expected, actual).is_some())
+}

@@ -1,0 +1,233 @@
+//! One pass of one case through one pipeline: compile, translate, validate, execute, compare.
+
+use std::cell::OnceCell;
+
+use hlsl::interpret::Layout;
+use model::{Buffer, Case, Content, Flags, Inputs, JobResult, Language, Outcome, Outputs, Resource, Stage};
+use oracles::{Execution, Judgement, Reference};
+
+use crate::adapter::Adapter;
+use crate::bench::{Bench, Halt};
+use crate::compile::{FxcOptions, Order, dxc_arguments};
+use crate::pipeline::Pipeline;
+use crate::worker::protocol::Request;
+
+/// A case, with its right answers worked out once for all pipelines.
+pub(crate) struct Subject<'a> {
+    pub case: &'a Case,
+    references: [OnceCell<Reference<'a>>; 2],
+}
+
+impl<'a> Subject<'a> {
+    pub fn new(case: &'a Case) -> Self {
+        Self { case, references: Default::default() }
+    }
+
+    pub fn reference(&self, pipeline: &Pipeline) -> &Reference<'a> {
+        let language = pipeline.language(&self.case.flags);
+        self.references[usize::from(language == Language::Hlsl2021)]
+            .get_or_init(|| Reference::new(self.case, language))
+    }
+}
+
+/// What a pipeline made of a case.
+pub(crate) struct Built {
+    /// DXIL or DXBC, if the SPIR-V was translated.
+    pub bytecode: Option<Vec<u8>>,
+    pub spirv: Vec<u32>,
+    pub reconverges: bool,
+}
+
+/// A first result. Wrong code is charged to the compiler until it has been investigated.
+pub(crate) struct Attempt {
+    pub result: JobResult,
+    pub built: Option<Built>,
+}
+
+pub(crate) struct Ran {
+    pub outputs: Outputs,
+    pub judgement: Judgement,
+}
+
+impl Bench<'_> {
+    /// Runs the job beside whatever else is running.
+    pub(crate) async fn attempt(&mut self, subject: &Subject<'_>, pipeline: &Pipeline) -> Attempt {
+        let _shared = self.lab.machine.read().await;
+        self.attempt_now(subject, pipeline).await
+    }
+
+    pub(crate) async fn attempt_now(&mut self, subject: &Subject<'_>, pipeline: &Pipeline) -> Attempt {
+        let halted = |halt: Halt| JobResult::new(pipeline.name(), halt.outcome, halt.stage, halt.detail);
+        let built = match self.build(subject, pipeline).await {
+            Ok(built) => built,
+            Err(halt) => return Attempt { result: halted(halt), built: None },
+        };
+        let Some(adapter) = self.lab.adapter() else {
+            return Attempt {
+                result: halted(Halt::not_executed("this machine has no Vulkan adapter")),
+                built: Some(built),
+            };
+        };
+        let result = match self.run(adapter, subject, pipeline, &built).await {
+            Err(halt) => halted(halt),
+            Ok(Ran { outputs, judgement }) => {
+                let right = JobResult {
+                    executed: true,
+                    compared: true,
+                    actual: Some(outputs),
+                    ..halted(Halt::not_executed(""))
+                };
+                match judgement {
+                    Judgement::Right => right,
+                    Judgement::Unjudged(detail) => JobResult { compared: false, detail, ..right },
+                    Judgement::Wrong { expected, difference: detail, on_trust } => {
+                        let evidence = on_trust.then(|| {
+                            "The expected outputs are the file's: our interpreter could not check them."
+                                .to_owned()
+                        });
+                        let (outcome, stage) = (Outcome::WrongCode, Some(pipeline.kind().compiler()));
+                        JobResult {
+                            outcome,
+                            stage,
+                            detail,
+                            expected: Some(expected),
+                            evidence: evidence.into_iter().collect(),
+                            ..right
+                        }
+                    }
+                }
+            }
+        };
+        Attempt { result: JobResult { adapter: Some(adapter.to_string()), ..result }, built: Some(built) }
+    }
+
+    pub(crate) async fn build(&mut self, subject: &Subject<'_>, pipeline: &Pipeline) -> Result<Built, Halt> {
+        let Case { source, flags, inputs, .. } = subject.case;
+        let stage = pipeline.kind().compiler();
+        // Asked for only where it matters, so that drivers without it can give a second opinion.
+        let crosses_lanes = source.contains("Wave") || source.contains("Quad");
+        let reconverge = crosses_lanes
+            && pipeline.can_reconverge()
+            && self.lab.adapter().is_some_and(|adapter| adapter.facts.maximal_reconvergence);
+        let direct = |spirv| Built { bytecode: None, spirv, reconverges: reconverge };
+        let bytecode = match pipeline {
+            Pipeline::Builtin => {
+                let request = Request::Builtin { source: source.clone(), flags: flags.clone(), reconverge };
+                let words = self.spirv(stage, Outcome::Crash, &request).await?;
+                return self.validate(stage, words).await.map(direct);
+            }
+            Pipeline::DxcSpirv(dxc) if !dxc.abilities.spirv => {
+                return Err(Halt::at(
+                    stage,
+                    Outcome::Unsupported,
+                    format!("{} was built without SPIR-V", dxc.name()),
+                ));
+            }
+            Pipeline::DxcSpirv(dxc) => {
+                let binary = self
+                    .compile(
+                        stage,
+                        dxc,
+                        &Order::Dxc { source, arguments: dxc_arguments(flags, Some(reconverge)) },
+                    )
+                    .await?;
+                let words = binary.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
+                return self.validate(stage, words).await.map(direct);
+            }
+            Pipeline::DxcDxil(dxc) => {
+                self.compile(stage, dxc, &Order::Dxc { source, arguments: dxc_arguments(flags, None) })
+                    .await?
+            }
+            Pipeline::Fxc(fxc) => {
+                let options =
+                    FxcOptions::new(flags).map_err(|why| Halt::at(stage, Outcome::Unsupported, why))?;
+                self.compile(stage, fxc, &Order::Fxc { source, options }).await?
+            }
+        };
+        executable(flags, inputs)?;
+        let request = Request::Translate { bytecode: bytecode.clone(), reconverge };
+        let words =
+            self.spirv(Stage::DxilSpirv, Outcome::Rejected, &request).await.map_err(|halt| {
+                match halt.outcome {
+                    // Beyond our own subset, the translator may need options that we do not set.
+                    Outcome::Rejected if subject.reference(pipeline).program().is_err() => {
+                        Halt::not_executed(format!("dxil-spirv cannot translate it: {}", halt.detail))
+                    }
+                    _ => halt,
+                }
+            })?;
+        Ok(Built { bytecode: Some(bytecode), ..direct(self.validate(Stage::DxilSpirv, words).await?) })
+    }
+
+    pub(crate) async fn run(
+        &mut self,
+        adapter: &Adapter,
+        subject: &Subject<'_>,
+        pipeline: &Pipeline,
+        built: &Built,
+    ) -> Result<Ran, Halt> {
+        let outputs = self
+            .execute(adapter, &built.spirv, executable(&subject.case.flags, &subject.case.inputs)?)
+            .await?;
+        let reference = subject.reference(pipeline);
+        let probed = match reference.wants_layout() {
+            Some(threads) => self.probe_layout(adapter, threads).await,
+            None => None,
+        };
+        let execution = Execution {
+            outputs: &outputs,
+            probed_layout: probed.as_ref(),
+            reconverges: built.reconverges && adapter.facts.maximal_reconvergence,
+        };
+        Ok(Ran { judgement: reference.judge(&execution), outputs })
+    }
+
+    /// The lane layout under which a job ran, as far as it matters: the recorded one, or else the adapter's.
+    pub(crate) async fn layout_of(
+        &mut self,
+        adapter: &Adapter,
+        reference: &Reference<'_>,
+        outputs: Option<&Outputs>,
+    ) -> Option<Layout> {
+        let recorded = outputs.and_then(|outputs| {
+            reference.layout(&Execution { outputs, probed_layout: None, reconverges: true }).ok()
+        });
+        let threads = reference.program().ok()?.threads();
+        match recorded {
+            Some(layout) => Some(layout),
+            None if reference.program().ok()?.uses_waves() => self.probe_layout(adapter, threads).await,
+            None => Some(Layout::linear(4, threads.iter().product::<u32>() as usize)),
+        }
+    }
+
+    /// The layout that `adapter` gives a group of this shape. Only an adapter with a single wave
+    /// size can be trusted to give another shader the same.
+    async fn probe_layout(&mut self, adapter: &Adapter, [x, y, z]: [u32; 3]) -> Option<Layout> {
+        adapter.facts.wave_sizes.filter(|(least, most)| least == most)?;
+        let (threads, name) = ((x * y * z) as usize, hlsl::LAYOUT_BUFFER);
+        let hlsl::syntax::StmtKind::Expr(record) = hlsl::layout_record("id").kind else { return None };
+        let source = format!(
+            "RWByteAddressBuffer {name} : register(u0); [numthreads({x}, {y}, {z})] void main(uint id : SV_GroupIndex) {{ {record}; }}"
+        );
+        let request = Request::Builtin { source, flags: Flags::compute(6, 0), reconverge: false };
+        let spirv = self.spirv(Stage::Builtin, Outcome::Crash, &request).await.ok()?;
+        let spirv = self.validate(Stage::Builtin, spirv).await.ok()?;
+        let buffer = Resource {
+            name: name.into(),
+            index: 0,
+            space: 0,
+            content: Content::RwBuffer(Buffer::raw(vec![0; 3 * threads])),
+        };
+        let outputs =
+            self.execute(adapter, &spirv, &Inputs { resources: vec![buffer], groups: [1; 3] }).await.ok()?;
+        Layout::from_record(outputs.get(name)?, threads)
+    }
+}
+
+fn executable<'a>(flags: &Flags, inputs: &'a Option<Inputs>) -> Result<&'a Inputs, Halt> {
+    match inputs {
+        _ if !flags.profile.is_compute() => Err(Halt::not_executed("only compute shaders are executed")),
+        Some(inputs) => Ok(inputs),
+        None => Err(Halt::not_executed("the case has no inputs, which a .test file would give it")),
+    }
+}

@@ -1,0 +1,72 @@
+use std::path::PathBuf;
+
+use tokio::sync::RwLock;
+
+use crate::adapter::{self, Adapter};
+use crate::error::{Error, Result};
+use crate::process::Limits;
+use crate::toolchain::{Tool, Toolchain, Toolchains};
+
+pub struct LabSettings {
+    /// The program that answers to [`WORKER_ARGUMENT`](crate::WORKER_ARGUMENT).
+    pub worker: PathBuf,
+    pub limits: Limits,
+    /// Part of an adapter's name.
+    pub adapter: Option<String>,
+    /// Executes under the Vulkan validation layer, and fails a job on any complaint.
+    pub validation_layer: bool,
+}
+
+/// What all jobs share.
+pub struct Lab {
+    pub(crate) toolchains: Toolchains,
+    pub(crate) worker: PathBuf,
+    pub(crate) limits: Limits,
+    /// The first executes. The others give second opinions.
+    pub(crate) adapters: Vec<Adapter>,
+    pub(crate) layer: Option<Toolchain>,
+    /// Jobs share the machine. A suspected hang has it alone.
+    pub(crate) machine: RwLock<()>,
+}
+
+impl Lab {
+    pub async fn open(settings: LabSettings) -> Result<Self> {
+        let toolchains = Toolchains::load()?;
+        let mut adapters = adapter::discover(&settings.worker, &toolchains).await?;
+        if let Some(wanted) = &settings.adapter {
+            adapter::prefer(&mut adapters, wanted)?;
+        }
+        let missing = || {
+            Error::Setup(
+                "the validation layer is not installed: run `hlslsmith toolchain install validation-layer`"
+                    .into(),
+            )
+        };
+        let layer = settings
+            .validation_layer
+            .then(|| toolchains.of(Tool::ValidationLayer).next().cloned().ok_or_else(missing))
+            .transpose()?;
+        Ok(Self {
+            toolchains,
+            worker: settings.worker,
+            limits: settings.limits,
+            adapters,
+            layer,
+            machine: RwLock::new(()),
+        })
+    }
+
+    pub fn toolchains(&self) -> &Toolchains {
+        &self.toolchains
+    }
+
+    /// The adapter that executes, if the machine has one.
+    pub fn adapter(&self) -> Option<&Adapter> {
+        self.adapters.first()
+    }
+
+    /// The best adapter with another driver than the first.
+    pub(crate) fn second_adapter(&self) -> Option<&Adapter> {
+        self.adapters.iter().find(|other| Some(other.family()) != self.adapter().map(Adapter::family))
+    }
+}

@@ -1,0 +1,32 @@
+//! Toolchains, workers, pipelines, executors and the campaign loop. Knows nothing of printing or SQL.
+//!
+//! A [`Lab`] holds what all jobs share. A [`Bench`] is one job slot, with warm workers of its own.
+//! Everything that can crash or hang runs in those workers.
+
+mod adapter;
+mod bench;
+mod campaign;
+mod compile;
+mod doctor;
+mod error;
+mod investigate;
+mod job;
+mod lab;
+mod pipeline;
+mod process;
+mod shrink;
+mod toolchain;
+mod worker;
+
+pub use adapter::Adapter;
+pub use bench::Bench;
+pub use campaign::{Campaign, CampaignEnd, Event, Programs, Shard};
+pub use doctor::{Check, Health, diagnose};
+pub use error::Error;
+pub use investigate::{CaseVerdict, judge_case, witnesses};
+pub use lab::{Lab, LabSettings};
+pub use pipeline::{Pipeline, Selection};
+pub use process::Limits;
+pub use shrink::{Shrunk, shrink};
+pub use toolchain::{CATALOG, Package, Tool, Toolchain, Toolchains};
+pub use worker::{WORKER_ARGUMENT, serve};

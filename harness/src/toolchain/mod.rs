@@ -1,0 +1,192 @@
+//! What is installed: a folder for each toolchain in the user's cache, with a manifest.
+
+mod catalog;
+mod install;
+mod own;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use model::Language;
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, Result};
+
+pub use catalog::{CATALOG, Package};
+pub(crate) use install::run_program;
+
+const MANIFEST: &str = "toolchain.json";
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    strum::Display,
+    strum::EnumString,
+    Serialize,
+    Deserialize,
+)]
+#[strum(serialize_all = "kebab-case")]
+#[serde(rename_all = "kebab-case")]
+pub enum Tool {
+    Dxc,
+    Fxc,
+    Slang,
+    Lavapipe,
+    ValidationLayer,
+}
+
+/// One installed build of one tool.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Toolchain {
+    pub tool: Tool,
+    pub version: String,
+    /// The package and its checksum, or the path of a user's own build.
+    pub origin: String,
+    pub own: bool,
+    /// The compiler itself, or the root of a conda environment. Stored relative to the toolchain's
+    /// folder, unless it is the user's own.
+    pub(crate) path: PathBuf,
+    pub(crate) abilities: Abilities,
+}
+
+/// What differs between builds of DXC.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Abilities {
+    pub spirv: bool,
+    pub maximal_reconvergence: bool,
+    pub default_language: Language,
+    /// Entries in each vtable after those of `IUnknown`.
+    pub extra_slots: u8,
+}
+
+impl Abilities {
+    const NONE: Self = Self {
+        spirv: false,
+        maximal_reconvergence: false,
+        default_language: Language::Hlsl2018,
+        extra_slots: 0,
+    };
+}
+
+pub(crate) type Compiler = Toolchain;
+
+impl Toolchain {
+    pub fn name(&self) -> String {
+        format!("{}@{}", self.tool, self.version)
+    }
+
+    fn has_extension(&self, wanted: &str) -> bool {
+        self.path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
+    }
+
+    pub(crate) fn is_windows(&self) -> bool {
+        self.has_extension("dll") || self.has_extension("exe")
+    }
+
+    pub(crate) fn is_library(&self) -> bool {
+        self.has_extension("dll")
+            || self
+                .path
+                .file_name()
+                .is_some_and(|name| name.to_string_lossy().split('.').any(|part| part == "so"))
+    }
+
+    /// Lets a native DXC find `libdxcompiler.so` and `libdxil.so`, beside it or in a release's `lib`.
+    pub(crate) fn expose_its_libraries(&self, command: &mut Command) {
+        if let Some(folder) = self.path.parent().filter(|_| !self.is_windows()) {
+            prepend_library_folders(command, [folder.to_owned(), folder.with_file_name("lib")]);
+        }
+    }
+}
+
+pub(crate) fn prepend_library_folders(command: &mut Command, folders: impl IntoIterator<Item = PathBuf>) {
+    let inherited = std::env::var_os("LD_LIBRARY_PATH").filter(|folders| !folders.is_empty());
+    // A system folder is searched anyway, and would push aside the libraries that belong together.
+    let folders = folders.into_iter().filter(|folder| folder != Path::new("/usr/lib"));
+    if let Ok(joined) = std::env::join_paths(folders.chain(inherited.iter().flat_map(std::env::split_paths)))
+    {
+        command.env("LD_LIBRARY_PATH", joined);
+    }
+}
+
+pub struct Toolchains {
+    home: PathBuf,
+    /// Best first: the user's own builds, and then by release.
+    installed: Vec<Toolchain>,
+}
+
+impl Toolchains {
+    /// Reads `HLSLSMITH_HOME` or, by default, the user's cache folder.
+    pub fn load() -> Result<Self> {
+        let named = std::env::var_os("HLSLSMITH_HOME").filter(|home| !home.is_empty()).map(PathBuf::from);
+        let home = named.or_else(|| dirs::cache_dir().map(|cache| cache.join("hlslsmith")));
+        let home = std::path::absolute(
+            home.ok_or_else(|| Error::Setup("there is no cache folder: set HLSLSMITH_HOME".into()))?,
+        )?;
+        let mut toolchains = Self { home, installed: Vec::new() };
+        toolchains.refresh()?;
+        Ok(toolchains)
+    }
+
+    fn refresh(&mut self) -> Result<()> {
+        self.installed.clear();
+        let folders = fs_err::read_dir(self.home.join("toolchains"))
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path());
+        // The manifest is written last, so a folder without one is an install that was cut short.
+        for folder in folders.filter(|folder| folder.join(MANIFEST).exists()) {
+            let damaged = |error| {
+                Error::Setup(format!(
+                    "{} is damaged ({error}): delete it and install again",
+                    folder.display()
+                ))
+            };
+            let toolchain: Toolchain =
+                serde_json::from_slice(&fs_err::read(folder.join(MANIFEST))?).map_err(damaged)?;
+            self.installed.push(Toolchain { path: folder.join(&toolchain.path), ..toolchain });
+        }
+        let release =
+            |toolchain: &Toolchain| CATALOG.iter().position(|package| package.name() == toolchain.name());
+        self.installed.sort_by_key(|toolchain| {
+            (toolchain.tool, release(toolchain), std::cmp::Reverse(toolchain.version.clone()))
+        });
+        Ok(())
+    }
+
+    pub fn home(&self) -> &Path {
+        &self.home
+    }
+
+    pub fn installed(&self) -> &[Toolchain] {
+        &self.installed
+    }
+
+    /// Best first.
+    pub(crate) fn of(&self, tool: Tool) -> impl Iterator<Item = &Toolchain> {
+        self.installed.iter().filter(move |toolchain| toolchain.tool == tool)
+    }
+
+    pub fn has(&self, package: &Package) -> bool {
+        self.of(package.tool).any(|toolchain| toolchain.version == package.version)
+    }
+
+    fn folder(&self, name: &str) -> PathBuf {
+        self.home.join("toolchains").join(name)
+    }
+
+    fn register(&mut self, toolchain: &Toolchain) -> Result<()> {
+        let folder = self.folder(&toolchain.name());
+        fs_err::create_dir_all(&folder)?;
+        let unfinished = folder.join("toolchain.json.partial");
+        fs_err::write(&unfinished, serde_json::to_vec_pretty(toolchain).map_err(std::io::Error::from)?)?;
+        fs_err::rename(unfinished, folder.join(MANIFEST))?;
+        self.refresh()
+    }
+}

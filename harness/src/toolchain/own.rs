@@ -1,0 +1,138 @@
+//! Adds a user's own compiler, and finds out what it can do by trying.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use model::{Flags, Language};
+
+use super::catalog::FXC_FILE;
+use super::{Abilities, CATALOG, Tool, Toolchain, Toolchains};
+use crate::compile::{self, Answer, FxcOptions, Order, dxc_arguments};
+use crate::error::{Error, Result};
+use crate::process::Limits;
+
+const PROBE_LIMITS: Limits = Limits { time: Duration::from_secs(60), memory_bytes: u64::MAX };
+const EMPTY_SHADER: &str = "[numthreads(1, 1, 1)] void main() {}";
+/// Compiles only as HLSL 2021 or later.
+const TEMPLATE_SHADER: &str =
+    "template <typename T> T same(T x) { return x; } [numthreads(1, 1, 1)] void main() {}";
+
+/// Where a release, the Vulkan SDK or a build tree keeps DXC. A library comes first: it stays warm.
+const IN_A_FOLDER: &[&str] = &[
+    "libdxcompiler.so",
+    "lib/libdxcompiler.so",
+    "dxcompiler.dll",
+    "bin/x64/dxcompiler.dll",
+    "bin/dxcompiler.dll",
+    "dxc",
+    "bin/dxc",
+];
+
+impl Toolchains {
+    /// Registers the executable, library or folder at `path`. `name` is `dxc`, `fxc@nightly` or the
+    /// like. Adding a name again replaces it.
+    pub async fn add(&mut self, name: Option<&str>, path: &Path) -> Result<Toolchain> {
+        let original = locate(path)?;
+        let file = original.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        let name =
+            name.unwrap_or(if file.contains("fxc") || file.contains("d3dcompiler") { "fxc" } else { "dxc" });
+        let (tool, version) = name.split_once('@').unwrap_or((name, "local"));
+        let Ok(tool @ (Tool::Dxc | Tool::Fxc)) = tool.parse() else {
+            return Err(Error::Usage(format!(
+                "`{tool}` is not a compiler that can be added: use dxc or fxc"
+            )));
+        };
+        if version.is_empty() || !version.chars().all(|c| c.is_ascii_alphanumeric() || "._-+".contains(c)) {
+            return Err(Error::Usage(format!(
+                "a version has letters, digits and `._-+` only, unlike `{version}`"
+            )));
+        } else if CATALOG.iter().any(|package| package.name() == name) {
+            return Err(Error::Usage(format!(
+                "`{name}` is a pinned toolchain's name: choose another version, such as `{tool}@local`"
+            )));
+        }
+        let origin = original.display().to_string();
+        let mut toolchain = Toolchain {
+            tool,
+            version: version.into(),
+            origin,
+            own: true,
+            path: original.clone(),
+            abilities: Abilities::NONE,
+        };
+        if tool == Tool::Fxc && toolchain.is_library() {
+            let folder = self.folder(&toolchain.name());
+            fs_err::create_dir_all(&folder)?;
+            toolchain.path = folder.join(FXC_FILE);
+            fs_err::copy(original, &toolchain.path)?;
+        }
+        toolchain.abilities = self.probe(&toolchain).await?;
+        self.register(&toolchain)?;
+        Ok(toolchain)
+    }
+
+    /// `Err` inside says why `toolchain` does not compile `source`.
+    async fn try_compile(
+        &self,
+        toolchain: &Toolchain,
+        source: &str,
+        spirv: Option<bool>,
+    ) -> Result<Result<(), String>> {
+        let (order, magic): (_, &[u8]) = match toolchain.tool {
+            Tool::Fxc => (
+                Order::Fxc { source, options: FxcOptions::new(&Flags::compute(5, 0)).map_err(Error::Usage)? },
+                b"DXBC",
+            ),
+            _ => (
+                Order::Dxc { source, arguments: dxc_arguments(&Flags::compute(6, 0), spirv) },
+                if spirv.is_some() { b"\x03\x02\x23\x07" } else { b"DXBC" },
+            ),
+        };
+        Ok(match compile::run(&self.home, toolchain, &mut None, &order, PROBE_LIMITS).await? {
+            Ok(Answer::Output(binary)) if binary.starts_with(magic) => Ok(()),
+            Ok(Answer::Output(_)) => Err("its output is not a shader".into()),
+            Ok(Answer::Refusal(diagnostics)) if diagnostics.trim().is_empty() => {
+                Err("it wrote nothing".into())
+            }
+            Ok(Answer::Refusal(diagnostics)) => Err(diagnostics),
+            Err(failure) => Err(failure.to_string()),
+        })
+    }
+
+    async fn probe(&self, toolchain: &Toolchain) -> Result<Abilities> {
+        let mut trial = toolchain.clone();
+        if let Err(why) = self.try_compile(&trial, EMPTY_SHADER, None).await? {
+            trial.abilities.extra_slots = 2;
+            if !trial.is_library() || self.try_compile(&trial, EMPTY_SHADER, None).await?.is_err() {
+                return Err(Error::Usage(format!(
+                    "{} does not compile an empty shader: {}",
+                    toolchain.origin,
+                    why.trim()
+                )));
+            }
+        }
+        let compiles = async |source, spirv| {
+            Ok::<_, Error>(trial.tool == Tool::Dxc && self.try_compile(&trial, source, spirv).await?.is_ok())
+        };
+        Ok(Abilities {
+            spirv: compiles(EMPTY_SHADER, Some(false)).await?,
+            maximal_reconvergence: compiles(EMPTY_SHADER, Some(true)).await?,
+            default_language: if compiles(TEMPLATE_SHADER, None).await? {
+                Language::Hlsl2021
+            } else {
+                Language::Hlsl2018
+            },
+            extra_slots: trial.abilities.extra_slots,
+        })
+    }
+}
+
+fn locate(path: &Path) -> Result<PathBuf> {
+    let found = match path.is_dir() {
+        true => IN_A_FOLDER.iter().map(|inside| path.join(inside)).find(|candidate| candidate.is_file()),
+        false => path.is_file().then(|| path.to_owned()).or_else(|| which::which(path).ok()),
+    };
+    Ok(std::path::absolute(
+        found.ok_or_else(|| Error::Usage(format!("there is no compiler at {}", path.display())))?,
+    )?)
+}

@@ -1,0 +1,213 @@
+//! Opens a device through ash and hands it to wgpu, which alone would leave off features that
+//! compiled HLSL needs. Lavapipe forgives that. A GPU may not.
+#![expect(unsafe_code)]
+
+use std::ffi::CStr;
+
+use ash::vk;
+use rspirv::spirv::Capability;
+use wgpu::hal::api::Vulkan;
+
+use super::protocol::AdapterFacts;
+
+const MAXIMAL_RECONVERGENCE: &CStr = ash::khr::shader_maximal_reconvergence::NAME;
+
+pub(super) struct Gpu {
+    pub device: wgpu::Device,
+    pub queue: wgpu::Queue,
+    pub facts: AdapterFacts,
+    /// The SPIR-V capabilities that the enabled features allow.
+    pub capabilities: Vec<Capability>,
+}
+
+/// What an adapter offers of the features that we turn on ourselves.
+struct Offered {
+    core: vk::PhysicalDeviceFeatures,
+    limits: vk::PhysicalDeviceLimits,
+    wave_operations: vk::SubgroupFeatureFlags,
+    floats: vk::PhysicalDeviceFloatControlsProperties<'static>,
+    maximal_reconvergence: bool,
+    scalar_layout: bool,
+    memory_model: bool,
+    memory_model_device_scope: bool,
+    wave_extended_types: bool,
+}
+
+async fn adapters() -> Vec<wgpu::Adapter> {
+    let descriptor = wgpu::InstanceDescriptor {
+        backends: wgpu::Backends::VULKAN,
+        flags: wgpu::InstanceFlags::empty(),
+        ..wgpu::InstanceDescriptor::new_without_display_handle()
+    };
+    wgpu::Instance::new(descriptor).enumerate_adapters(wgpu::Backends::VULKAN).await
+}
+
+/// By index. `None` for an adapter before Vulkan 1.2.
+pub(super) async fn describe_all() -> Vec<Option<AdapterFacts>> {
+    adapters().await.iter().map(|adapter| offered(adapter).map(|offered| facts(adapter, &offered))).collect()
+}
+
+fn offered(adapter: &wgpu::Adapter) -> Option<Offered> {
+    // SAFETY: the handles are only queried, while `adapter` keeps them alive.
+    let hal = unsafe { adapter.as_hal::<Vulkan>() }?;
+    let (instance, physical) = (hal.shared_instance().raw_instance(), hal.raw_physical_device());
+    let known = hal.physical_device_capabilities();
+    if known.properties().api_version < vk::API_VERSION_1_2 {
+        return None;
+    }
+    let mut version_1_2 = vk::PhysicalDeviceVulkan12Features::default();
+    let mut reconvergence = vk::PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR::default();
+    let mut features = vk::PhysicalDeviceFeatures2::default().push_next(&mut version_1_2);
+    if known.supports_extension(MAXIMAL_RECONVERGENCE) {
+        features = features.push_next(&mut reconvergence);
+    }
+    let mut waves = vk::PhysicalDeviceSubgroupProperties::default();
+    let mut floats = vk::PhysicalDeviceFloatControlsProperties::default();
+    // SAFETY: the device has Vulkan 1.2, and every structure in the chains belongs to that or to an extension that it has.
+    unsafe {
+        instance.get_physical_device_features2(physical, &mut features);
+        instance.get_physical_device_properties2(
+            physical,
+            &mut vk::PhysicalDeviceProperties2::default().push_next(&mut waves).push_next(&mut floats),
+        );
+    }
+    Some(Offered {
+        core: features.features,
+        limits: known.properties().limits,
+        wave_operations: waves.supported_operations,
+        floats,
+        maximal_reconvergence: reconvergence.shader_maximal_reconvergence == vk::TRUE,
+        scalar_layout: version_1_2.scalar_block_layout == vk::TRUE,
+        memory_model: version_1_2.vulkan_memory_model == vk::TRUE,
+        memory_model_device_scope: version_1_2.vulkan_memory_model_device_scope == vk::TRUE,
+        wave_extended_types: version_1_2.shader_subgroup_extended_types == vk::TRUE,
+    })
+}
+
+fn facts(adapter: &wgpu::Adapter, offered: &Offered) -> AdapterFacts {
+    let info = adapter.get_info();
+    let has_waves = offered
+        .wave_operations
+        .contains(vk::SubgroupFeatureFlags::ARITHMETIC | vk::SubgroupFeatureFlags::BALLOT);
+    let gather_range =
+        offered.limits.min_texel_gather_offset <= -32 && offered.limits.max_texel_gather_offset >= 31;
+    AdapterFacts {
+        device: info.name,
+        driver: info.driver,
+        driver_version: info.driver_info,
+        hardware: info.device_type != wgpu::DeviceType::Cpu,
+        wave_sizes: has_waves.then_some((info.subgroup_min_size, info.subgroup_max_size)),
+        maximal_reconvergence: offered.maximal_reconvergence,
+        extended_gathers: offered.core.shader_image_gather_extended == vk::TRUE && gather_range,
+    }
+}
+
+impl Gpu {
+    pub async fn open(index: usize) -> Result<Self, String> {
+        let adapter = adapters().await.into_iter().nth(index).ok_or("the adapter is gone")?;
+        let offered = offered(&adapter).ok_or("the adapter lacks Vulkan 1.2")?;
+        let optional =
+            wgpu::Features::SHADER_F16 | wgpu::Features::FLOAT32_FILTERABLE | wgpu::Features::SUBGROUP;
+        let descriptor = wgpu::DeviceDescriptor {
+            required_features: wgpu::Features::PASSTHROUGH_SHADERS | (adapter.features() & optional),
+            required_limits: adapter.limits(),
+            ..Default::default()
+        };
+        let opened = open_raw(&adapter, &offered, &descriptor)?;
+        // SAFETY: `opened` comes from this adapter, with these features and limits.
+        let (device, queue) = unsafe { adapter.create_device_from_hal(opened, &descriptor) }
+            .map_err(|error| error.to_string())?;
+        let facts = facts(&adapter, &offered);
+        Ok(Self { capabilities: capabilities(&offered, &facts, device.features()), device, queue, facts })
+    }
+}
+
+fn open_raw(
+    adapter: &wgpu::Adapter,
+    offered: &Offered,
+    descriptor: &wgpu::DeviceDescriptor<'_>,
+) -> Result<wgpu::hal::OpenDevice<Vulkan>, String> {
+    // SAFETY: the handles are not destroyed here, and `adapter` keeps them alive.
+    let hal = unsafe { adapter.as_hal::<Vulkan>() }.ok_or("the adapter is not Vulkan's")?;
+    let mut extensions = hal.required_device_extensions(descriptor.required_features);
+    extensions.extend(offered.maximal_reconvergence.then_some(MAXIMAL_RECONVERGENCE));
+    let names: Vec<_> = extensions.iter().map(|name| name.as_ptr()).collect();
+    let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];
+    let mut wgpu_features = hal.physical_device_features(&extensions, descriptor.required_features);
+    let core = vk::PhysicalDeviceFeatures {
+        shader_image_gather_extended: offered.core.shader_image_gather_extended,
+        shader_int16: offered.core.shader_int16,
+        shader_int64: offered.core.shader_int64,
+        shader_float64: offered.core.shader_float64,
+        ..wgpu_features.get_core()
+    };
+    let mut reconvergence =
+        vk::PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR::default().shader_maximal_reconvergence(true);
+    let mut layout =
+        vk::PhysicalDeviceScalarBlockLayoutFeatures::default().scalar_block_layout(offered.scalar_layout);
+    let mut waves = vk::PhysicalDeviceShaderSubgroupExtendedTypesFeatures::default()
+        .shader_subgroup_extended_types(offered.wave_extended_types);
+    let info = vk::DeviceCreateInfo::default().queue_create_infos(&queues).enabled_extension_names(&names);
+    // wgpu sets the core features here, so ours must come after.
+    let mut info = wgpu_features
+        .add_to_device_create(info)
+        .enabled_features(&core)
+        .push_next(&mut layout)
+        .push_next(&mut waves);
+    if offered.maximal_reconvergence {
+        info = info.push_next(&mut reconvergence);
+    }
+    // wgpu has chained the memory model, switched off. A chain may hold a structure only once.
+    let mut next = info.p_next.cast_mut().cast::<vk::BaseOutStructure<'_>>();
+    // SAFETY: the chain's structures all start like `BaseOutStructure`, and are mutably borrowed by `info`.
+    unsafe {
+        while !next.is_null() {
+            if (*next).s_type == vk::StructureType::PHYSICAL_DEVICE_VULKAN_MEMORY_MODEL_FEATURES {
+                let model = next.cast::<vk::PhysicalDeviceVulkanMemoryModelFeatures<'_>>();
+                (*model).vulkan_memory_model = offered.memory_model.into();
+                (*model).vulkan_memory_model_device_scope = offered.memory_model_device_scope.into();
+            }
+            next = (*next).p_next;
+        }
+    }
+    // SAFETY: `info` asks only for what the device offers, and includes all that wgpu asked for.
+    unsafe {
+        let raw = hal
+            .shared_instance()
+            .raw_instance()
+            .create_device(hal.raw_physical_device(), &info, None)
+            .map_err(|error| error.to_string())?;
+        let wgpu::DeviceDescriptor { required_features, required_limits, memory_hints, .. } = descriptor;
+        hal.device_from_raw(raw, None, &extensions, *required_features, required_limits, memory_hints, 0, 0)
+            .map_err(|error| error.to_string())
+    }
+}
+
+fn capabilities(offered: &Offered, facts: &AdapterFacts, features: wgpu::Features) -> Vec<Capability> {
+    use Capability::*;
+    use vk::SubgroupFeatureFlags as Wave;
+    let wave = |operation| offered.wave_operations.contains(operation);
+    let half = features.contains(wgpu::Features::SHADER_F16);
+    let groups: [(&[Capability], bool); _] = [
+        (&[Shader, Matrix, ImageQuery, DerivativeControl], true),
+        (&[ImageGatherExtended], facts.extended_gathers),
+        (&[Int16], offered.core.shader_int16 == vk::TRUE),
+        (&[Int64], offered.core.shader_int64 == vk::TRUE),
+        (&[Float64], offered.core.shader_float64 == vk::TRUE),
+        (&[Float16, StorageBuffer16BitAccess, UniformAndStorageBuffer16BitAccess], half),
+        (&[SignedZeroInfNanPreserve], offered.floats.shader_signed_zero_inf_nan_preserve_float32 == vk::TRUE),
+        (&[RoundingModeRTE], offered.floats.shader_rounding_mode_rte_float32 == vk::TRUE),
+        (&[DenormFlushToZero], offered.floats.shader_denorm_flush_to_zero_float32 == vk::TRUE),
+        (&[VulkanMemoryModel], offered.memory_model),
+        (&[VulkanMemoryModelDeviceScope], offered.memory_model_device_scope),
+        (&[GroupNonUniform], wave(Wave::BASIC)),
+        (&[GroupNonUniformVote], wave(Wave::VOTE)),
+        (&[GroupNonUniformArithmetic], wave(Wave::ARITHMETIC)),
+        (&[GroupNonUniformBallot], wave(Wave::BALLOT)),
+        (&[GroupNonUniformShuffle], wave(Wave::SHUFFLE)),
+        (&[GroupNonUniformShuffleRelative], wave(Wave::SHUFFLE_RELATIVE)),
+        (&[GroupNonUniformClustered], wave(Wave::CLUSTERED)),
+        (&[GroupNonUniformQuad], wave(Wave::QUAD)),
+    ];
+    groups.into_iter().filter(|(_, enabled)| *enabled).flat_map(|(group, _)| group).copied().collect()
+}

@@ -1,0 +1,57 @@
+//! DXIL and DXBC to SPIR-V, through dxil-spirv.
+
+use dxil_spirv::binding::{
+    Bindless, CbvVulkanBinding, D3dBinding, ResourceKind, SrvVulkanBinding, UavVulkanBinding, VulkanBinding,
+    VulkanDescriptorType,
+};
+use dxil_spirv::options::ConverterOption;
+use dxil_spirv::{Converter, ParsedBlob};
+use model::{Register, RegisterClass};
+
+fn binding(class: RegisterClass, resource: &D3dBinding) -> VulkanBinding {
+    let register = Register { class, index: resource.register_index, space: resource.register_space };
+    // The default for these is a texel buffer, which wgpu lacks.
+    let is_buffer = matches!(resource.kind, ResourceKind::RawBuffer | ResourceKind::StructuredBuffer);
+    VulkanBinding {
+        set: register.space,
+        binding: register.binding(),
+        root_constant_index: 0,
+        bindless: Bindless { heap_root_offset: 0, use_heap: false },
+        descriptor_type: if is_buffer { VulkanDescriptorType::Ssbo } else { VulkanDescriptorType::Identity },
+    }
+}
+
+/// The translator explains its failures on standard error.
+pub(super) fn to_spirv(bytecode: &[u8], reconverge: bool) -> Result<Vec<u32>, String> {
+    convert(bytecode, reconverge).map_err(|error| error.to_string())
+}
+
+fn convert(bytecode: &[u8], reconverge: bool) -> dxil_spirv::Result<Vec<u32>> {
+    let blob = ParsedBlob::parse(bytecode)?;
+    let mut converter = Converter::new(&blob)?;
+    converter.set_srv_remapper(|resource| {
+        let binding = binding(RegisterClass::ReadOnly, resource);
+        Some(SrvVulkanBinding { buffer_binding: binding, offset_binding: binding })
+    });
+    converter.set_uav_remapper(|resource| {
+        let binding = binding(RegisterClass::Writable, &resource.binding);
+        (!resource.has_counter).then_some(UavVulkanBinding {
+            buffer_binding: binding,
+            counter_binding: binding,
+            offset_binding: binding,
+        })
+    });
+    converter.set_cbv_remapper(|resource| {
+        Some(CbvVulkanBinding::Uniform(binding(RegisterClass::Constants, resource)))
+    });
+    converter.set_sampler_remapper(|resource| Some(binding(RegisterClass::Sampler, resource)));
+    // Each buffer is bound whole, so no offset is ever misaligned.
+    converter.add_option(&ConverterOption::SsboAlignment { alignment: 1 })?;
+    converter.add_option(&ConverterOption::QuadControlReconvergence {
+        supports_quad_control: false,
+        supports_maximal_reconvergence: reconverge,
+        force_maximal_reconvergence: reconverge,
+    })?;
+    converter.run()?;
+    converter.compiled_spirv()
+}

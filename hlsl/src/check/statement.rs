@@ -1,0 +1,182 @@
+use std::collections::HashSet;
+
+use super::{Checker, convert, invalid, unsupported};
+use crate::error::Result;
+use crate::ir::{Block, Expr, ExprKind, Stmt};
+use crate::syntax::{self, Label, Span, StmtKind, SwitchCase};
+use crate::{Scalar, Type};
+
+/// What `break` and `continue` can refer to.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Nesting {
+    can_break: bool,
+    can_continue: bool,
+}
+
+impl Checker {
+    pub(super) fn statements(&mut self, statements: &[syntax::Stmt]) -> Result<Block> {
+        let mut block = Vec::new();
+        statements.iter().try_for_each(|statement| self.statement(statement, &mut block))?;
+        Ok(block)
+    }
+
+    fn block(&mut self, statements: &[syntax::Stmt]) -> Result<Block> {
+        self.scoped(|checker| checker.statements(statements))
+    }
+
+    fn nested<T>(&mut self, is_loop: bool, inside: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let outer = self.nesting;
+        self.nesting = Nesting { can_break: true, can_continue: is_loop || outer.can_continue };
+        let result = self.scoped(inside);
+        self.nesting = outer;
+        result
+    }
+
+    /// An expression that is no operand of another.
+    fn full_expression(&mut self, expr: &syntax::Expr) -> Result<Expr> {
+        let checked = self.expression(expr)?;
+        self.settle_order(checked)
+    }
+
+    fn condition(&mut self, expr: &syntax::Expr) -> Result<Expr> {
+        let condition = self.full_expression(expr)?;
+        match condition.ty {
+            Type::Numeric(_, 1) => convert::implicit(condition, &Type::BOOL),
+            _ => invalid(expr.span, format!("a condition is a scalar, not `{}`", condition.ty)),
+        }
+    }
+
+    pub(super) fn declaration(&mut self, variable: &syntax::Variable) -> Result<Stmt> {
+        let ty = self.declared_type(&variable.declarator)?;
+        let span = variable.declarator.span;
+        // A variable is in scope in its own initializer.
+        let id = self.variable(&variable.declarator, ty.clone(), variable.constant)?;
+        let value = match &variable.initializer {
+            Some(value) => Some(self.initializer(value, &ty)?),
+            None if variable.constant => return invalid(span, "a constant needs an initializer"),
+            None if self.program.variables[id].global => Some(convert::explicit(
+                Expr::new(ExprKind::Constant(0), Vec::new(), Type::INT, span),
+                &ty,
+                span,
+            )?),
+            None => None,
+        };
+        Ok(Stmt::Declare(id, value.map(|value| self.settle_order(value)).transpose()?))
+    }
+
+    fn statement(&mut self, statement: &syntax::Stmt, block: &mut Block) -> Result<()> {
+        let span = statement.span;
+        check_attributes(statement)?;
+        let checked = match &statement.kind {
+            StmtKind::Declare(variable) => self.declaration(variable)?,
+            StmtKind::Expr(expr) => Stmt::Expr(self.full_expression(expr)?),
+            StmtKind::Block(inner) => return self.block(inner).map(|inner| block.extend(inner)),
+            StmtKind::If { condition, accept, reject } => {
+                Stmt::If(self.condition(condition)?, self.block(accept)?, self.block(reject)?)
+            }
+            StmtKind::For { start, condition, step, body } => self.nested(true, |checker| {
+                if let Some(start) = start {
+                    // FXC lets the counter outlive its loop, and so replace an outer variable.
+                    if matches!(&start.kind, StmtKind::Declare(counter) if checker.lookup(&counter.declarator.name).is_some()) {
+                        return unsupported(span, "a loop counter that hides another name");
+                    }
+                    checker.statement(start, block)?;
+                }
+                let before = condition.as_ref().map(|condition| checker.condition(condition)).transpose()?;
+                let step = step.as_ref().map(|step| checker.full_expression(step)).transpose()?;
+                Ok(Stmt::Loop { before, body: checker.statements(body)?, step, after: None })
+            })?,
+            StmtKind::While { condition, body } => {
+                let before = Some(self.condition(condition)?);
+                Stmt::Loop { before, body: self.nested(true, |checker| checker.statements(body))?, step: None, after: None }
+            }
+            StmtKind::DoWhile { body, condition } => {
+                let body = self.nested(true, |checker| checker.statements(body))?;
+                Stmt::Loop { before: None, body, step: None, after: Some(self.condition(condition)?) }
+            }
+            StmtKind::Switch { selector, cases } => self.switch(selector, cases, span)?,
+            StmtKind::Break if self.nesting.can_break => Stmt::Break,
+            StmtKind::Continue if self.nesting.can_continue => Stmt::Continue,
+            StmtKind::Break | StmtKind::Continue => return invalid(span, "there is nothing here to leave"),
+            StmtKind::Return(None) if self.result == Type::Void => Stmt::Return(None),
+            StmtKind::Return(None) => return invalid(span, "`return` needs a value here"),
+            StmtKind::Return(Some(value)) => {
+                let value = self.full_expression(value)?;
+                Stmt::Return(Some(convert::implicit(value, &self.result)?))
+            }
+        };
+        block.push(checked);
+        Ok(())
+    }
+
+    fn switch(&mut self, selector: &syntax::Expr, cases: &[SwitchCase], span: Span) -> Result<Stmt> {
+        let selector = self.full_expression(selector)?;
+        let range = match selector.ty {
+            Type::Numeric(Scalar::Int, 1) => i64::from(i32::MIN)..=i64::from(i32::MAX),
+            Type::Numeric(Scalar::Uint, 1) => 0..=i64::from(u32::MAX),
+            _ => return unsupported(selector.span, format!("a switch on `{}`", selector.ty)),
+        };
+        if cases.last().is_none_or(|last| last.body.is_empty()) {
+            return unsupported(span, "a switch that does not end in a statement");
+        }
+        let (mut seen, mut checked) = (HashSet::new(), Vec::new());
+        for case in cases {
+            if case.labels.iter().any(|label| !seen.insert(*label)) {
+                return invalid(span, "a case label stands twice");
+            } else if case
+                .labels
+                .iter()
+                .any(|label| matches!(label, Label::Value(value) if !range.contains(value)))
+            {
+                return unsupported(span, "a case label outside the selector's range");
+            } else if case.body.iter().any(|statement| matches!(statement.kind, StmtKind::Declare(_))) {
+                return unsupported(span, "a declaration directly under a case label");
+            }
+            let body = self.nested(false, |checker| checker.statements(&case.body))?;
+            if !self.shader_model_6 && can_complete(&body) {
+                return unsupported(span, "a case that falls through, before shader model 6");
+            }
+            checked.push((case.labels.clone(), body));
+        }
+        Ok(Stmt::Switch(selector, checked))
+    }
+}
+
+fn check_attributes(statement: &syntax::Stmt) -> Result<()> {
+    let allowed: &[&str] = match statement.kind {
+        StmtKind::If { .. } | StmtKind::Switch { .. } => &["branch", "flatten"],
+        StmtKind::For { .. } | StmtKind::While { .. } | StmtKind::DoWhile { .. } => &["loop", "fastopt"],
+        _ => &[],
+    };
+    match statement.attributes.as_slice() {
+        [] => Ok(()),
+        [only] if allowed.contains(&only.name.as_str()) && only.arguments.is_empty() => Ok(()),
+        // `[unroll]` is among these: compilers may refuse it when they cannot count the iterations.
+        [.., last] => unsupported(statement.span, format!("the attribute `[{}]` here", last.name)),
+    }
+}
+
+/// Whether control can run off the end of `block`.
+pub(super) fn can_complete(block: &[Stmt]) -> bool {
+    block.iter().all(|statement| match statement {
+        Stmt::Declare(..) | Stmt::Expr(_) => true,
+        Stmt::Break | Stmt::Continue | Stmt::Return(_) => false,
+        Stmt::If(_, accept, reject) => can_complete(accept) || can_complete(reject),
+        Stmt::Loop { before, body, after, .. } => {
+            before.iter().chain(after).any(|test| test.kind != ExprKind::Constant(1)) || breaks(body)
+        }
+        Stmt::Switch(_, cases) => {
+            !cases.iter().any(|(labels, _)| labels.contains(&Label::Default))
+                || cases.iter().any(|(_, body)| breaks(body))
+                || cases.last().is_some_and(|(_, body)| can_complete(body))
+        }
+    })
+}
+
+fn breaks(block: &[Stmt]) -> bool {
+    block.iter().any(|statement| match statement {
+        Stmt::Break => true,
+        Stmt::If(_, accept, reject) => breaks(accept) || breaks(reject),
+        _ => false,
+    })
+}

@@ -1,0 +1,193 @@
+//! The reference interpreter.
+//!
+//! It runs all threads of a group in step. Every statement and expression is evaluated for a list of
+//! active threads, and control flow splits and rejoins those lists exactly as the source shows. It
+//! stops at the first thing that has no single right answer.
+
+mod arithmetic;
+mod expression;
+mod float;
+mod intrinsic;
+mod layout;
+mod memory;
+mod statement;
+mod texture;
+mod trace;
+mod value;
+mod wave;
+
+use model::{Inputs, Outputs};
+
+use crate::error::{ErrorKind, Result};
+use crate::ir::{Program, SystemValue};
+use crate::syntax::Span;
+use value::{Value, Word};
+
+pub use layout::Layout;
+pub use trace::Trace;
+
+/// The most operations that one dispatch may take, summed over its threads.
+const MAX_STEPS: u64 = 20_000_000;
+/// Bounds the stack, which calls add to the nesting of each function.
+const MAX_DEPTH: usize = 700;
+
+/// The right answer for one lane layout.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Run {
+    pub outputs: Outputs,
+    /// Whether a wave operation ran in divergent flow, where only maximal reconvergence fixes its lanes.
+    pub needs_reconvergence: bool,
+    pub steps: u64,
+}
+
+/// How to run a program.
+pub struct Interpreter<'a> {
+    program: &'a Program,
+    inputs: &'a Inputs,
+    max_steps: u64,
+    trace: Option<&'a mut Trace>,
+}
+
+impl<'a> Interpreter<'a> {
+    pub fn new(program: &'a Program, inputs: &'a Inputs) -> Self {
+        Self { program, inputs, max_steps: MAX_STEPS, trace: None }
+    }
+
+    /// Gives up earlier on a program that may not end.
+    pub fn max_steps(self, max_steps: u64) -> Self {
+        Self { max_steps: max_steps.min(MAX_STEPS), ..self }
+    }
+
+    /// Adds to `trace` what each expression evaluates to.
+    pub fn tracing(self, trace: &'a mut Trace) -> Self {
+        Self { trace: Some(trace), ..self }
+    }
+
+    pub fn run(&mut self, layout: &Layout) -> Result<Run> {
+        let (program, inputs) = (self.program, self.inputs);
+        if layout.threads() != program.group_size() {
+            return Err(ErrorKind::Internal.at(Span::default(), "the lane layout is for another group size"));
+        }
+        let mut machine = Machine {
+            program,
+            layout,
+            variables: memory::Variables::new(program),
+            resources: memory::Resources::bind(program, inputs)?,
+            flow: statement::Flow::default(),
+            first_thread: 0,
+            steps: 0,
+            max_steps: self.max_steps,
+            depth: 0,
+            needs_reconvergence: false,
+            trace: self.trace.as_deref_mut(),
+        };
+        let [columns, rows, layers] = inputs.groups;
+        for z in 0..layers {
+            for y in 0..rows {
+                (0..columns).try_for_each(|x| machine.group([x, y, z]))?;
+            }
+        }
+        let Machine { resources, needs_reconvergence, steps, .. } = machine;
+        Ok(Run { outputs: resources.into_outputs(inputs), needs_reconvergence, steps })
+    }
+
+    /// Runs under each of [`Layout::sample`], or under one if the layout cannot matter.
+    pub fn run_sampled_layouts(&mut self) -> Result<Vec<Run>> {
+        let layouts = Layout::sample(self.program.group_size());
+        let needed = if self.program.uses_waves { layouts.len() } else { 1 };
+        layouts.iter().take(needed).map(|layout| self.run(layout)).collect()
+    }
+}
+
+impl Run {
+    /// The outputs on which all of `runs` agree.
+    pub fn common_outputs(runs: &[Run]) -> Option<&Outputs> {
+        let first = &runs.first()?.outputs;
+        runs.iter().all(|run| run.outputs == *first).then_some(first)
+    }
+}
+
+/// A thread's index in its group. Lists of active threads are kept in ascending order.
+type Thread = usize;
+
+struct Machine<'a> {
+    program: &'a Program,
+    layout: &'a Layout,
+    variables: memory::Variables,
+    resources: memory::Resources<'a>,
+    flow: statement::Flow,
+    /// How many threads the earlier groups had.
+    first_thread: u64,
+    steps: u64,
+    max_steps: u64,
+    depth: usize,
+    needs_reconvergence: bool,
+    trace: Option<&'a mut Trace>,
+}
+
+/// Why a value is undefined. The caller knows where.
+type Defined<T> = std::result::Result<T, &'static str>;
+
+fn located<T>(result: Defined<T>, span: Span) -> Result<T> {
+    result.map_err(|why| ErrorKind::Undefined.at(span, why))
+}
+
+impl Machine<'_> {
+    fn group(&mut self, group: [u32; 3]) -> Result<()> {
+        let program = self.program;
+        let everyone: Vec<Thread> = (0..program.group_size()).collect();
+        self.spend(everyone.len(), Span::default())?;
+        self.flow = statement::Flow::default();
+        self.block(&program.prologue, everyone.clone())?;
+        let entry = &program.functions[program.entry];
+        let [width, height, _] = program.threads;
+        for (&(_, parameter), system_value) in entry.parameters.iter().zip(&program.system_values) {
+            for &thread in &everyone {
+                let index = thread as u32;
+                let local = [index % width, index / width % height, index / width / height];
+                let components = match system_value {
+                    SystemValue::GroupIndex => [index; 3],
+                    SystemValue::GroupThreadId => local,
+                    SystemValue::GroupId => group,
+                    SystemValue::DispatchThreadId => [0, 1, 2].map(|axis| {
+                        group[axis].wrapping_mul(program.threads[axis]).wrapping_add(local[axis])
+                    }),
+                };
+                let kinds = program.variables[parameter].ty.scalars();
+                let value = components
+                    .iter()
+                    .zip(kinds)
+                    .map(|(&component, kind)| Word::Uint(component).convert(kind));
+                self.variables.set(
+                    parameter,
+                    thread,
+                    Some(&located(value.collect::<Defined<Value>>(), Span::default())?),
+                );
+            }
+        }
+        self.block(&entry.body, everyone)?;
+        self.first_thread += program.group_size() as u64;
+        Ok(())
+    }
+
+    fn spend(&mut self, steps: usize, span: Span) -> Result<()> {
+        self.steps += steps as u64;
+        if self.steps > self.max_steps {
+            return Err(ErrorKind::Unsupported
+                .at(span, format!("more than {} steps: the program may never end", self.max_steps)));
+        }
+        Ok(())
+    }
+
+    fn deeper<T>(&mut self, span: Span, inside: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if self.depth >= MAX_DEPTH {
+            return Err(
+                ErrorKind::Unsupported.at(span, format!("calls and nesting deeper than {MAX_DEPTH} levels"))
+            );
+        }
+        self.depth += 1;
+        let result = inside(self);
+        self.depth -= 1;
+        result
+    }
+}

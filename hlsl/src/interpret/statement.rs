@@ -1,0 +1,146 @@
+//! Control flow. Each function takes the threads that enter and returns those that come out below.
+
+use super::value::Value;
+use super::{Machine, Thread};
+use crate::error::Result;
+use crate::ir::{Block, Expr, Stmt};
+use crate::syntax::{Label, Span};
+
+#[derive(Default)]
+pub(super) struct Flow {
+    broken: Vec<Thread>,
+    continued: Vec<Thread>,
+    pub returned: Vec<(Thread, Value)>,
+    /// Each enclosing switch's selector, by thread.
+    pub selectors: Vec<Vec<i64>>,
+    open_loops: usize,
+    /// Whether threads have parted since the outermost open loop began. Without maximal
+    /// reconvergence they need not meet again before it ends.
+    pub parted_in_loop: bool,
+}
+
+fn joined(mut threads: Vec<Thread>, more: Vec<Thread>) -> Vec<Thread> {
+    threads.extend(more);
+    threads.sort_unstable();
+    threads
+}
+
+impl Machine<'_> {
+    pub(super) fn block(&mut self, block: &Block, mut active: Vec<Thread>) -> Result<Vec<Thread>> {
+        for statement in block {
+            if active.is_empty() {
+                break;
+            }
+            active = self.deeper(Span::default(), |machine| machine.statement(statement, active))?;
+        }
+        Ok(active)
+    }
+
+    /// The threads for which `condition` holds, and the others.
+    pub(super) fn split(
+        &mut self,
+        condition: &Expr,
+        active: &[Thread],
+    ) -> Result<(Vec<Thread>, Vec<Thread>)> {
+        let (mut passed, mut failed) = (Vec::new(), Vec::new());
+        for (&thread, value) in active.iter().zip(self.evaluate(condition, active)?) {
+            if value[0].is_true() { &mut passed } else { &mut failed }.push(thread);
+        }
+        self.note_parting(!passed.is_empty() && !failed.is_empty());
+        Ok((passed, failed))
+    }
+
+    fn note_parting(&mut self, parted: bool) {
+        self.flow.parted_in_loop |= parted && self.flow.open_loops > 0;
+    }
+
+    fn statement(&mut self, statement: &Stmt, active: Vec<Thread>) -> Result<Vec<Thread>> {
+        match statement {
+            Stmt::Declare(variable, value) => {
+                active.iter().for_each(|&thread| self.variables.set(*variable, thread, None));
+                if let Some(value) = value {
+                    for (&thread, value) in active.iter().zip(self.evaluate(value, &active)?) {
+                        self.variables.set(*variable, thread, Some(&value));
+                    }
+                }
+                return Ok(active);
+            }
+            Stmt::Expr(expr) => return self.evaluate(expr, &active).map(|_| active),
+            Stmt::If(condition, accept, reject) => {
+                let (passed, failed) = self.split(condition, &active)?;
+                return Ok(joined(self.block(accept, passed)?, self.block(reject, failed)?));
+            }
+            Stmt::Loop { before, body, step, after } => {
+                return self.run_loop(before, body, step, after, active);
+            }
+            Stmt::Switch(selector, cases) => return self.switch(selector, cases, active),
+            Stmt::Break => self.flow.broken.extend(active),
+            Stmt::Continue => self.flow.continued.extend(active),
+            Stmt::Return(None) => {}
+            Stmt::Return(Some(value)) => {
+                let values = self.evaluate(value, &active)?;
+                self.flow.returned.extend(active.into_iter().zip(values));
+            }
+        }
+        Ok(Vec::new())
+    }
+
+    fn run_loop(
+        &mut self,
+        before: &Option<Expr>,
+        body: &Block,
+        step: &Option<Expr>,
+        after: &Option<Expr>,
+        mut active: Vec<Thread>,
+    ) -> Result<Vec<Thread>> {
+        let outer = (std::mem::take(&mut self.flow.broken), std::mem::take(&mut self.flow.continued));
+        self.flow.open_loops += 1;
+        while !active.is_empty() {
+            self.spend(active.len(), Span::default())?;
+            active = self.loop_test(before, active)?;
+            active = joined(self.block(body, active)?, std::mem::take(&mut self.flow.continued));
+            if let Some(step) = step {
+                self.evaluate(step, &active)?;
+            }
+            active = self.loop_test(after, active)?;
+        }
+        self.flow.open_loops -= 1;
+        self.flow.parted_in_loop &= self.flow.open_loops > 0;
+        self.flow.continued = outer.1;
+        Ok(joined(std::mem::replace(&mut self.flow.broken, outer.0), Vec::new()))
+    }
+
+    fn loop_test(&mut self, test: &Option<Expr>, active: Vec<Thread>) -> Result<Vec<Thread>> {
+        let Some(test) = test else { return Ok(active) };
+        let (passed, failed) = self.split(test, &active)?;
+        self.flow.broken.extend(failed);
+        Ok(passed)
+    }
+
+    fn switch(
+        &mut self,
+        selector: &Expr,
+        cases: &[(Vec<Label>, Block)],
+        active: Vec<Thread>,
+    ) -> Result<Vec<Thread>> {
+        let mut selectors = vec![0; self.layout.threads()];
+        // One list for each case, and a last one for threads that match none.
+        let mut entering = vec![Vec::new(); cases.len() + 1];
+        let case_with = |label: Label| cases.iter().position(|(labels, _)| labels.contains(&label));
+        for (&thread, value) in active.iter().zip(self.evaluate(selector, &active)?) {
+            selectors[thread] = value[0].integer();
+            let case = case_with(Label::Value(selectors[thread])).or_else(|| case_with(Label::Default));
+            entering[case.unwrap_or(cases.len())].push(thread);
+        }
+        self.note_parting(active.iter().any(|&thread| selectors[thread] != selectors[active[0]]));
+        let outer = std::mem::take(&mut self.flow.broken);
+        self.flow.selectors.push(selectors);
+        let unmatched = entering.pop().unwrap_or_default();
+        let mut falling = Vec::new();
+        for ((_, body), entering) in cases.iter().zip(entering) {
+            falling = self.block(body, joined(falling, entering))?;
+        }
+        self.flow.selectors.pop();
+        Ok(joined(joined(falling, unmatched), std::mem::replace(&mut self.flow.broken, outer)))
+    }
+}

@@ -1,0 +1,45 @@
+use std::collections::HashMap;
+
+use super::value::{Value, Word};
+use crate::syntax::{Expr, Span};
+
+/// Which expressions were evaluated, and to what.
+#[derive(Default)]
+pub struct Trace {
+    /// The first and the last value. `None` for a place that was only written.
+    seen: HashMap<Span, Option<[Value; 2]>>,
+}
+
+impl Trace {
+    pub(super) fn reach(&mut self, span: Span) {
+        self.seen.entry(span).or_default();
+    }
+
+    pub(super) fn note(&mut self, span: Span, values: &[Value]) {
+        if let (Some(first), Some(last)) = (values.first(), values.last()) {
+            self.seen.entry(span).or_default().get_or_insert_with(|| [first.clone(), Value::new()])[1]
+                .clone_from(last);
+        }
+    }
+
+    pub fn reached(&self, span: Span) -> bool {
+        self.seen.contains_key(&span)
+    }
+
+    /// The first and the last value of the expression at `span`, each as one literal per scalar.
+    pub fn values(&self, span: Span) -> Vec<Vec<Expr>> {
+        let literal = |word: &Word| match *word {
+            Word::Bool(value) => Expr::bool(value),
+            Word::Int(value) => Expr::int(value),
+            Word::Uint(value) => Expr::uint(value),
+            Word::Float(value) => Expr::float(value.value() as f32),
+        };
+        self.seen
+            .get(&span)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|value| value.iter().map(literal).collect())
+            .collect()
+    }
+}

@@ -1,0 +1,24 @@
+//! Our own HLSL compiler and the reference interpreter. Knows nothing of I/O or other compilers.
+//!
+//! Text is [parsed](syntax::parse) into a syntax tree, which is [checked](check) into a typed
+//! [`Program`]. The program is then [interpreted](interpret) or [lowered](lower) to SPIR-V. The two
+//! share the front end and no arithmetic, so each checks the other.
+
+mod check;
+mod error;
+pub mod interpret;
+mod ir;
+mod lower;
+pub mod syntax;
+mod types;
+
+pub use check::{LAYOUT_BUFFER, check, layout_record};
+pub use error::{Error, ErrorKind};
+pub use ir::Program;
+pub use lower::{Reconvergence, lower};
+pub use types::{Scalar, Struct, Type};
+
+/// Parses and checks `source`.
+pub fn analyse(source: &str, flags: &model::Flags) -> Result<Program, Error> {
+    check(&syntax::parse(source)?, flags)
+}

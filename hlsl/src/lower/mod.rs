@@ -1,0 +1,209 @@
+//! Lowers a program to naga IR, and through naga to SPIR-V.
+
+mod builder;
+mod expression;
+mod intrinsic;
+mod resource;
+mod statement;
+mod types;
+mod wave;
+
+use naga::back::spv;
+use naga::valid::{Capabilities, ShaderStages, SubgroupOperationSet, ValidationFlags, Validator};
+use naga::{AddressSpace, BuiltIn, Expression, Handle, Statement};
+use rspirv::binary::Assemble;
+use rspirv::dr::{Instruction, Operand};
+use rspirv::spirv::{ExecutionMode, Op};
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::ir::{Program, SystemValue};
+use crate::syntax::{Direction, Span};
+use crate::{Scalar, Type};
+use builder::Builder;
+
+const NOWHERE: naga::Span = naga::Span::UNDEFINED;
+
+/// Which lanes SPIR-V's wave operations are to see in divergent flow.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reconvergence {
+    /// Those that the source shows. Needs `VK_KHR_shader_maximal_reconvergence`.
+    Maximal,
+    Unspecified,
+}
+
+/// Compiles to SPIR-V 1.3, with each resource at its [`model::Register::binding`].
+pub fn lower(program: &Program, reconvergence: Reconvergence) -> Result<Vec<u32>> {
+    let mut globals = Globals::new(program)?;
+    for function in &program.functions {
+        let lowered = lower_function(&mut globals, function)?;
+        let handle = globals.module.functions.append(lowered, NOWHERE);
+        globals.functions.push(handle);
+    }
+    let function = entry_function(&mut globals)?;
+    let mut module = globals.module;
+    module.entry_points.push(naga::EntryPoint {
+        name: program.functions[program.entry].name.clone(),
+        stage: naga::ShaderStage::Compute,
+        early_depth_test: None,
+        workgroup_size: program.threads,
+        workgroup_size_overrides: None,
+        function,
+        mesh_info: None,
+        task_payload: None,
+        incoming_ray_payload: None,
+    });
+    let words = write_spirv(&module)?;
+    if program.uses_waves && reconvergence == Reconvergence::Maximal {
+        reconverge_maximally(&words)
+    } else {
+        Ok(words)
+    }
+}
+
+/// What all functions share.
+struct Globals<'a> {
+    program: &'a Program,
+    module: naga::Module,
+    types: types::Types,
+    functions: Vec<Handle<naga::Function>>,
+    resources: Vec<Handle<naga::GlobalVariable>>,
+    /// By variable. `None` for locals.
+    statics: Vec<Option<Handle<naga::GlobalVariable>>>,
+    /// naga offers these two only as arguments of the entry point, which copies them here.
+    lane_index: Handle<naga::GlobalVariable>,
+    lane_count: Handle<naga::GlobalVariable>,
+}
+
+fn global(
+    name: &str,
+    space: AddressSpace,
+    ty: Handle<naga::Type>,
+    binding: Option<naga::ResourceBinding>,
+) -> naga::GlobalVariable {
+    let memory_decorations = naga::MemoryDecorations::empty();
+    naga::GlobalVariable { name: Some(name.into()), space, binding, ty, init: None, memory_decorations }
+}
+
+impl<'a> Globals<'a> {
+    fn new(program: &'a Program) -> Result<Self> {
+        let (mut module, mut types) = (naga::Module::default(), types::Types::default());
+        let mut private = |name: &str, ty: &Type| {
+            let variable = global(name, AddressSpace::Private, types.lower(&mut module, ty)?, None);
+            Ok::<_, Error>(module.global_variables.append(variable, NOWHERE))
+        };
+        let (lane_index, lane_count) =
+            (private("lane_index", &Type::UINT)?, private("lane_count", &Type::UINT)?);
+        let statics = program
+            .variables
+            .iter()
+            .map(|variable| variable.global.then(|| private(&variable.name, &variable.ty)).transpose());
+        let statics = statics.collect::<Result<_>>()?;
+        let resources =
+            program.resources.iter().map(|declared| resource::declare(&mut module, declared)).collect();
+        Ok(Self { program, module, types, functions: Vec::new(), resources, statics, lane_index, lane_count })
+    }
+
+    fn ty(&mut self, ty: &Type) -> Result<Handle<naga::Type>> {
+        self.types.lower(&mut self.module, ty)
+    }
+}
+
+/// An `out` or `inout` parameter is a pointer to a copy that the caller makes.
+fn lower_function(globals: &mut Globals<'_>, function: &crate::ir::Function) -> Result<naga::Function> {
+    let mut builder = Builder::new(globals, &function.name);
+    for &(direction, id) in &function.parameters {
+        let mut ty = builder.globals.ty(&builder.globals.program.variables[id].ty)?;
+        if direction == Direction::In {
+            let argument = builder.argument(ty, None);
+            let pointer = builder.variable(id)?;
+            builder.store(pointer, argument);
+        } else {
+            ty = types::insert(
+                &mut builder.globals.module,
+                naga::TypeInner::Pointer { base: ty, space: AddressSpace::Function },
+            );
+            let argument = builder.argument(ty, None);
+            builder.pointers.insert(id, argument);
+        }
+    }
+    builder.statements(&function.body)?;
+    if function.result != Type::Void {
+        let ty = builder.globals.ty(&function.result)?;
+        builder.function.result = Some(naga::FunctionResult { ty, binding: None });
+        // Never reached, but naga wants every path to end in a value, also after an endless loop.
+        let value = Some(builder.emit(Expression::ZeroValue(ty)));
+        builder.push(Statement::Return { value });
+    }
+    Ok(builder.finish())
+}
+
+fn entry_function(globals: &mut Globals<'_>) -> Result<naga::Function> {
+    let program = globals.program;
+    let mut builder = Builder::new(globals, "entry");
+    if program.uses_waves {
+        let ty = builder.globals.ty(&Type::UINT)?;
+        let copies = [
+            (BuiltIn::SubgroupInvocationId, builder.globals.lane_index),
+            (BuiltIn::SubgroupSize, builder.globals.lane_count),
+        ];
+        for (built_in, copy) in copies {
+            let (value, pointer) =
+                (builder.argument(ty, Some(built_in)), builder.emit(Expression::GlobalVariable(copy)));
+            builder.store(pointer, value);
+        }
+    }
+    let mut arguments = Vec::new();
+    for (value, &(_, id)) in program.system_values.iter().zip(&program.functions[program.entry].parameters) {
+        let (built_in, width) = match value {
+            SystemValue::GroupIndex => (BuiltIn::LocalInvocationIndex, 1),
+            SystemValue::GroupThreadId => (BuiltIn::LocalInvocationId, 3),
+            SystemValue::GroupId => (BuiltIn::WorkGroupId, 3),
+            SystemValue::DispatchThreadId => (BuiltIn::GlobalInvocationId, 3),
+        };
+        let given = Scalar::Uint.times(width);
+        let ty = builder.globals.ty(&given)?;
+        let argument = builder.argument(ty, Some(built_in));
+        arguments.push(builder.construct(&[(argument, &given)], &program.variables[id].ty)?);
+    }
+    builder.statements(&program.prologue)?;
+    let function = builder.globals.functions[program.entry];
+    builder.push(Statement::Call { function, arguments, result: None });
+    Ok(builder.finish())
+}
+
+fn internal(error: impl std::fmt::Debug) -> Error {
+    ErrorKind::Internal.at(Span::default(), format!("{error:?}"))
+}
+
+fn write_spirv(module: &naga::Module) -> Result<Vec<u32>> {
+    let info = Validator::new(
+        ValidationFlags::all() - ValidationFlags::CONTROL_FLOW_UNIFORMITY,
+        Capabilities::all(),
+    )
+    .subgroup_stages(ShaderStages::COMPUTE)
+    .subgroup_operations(SubgroupOperationSet::all())
+    .validate(module)
+    .map_err(|error| internal(error.into_inner()))?;
+    // naga's guards against undefined behaviour would hide the interpreter's mistakes.
+    let options = spv::Options {
+        lang_version: (1, 3),
+        flags: spv::WriterFlags::empty(),
+        force_loop_bounding: false,
+        emit_int_div_checks: false,
+        ..spv::Options::default()
+    };
+    spv::write_vec(module, &info, &options, None).map_err(internal)
+}
+
+/// naga has no word for this execution mode. Its structured control flow already meets the rules.
+fn reconverge_maximally(words: &[u32]) -> Result<Vec<u32>> {
+    let mut module = rspirv::dr::load_words(words).map_err(internal)?;
+    let extension = Operand::LiteralString("SPV_KHR_maximal_reconvergence".into());
+    module.extensions.push(Instruction::new(Op::Extension, None, None, vec![extension]));
+    for entry in &module.entry_points {
+        let operands =
+            vec![entry.operands[1].clone(), Operand::ExecutionMode(ExecutionMode::MaximallyReconvergesKHR)];
+        module.execution_modes.push(Instruction::new(Op::ExecutionMode, None, None, operands));
+    }
+    Ok(module.assemble())
+}

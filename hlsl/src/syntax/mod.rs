@@ -1,0 +1,14 @@
+//! The untyped syntax tree, as written. The generator builds it and the reducer edits it.
+
+mod build;
+mod lexer;
+mod parse_expression;
+mod parse_statement;
+mod parser;
+mod printer;
+mod tree;
+mod visit;
+
+pub use parser::parse;
+pub use printer::print;
+pub use tree::*;

@@ -1,0 +1,47 @@
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{JobResult, Outcome, PipelineName};
+
+/// What a campaign has done so far.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct CampaignSummary {
+    pub seed: u64,
+    pub programs: u64,
+    pub seconds: f64,
+    /// The adapter that executed, and whether it is hardware.
+    pub adapter: Option<String>,
+    pub pipelines: BTreeMap<PipelineName, PipelineTally>,
+}
+
+impl CampaignSummary {
+    pub fn total(&self, count: impl Fn(&PipelineTally) -> u64) -> u64 {
+        self.pipelines.values().map(count).sum()
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PipelineTally {
+    pub jobs: u64,
+    pub executed: u64,
+    /// Jobs that ran to the end: executed, and compared with the interpreter.
+    pub compared: u64,
+    pub outcomes: BTreeMap<Outcome, u64>,
+    /// For jobs that neither ran to the end nor showed a fault, how many stopped for each reason.
+    pub stopped: BTreeMap<String, u64>,
+}
+
+impl PipelineTally {
+    pub fn count(&mut self, result: &JobResult) {
+        self.jobs += 1;
+        self.executed += u64::from(result.executed);
+        self.compared += u64::from(result.compared);
+        *self.outcomes.entry(result.outcome).or_default() += 1;
+    }
+
+    /// The percentage of jobs that ran to the end.
+    pub fn completion(&self) -> f64 {
+        100.0 * self.compared as f64 / self.jobs.max(1) as f64
+    }
+}

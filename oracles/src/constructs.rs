@@ -1,0 +1,135 @@
+//! Names what a reduced program is made of, to tell apart faults that have no message.
+
+use std::collections::BTreeSet;
+
+use hlsl::Type;
+use hlsl::syntax::{self, Direction, Expr, ExprKind, Item, Label, Module, Stmt, StmtKind};
+use model::Case;
+
+/// Scaffolding that any program needs, to get values in and out.
+const PLUMBING: &[&str] =
+    &["asint", "asuint", "asfloat", "Load", "Load2", "Load3", "Load4", "Store", "Store2", "Store3", "Store4"];
+
+/// The telling constructs or, if there are none, the ordinary ones.
+pub(crate) fn constructs(case: &Case) -> BTreeSet<String> {
+    let found = find(case);
+    if found.telling.is_empty() { found.ordinary } else { found.telling }
+}
+
+/// Whether `case` has every telling construct of `reduced`, which must have one.
+pub fn contains_constructs(case: &Case, reduced: &Case) -> bool {
+    let wanted = find(reduced).telling;
+    !wanted.is_empty() && wanted.is_subset(&find(case).telling)
+}
+
+fn find(case: &Case) -> Found {
+    let Ok(mut module) = syntax::parse(&case.source) else { return Found::default() };
+    let mut found = Found { functions: function_names(&module), ..Found::default() };
+    for item in &mut module.items {
+        let Item::Function(function) = item else { continue };
+        if function.parameters.iter().any(|parameter| parameter.direction != Direction::In) {
+            found.ordinary.insert("an out parameter".into());
+        }
+        if function.body.first().is_some_and(|first| is_layout_record(first, function)) {
+            function.body.remove(0);
+        }
+    }
+    module.walk_statements(&mut |statement| found.statement(statement));
+    module.walk_expressions(&mut |expr| found.expression(expr));
+    module.walk_declarators(&mut |declarator| {
+        if !declarator.dimensions.is_empty() {
+            found.ordinary.insert("an array".into());
+        }
+        if matches!(Type::builtin(&declarator.ty), Some(Type::Struct(_))) {
+            found.ordinary.insert(declarator.ty.clone());
+        }
+    });
+    found
+}
+
+fn function_names(module: &Module) -> BTreeSet<String> {
+    let name = |item: &Item| {
+        if let Item::Function(function) = item { Some(function.declarator.name.clone()) } else { None }
+    };
+    module.items.iter().filter_map(name).collect()
+}
+
+fn is_layout_record(statement: &Stmt, function: &syntax::Function) -> bool {
+    let mut statement = statement.clone();
+    statement.clear_spans();
+    function.parameters.iter().any(|parameter| statement == hlsl::layout_record(&parameter.declarator.name))
+}
+
+#[derive(Default)]
+struct Found {
+    functions: BTreeSet<String>,
+    telling: BTreeSet<String>,
+    ordinary: BTreeSet<String>,
+}
+
+impl Found {
+    fn statement(&mut self, statement: &Stmt) {
+        let (set, name) = match &statement.kind {
+            StmtKind::Switch { cases, .. } if cases.iter().all(|case| case.labels == [Label::Default]) => {
+                (&mut self.telling, "a switch with only a default")
+            }
+            StmtKind::Switch { .. } => (&mut self.telling, "a switch"),
+            StmtKind::For { .. } | StmtKind::While { .. } | StmtKind::DoWhile { .. } => {
+                (&mut self.telling, "a loop")
+            }
+            StmtKind::Continue => (&mut self.telling, "continue"),
+            StmtKind::If { .. } => (&mut self.ordinary, "a branch"),
+            _ => return,
+        };
+        set.insert(name.into());
+    }
+
+    fn expression(&mut self, expr: &Expr) {
+        match &expr.kind {
+            ExprKind::Method { name, type_argument: Some(ty), .. } => {
+                let ty = if Type::builtin(ty).is_some() { ty } else { "struct" };
+                self.telling.insert(format!("{name}<{ty}>"))
+            }
+            ExprKind::Call(name, _) | ExprKind::Method { name, .. } => {
+                let plain = self.functions.contains(name)
+                    || PLUMBING.contains(&name.as_str())
+                    || Type::builtin(name).is_some();
+                // Any wave operation shows which lanes are active, so one name serves for all.
+                !plain
+                    && self.telling.insert(if name.starts_with("Wave") {
+                        "a wave operation".into()
+                    } else {
+                        name.clone()
+                    })
+            }
+            ExprKind::Binary(op, ..) | ExprKind::Assign(Some(op), ..) => {
+                self.ordinary.insert(format!("`{}`", <&str>::from(op)))
+            }
+            ExprKind::Unary(op, _) => self.ordinary.insert(format!("unary `{}`", <&str>::from(op))),
+            ExprKind::Conditional(..) => self.ordinary.insert("`?:`".into()),
+            _ => false,
+        };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn named(body: &str) -> Vec<String> {
+        let source = format!("void main() {{ {body} }}");
+        constructs(&Case { source, flags: model::Flags::compute(6, 0), inputs: None, expected: None })
+            .into_iter()
+            .collect()
+    }
+
+    #[test]
+    fn telling_constructs_hide_ordinary_ones() {
+        assert_eq!(
+            named("switch (a + 1) { default: b.Store(0, 1); break; }"),
+            ["a switch with only a default"]
+        );
+        assert_eq!(named("RayDesc r = b.Load<RayDesc>(0);"), ["Load<RayDesc>"]);
+        assert_eq!(named("b.Store(0, asuint(a >> 1));"), ["`>>`"]);
+    }
+}

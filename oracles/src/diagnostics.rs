@@ -1,0 +1,99 @@
+//! What a compiler's error return means. The status cannot say: DXC gives a failed cast the same
+//! one as a syntax error.
+
+use model::Outcome;
+
+/// Lower case, and tried in this order.
+const MEANINGS: &[(Outcome, &[&str])] = &[
+    (Outcome::OutOfMemory, &["out of memory", "bad_alloc", "0x8007000e"]),
+    (
+        Outcome::Crash,
+        &[
+            "internal compiler error",
+            "llvm::cast",
+            "cast<x>()",
+            "llvm_unreachable",
+            "assertion",
+            "aborted unexpectedly",
+            "internal error",
+            "failed to legalize",
+            "failed to optimize",
+        ],
+    ),
+    (Outcome::InvalidOutput, &["validation errors", "generated spir-v is invalid"]),
+    (Outcome::Unsupported, DOCUMENTED_LIMITS),
+];
+
+const DOCUMENTED_LIMITS: &[&str] = &[
+    // FXC: a store through a run-time index, and the unrolling that it forces.
+    "error x3500",
+    "error x3511",
+    "error x3531",
+    // FXC: `continue` inside `switch`.
+    "error x3708",
+    // FXC: a profile that it lacks.
+    "error x3506",
+    // DXC: a version that predates the profile or the flag, or was built without SPIR-V.
+    "invalid profile",
+    "unknown argument",
+    "unknown hlsl version",
+    "unknown spir-v target environment",
+    "spir-v codegen not available",
+];
+
+/// The outcome of a compile that returned an error. `Rejected` holds only if the program is valid.
+pub fn classify_refusal(diagnostics: &str) -> Outcome {
+    let messages: Vec<String> = messages(diagnostics).map(str::to_lowercase).collect();
+    if messages.is_empty() {
+        // No compiler means to fail without a word.
+        return Outcome::Crash;
+    }
+    let said = |phrase: &&str| messages.iter().any(|message| message.contains(phrase));
+    MEANINGS
+        .iter()
+        .find(|(_, phrases)| phrases.iter().any(said))
+        .map_or(Outcome::Rejected, |&(outcome, _)| outcome)
+}
+
+/// The compiler's own lines, without warnings and the source lines that it quotes above a caret.
+pub(crate) fn messages(diagnostics: &str) -> impl Iterator<Item = &str> {
+    let is_caret = |line: &str| line.contains('^') && line.chars().all(|c| " \t^~".contains(c));
+    let following = diagnostics.lines().skip(1).chain([""]);
+    let own =
+        diagnostics.lines().zip(following).filter(move |&(line, next)| !is_caret(line) && !is_caret(next));
+    own.map(|(line, _)| line.trim())
+        .filter(|line| !line.is_empty() && !line.contains("warning:") && !line.contains(": warning "))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn refusals_are_told_apart_by_their_text() {
+        for (diagnostics, outcome) in [
+            ("error: llvm::cast<X>() argument of incompatible type!", Outcome::Crash),
+            ("Internal compiler error: access violation.", Outcome::Crash),
+            ("internal error: compilation aborted unexpectedly", Outcome::Crash),
+            ("", Outcome::Crash),
+            (
+                "error: validation errors\n\nhlsl.hlsl:5:3: error: Instructions must be of an allowed type.",
+                Outcome::InvalidOutput,
+            ),
+            ("fatal error: generated SPIR-V is invalid: Expected Constituents", Outcome::InvalidOutput),
+            ("a.hlsl(7,3-9): error X3708: continue cannot be used in a switch", Outcome::Unsupported),
+            ("error: invalid profile cs_6_9", Outcome::Unsupported),
+            ("a.hlsl(9,14-27): error X4010: Unsigned integer divide by zero", Outcome::Rejected),
+            ("LLVM ERROR: out of memory", Outcome::OutOfMemory),
+        ] {
+            assert_eq!(classify_refusal(diagnostics), outcome, "{diagnostics}");
+        }
+    }
+
+    #[test]
+    fn quoted_source_and_warnings_are_not_the_compiler_speaking() {
+        let diagnostics = "a.hlsl:3:1: warning: internal error handling is slow\n\
+                           a.hlsl:4:9: error: expected ';'\n  int x // internal compiler error here\n        ^\n";
+        assert_eq!(classify_refusal(diagnostics), Outcome::Rejected);
+    }
+}

@@ -1,0 +1,13 @@
+//! Turns observations into verdicts, titles and blame. Knows nothing of processes, the GPU or SQL.
+
+mod blame;
+mod constructs;
+mod diagnostics;
+mod reference;
+mod title;
+
+pub use blame::{Blame, Opinion, Witnesses, blame_wrong_code};
+pub use constructs::contains_constructs;
+pub use diagnostics::classify_refusal;
+pub use reference::{Execution, Judgement, Reference, first_difference};
+pub use title::{Symptom, masked_message, title};

@@ -1,0 +1,195 @@
+//! The wrong-code oracle: what a case's outputs must be.
+
+use hlsl::Program;
+use hlsl::interpret::{Interpreter, Layout, Run};
+use model::{Case, Flags, Language, Outputs};
+
+const MAX_BYTECODE_STEPS: u64 = 200_000_000;
+
+/// A case as our front end and interpreter see it, in one language version.
+pub struct Reference<'a> {
+    case: &'a Case,
+    program: Result<Program, hlsl::Error>,
+    /// The answer, if it is the same under every sampled lane layout.
+    fixed: Option<Run>,
+}
+
+/// What came out of a dispatch, and what is known of how it ran.
+pub struct Execution<'a> {
+    pub outputs: &'a Outputs,
+    /// The adapter's lane layout, for a shader that depends on it and does not record it.
+    pub probed_layout: Option<&'a Layout>,
+    /// Whether every stage promised maximal reconvergence.
+    pub reconverges: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Judgement {
+    Right,
+    Wrong {
+        expected: Outputs,
+        difference: String,
+        /// Set when only the file says so, and our interpreter could not check it.
+        on_trust: bool,
+    },
+    Unjudged(String),
+}
+
+impl<'a> Reference<'a> {
+    pub fn new(case: &'a Case, language: Language) -> Self {
+        let mut flags: Flags = case.flags.clone();
+        if flags.language() != language {
+            flags.push(&["-HV", if language == Language::Hlsl2018 { "2018" } else { "2021" }]);
+        }
+        let program = hlsl::analyse(&case.source, &flags);
+        let runs = program
+            .as_ref()
+            .ok()
+            .zip(case.inputs.as_ref())
+            .filter(|(program, _)| program.layout_record().is_none());
+        let runs = runs
+            .and_then(|(program, inputs)| Interpreter::new(program, inputs).run_sampled_layouts().ok())
+            .unwrap_or_default();
+        let needs_reconvergence = runs.iter().any(|run| run.needs_reconvergence);
+        let fixed = Run::common_outputs(&runs)
+            .and(runs.first())
+            .map(|run| Run { needs_reconvergence, ..run.clone() });
+        Self { case, program, fixed }
+    }
+
+    /// The checked program. If there is one, the source is valid HLSL.
+    pub fn program(&self) -> Result<&Program, &hlsl::Error> {
+        self.program.as_ref()
+    }
+
+    /// The group's shape, if judging needs [`Execution::probed_layout`].
+    pub fn wants_layout(&self) -> Option<[u32; 3]> {
+        let program = self.program().ok()?;
+        (self.fixed.is_none() && program.uses_waves() && program.layout_record().is_none())
+            .then(|| program.threads())
+    }
+
+    /// Where the case's own expected outputs differ from the interpreter's.
+    pub fn contradiction(&self) -> Option<String> {
+        first_difference(self.case.expected.as_ref()?, &self.fixed.as_ref()?.outputs)
+    }
+
+    /// The lane layout under which `execution` ran, as far as it matters. `Err` if that cannot be known.
+    pub fn layout(&self, execution: &Execution<'_>) -> Result<Layout, Judgement> {
+        let unjudged = |why: &str| Judgement::Unjudged(why.into());
+        let program = self.program().map_err(|error| unjudged(&error.locate(&self.case.source)))?;
+        let inputs = self.case.inputs.as_ref().ok_or_else(|| unjudged("the case has no inputs"))?;
+        let Some(buffer) = program.layout_record().and_then(|register| inputs.at(register)) else {
+            return match (execution.probed_layout, self.wants_layout()) {
+                (Some(layout), _) => Ok(layout.clone()),
+                (None, None) => Ok(Layout::linear(128, program.group_size())),
+                (None, Some(_)) => {
+                    Err(unjudged("the result depends on the lane layout, which the shader does not record"))
+                }
+            };
+        };
+        let record = execution.outputs.get(&buffer.name).map_or(&[][..], Vec::as_slice);
+        Layout::from_record(record, program.group_size()).ok_or_else(|| {
+            match Interpreter::new(program, inputs).run(&Layout::linear(8, program.group_size())) {
+                Ok(_) => {
+                    let difference = format!("`{}` records a lane layout that cannot exist", buffer.name);
+                    Judgement::Wrong { expected: Outputs::new(), difference, on_trust: false }
+                }
+                Err(error) => unjudged(&error.locate(&self.case.source)),
+            }
+        })
+    }
+
+    fn answer(&self, execution: &Execution<'_>) -> Result<Run, Judgement> {
+        if let Some(run) = &self.fixed {
+            return Ok(run.clone());
+        }
+        let layout = self.layout(execution)?;
+        let (Ok(program), Some(inputs)) = (&self.program, &self.case.inputs) else {
+            return Err(Judgement::Unjudged("the case cannot be interpreted".into()));
+        };
+        Interpreter::new(program, inputs)
+            .run(&layout)
+            .map_err(|error| Judgement::Unjudged(error.locate(&self.case.source)))
+    }
+
+    /// `Err` says why the program is not known to end, on an adapter with this `layout`.
+    pub fn ends(&self, layout: Option<&Layout>) -> Result<Run, String> {
+        let program = self.program().map_err(|error| error.locate(&self.case.source))?;
+        let inputs = self.case.inputs.as_ref().ok_or("the case has no inputs")?;
+        let layout = layout.ok_or("the lane layout is not known")?;
+        Interpreter::new(program, inputs).run(layout).map_err(|error| error.locate(&self.case.source))
+    }
+
+    /// Judges a stage's output by interpreting it, with no translator or driver involved.
+    pub fn judge_bytecode(&self, code: &bytecode::Code, layout: Option<&Layout>) -> Judgement {
+        let right = self.ends(layout);
+        let (Ok(right), Ok(program), Some(inputs), Some(layout)) =
+            (&right, &self.program, &self.case.inputs, layout)
+        else {
+            return Judgement::Unjudged(right.err().unwrap_or_default());
+        };
+        let seats = (0..layout.threads()).filter_map(|thread| layout.place(thread)).collect();
+        let group = bytecode::Group { size: program.threads(), wave_size: layout.wave_size(), seats };
+        let wrong =
+            |difference| Judgement::Wrong { expected: right.outputs.clone(), difference, on_trust: false };
+        // Far more than any compiler turns one of the interpreter's steps into.
+        let patience = 200 * right.steps + 100_000;
+        match bytecode::run(code, inputs, &group, patience.min(MAX_BYTECODE_STEPS)) {
+            Ok(outputs) => first_difference(&right.outputs, &outputs).map_or(Judgement::Right, wrong),
+            Err(bytecode::Stop::TooLong) if patience <= MAX_BYTECODE_STEPS => {
+                wrong("the code never ends".into())
+            }
+            Err(stop) => Judgement::Unjudged(stop.to_string()),
+        }
+    }
+
+    pub fn judge(&self, execution: &Execution<'_>) -> Judgement {
+        let by_file = self
+            .case
+            .expected
+            .as_ref()
+            .map(|expected| (expected, first_difference(expected, execution.outputs)));
+        let run = match (self.answer(execution), &by_file) {
+            (Ok(run), _) => run,
+            (Err(Judgement::Unjudged(_)), Some((_, None))) => return Judgement::Right,
+            (Err(Judgement::Unjudged(_)), Some((expected, Some(difference)))) => {
+                return Judgement::Wrong {
+                    expected: (*expected).clone(),
+                    difference: difference.clone(),
+                    on_trust: true,
+                };
+            }
+            (Err(judgement), _) => return judgement,
+        };
+        match (first_difference(&run.outputs, execution.outputs), by_file) {
+            (None, Some((_, Some(_)))) => {
+                Judgement::Unjudged("the result is the interpreter's, but not what the file expects".into())
+            }
+            (None, _) => Judgement::Right,
+            (Some(_), Some((_, None))) if self.contradiction().is_some() => {
+                Judgement::Unjudged("the result is what the file expects, but not the interpreter's".into())
+            }
+            (Some(_), _) if run.needs_reconvergence && !execution.reconverges => Judgement::Unjudged(
+                "the result differs, but without maximal reconvergence it is allowed to".into(),
+            ),
+            (Some(difference), _) => Judgement::Wrong { expected: run.outputs, difference, on_trust: false },
+        }
+    }
+}
+
+/// The first word of `expected` that `actual` does not match, and how many others there are.
+pub fn first_difference(expected: &Outputs, actual: &Outputs) -> Option<String> {
+    expected.iter().find_map(|(name, words)| {
+        let Some(got) = actual.get(name).filter(|got| got.len() == words.len()) else {
+            return Some(format!("`{name}` does not have {} words", words.len()));
+        };
+        let mut wrong = words.iter().zip(got).enumerate().filter(|(_, (word, got))| word != got);
+        let (at, (word, got)) = wrong.next()?;
+        Some(format!(
+            "word {at} of `{name}` is {got:#x}, not {word:#x} ({} of {} differ)",
+            wrong.count() + 1,
+            words.len()
+        ))
+    })
+}

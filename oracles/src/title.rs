@@ -1,0 +1,131 @@
+//! What counts as the same fault: the same outcome, culprit and title.
+
+use std::sync::LazyLock;
+
+use model::{Case, JobResult, Outcome, Stage};
+use regex::Regex;
+
+use crate::constructs::constructs;
+use crate::diagnostics::messages;
+
+const MAX_MESSAGE: usize = 110;
+
+/// Lines that only announce the real message.
+const PREAMBLES: &[&str] = &["error: validation errors", "Validation failed.", "note:"];
+
+/// Applied in order. They take out what differs between two programs that meet one fault.
+static MASKS: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
+    let masks = [
+        (r"^Function: \S+ ", ""),
+        (r"^\S*(:\d+:\d+|\(\d+,[\d-]+\)): *", ""),
+        (r"^((fatal )?error:? *)+", ""),
+        (r"^(\d+:\d+ - |generated SPIR-V is invalid: )", ""),
+        (r"\[VUID-[\w-]+\] *", ""),
+        (r"'[^']*'", "'_'"),
+        (r"%[\w.]+", "%_"),
+        // An offset into a module is a crash's location. A wild pointer trips neighbouring instructions.
+        (r"(\+0x[0-9a-f]+)[0-9a-f]{2}\b", "${1}__"),
+        (r"(^|[^+\w])(0x[0-9a-fA-F]+|\d+)\b", "${1}N"),
+        (r"\s+", " "),
+    ];
+    masks.into_iter().filter_map(|(pattern, with)| Some((Regex::new(pattern).ok()?, with))).collect()
+});
+
+/// How a job failed, without anything particular to its program. The reducer preserves this.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Symptom {
+    outcome: Outcome,
+    stage: Option<Stage>,
+    /// `None` where the failure has no message, and only the reduced program tells faults apart.
+    message: Option<String>,
+}
+
+impl Symptom {
+    pub fn of(result: &JobResult) -> Self {
+        let has_message =
+            matches!(result.outcome, Outcome::Crash | Outcome::Rejected | Outcome::InvalidOutput);
+        Self {
+            outcome: result.outcome,
+            stage: result.stage,
+            message: has_message.then(|| masked_message(&result.detail)),
+        }
+    }
+
+    /// Whether the title is known before reducing.
+    pub fn has_message(&self) -> bool {
+        self.message.is_some()
+    }
+}
+
+/// The first line that says something, without what is particular to one program.
+pub fn masked_message(detail: &str) -> String {
+    let first = messages(detail)
+        .find(|line| !PREAMBLES.iter().any(|preamble| line.contains(preamble)))
+        .unwrap_or("no message");
+    let masked = MASKS
+        .iter()
+        .fold(first.to_owned(), |text, (pattern, with)| pattern.replace_all(&text, *with).into_owned());
+    masked.trim().trim_end_matches(['.', ':']).chars().take(MAX_MESSAGE).collect()
+}
+
+/// Without a message or a `reduced` case, the title is provisional: one for the pipeline and stage.
+pub fn title(result: &JobResult, reduced: Option<&Case>) -> String {
+    let stage = result.stage.map_or_else(|| result.pipeline.kind.to_string(), |stage| stage.to_string());
+    let verb = match result.outcome {
+        Outcome::WrongCode if result.stage == Some(Stage::Driver) => "computes a wrong result",
+        Outcome::WrongCode => "generates wrong code",
+        Outcome::Crash => "crashes",
+        Outcome::Hang => "hangs",
+        Outcome::OutOfMemory => "runs out of memory",
+        Outcome::Rejected => "rejects a valid program",
+        Outcome::InvalidOutput => "generates invalid code",
+        Outcome::Ok | Outcome::Unsupported | Outcome::Infrastructure => "shows no fault",
+    };
+    match (Symptom::of(result).message, reduced.map(constructs)) {
+        (Some(message), _) => format!("{stage} {verb}: {message}"),
+        (None, Some(constructs)) if constructs.is_empty() => format!("{stage} {verb} on a trivial program"),
+        (None, Some(constructs)) => {
+            format!("{stage} {verb} on {}", constructs.into_iter().collect::<Vec<_>>().join(", "))
+        }
+        (None, None) => format!("{stage} {verb} (not reduced yet)"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use model::PipelineKind;
+
+    use super::*;
+
+    fn titled(outcome: Outcome, detail: &str) -> String {
+        title(&JobResult::new(PipelineKind::DxcDxil.into(), outcome, Some(Stage::Dxc), detail.into()), None)
+    }
+
+    #[test]
+    fn titles_mask_names_numbers_and_places() {
+        for (detail, message) in [
+            (
+                "shader.hlsl(18,5-31): error X4000: variable 'v12' used without having been completely initialized",
+                "X4000: variable '_' used without having been completely initialized",
+            ),
+            (
+                "error: validation errors\n\nshader.hlsl:5:3: error: Instructions must be of an allowed type.\nnote: at '%3 = x'",
+                "Instructions must be of an allowed type",
+            ),
+            ("error:0:0 - block <ID> 80 exits the loop\n  %80 = OpLabel", "block <ID> N exits the loop"),
+            ("exception 0xc0000005 at dxcompiler.dll+0x51a2", "exception N at dxcompiler.dll+0x51__"),
+            ("", "no message"),
+        ] {
+            assert_eq!(titled(Outcome::Crash, detail), format!("dxc crashes: {message}"));
+        }
+        assert_eq!(MASKS.len(), 10, "a mask failed to compile");
+    }
+
+    #[test]
+    fn a_hang_waits_under_a_provisional_title() {
+        assert_eq!(
+            titled(Outcome::Hang, "no answer after 6 s"),
+            titled(Outcome::Hang, "no answer after 30 s")
+        );
+    }
+}

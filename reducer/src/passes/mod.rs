@@ -1,0 +1,95 @@
+//! Each pass takes the number of a site. It gives that site's candidates, best first, or `None`
+//! past the last site. It need not keep a program valid: the gate sees to that.
+
+mod expressions;
+mod functions;
+mod items;
+mod setting;
+mod statements;
+mod variables;
+
+use hlsl::syntax::{Block, Expr, ExprKind, Module, Stmt};
+
+use crate::Pass;
+
+/// Those that remove the most come first, and the cheap clean-up follows each.
+pub(crate) const ALL: &[Pass] = &[
+    statements::delete_unreached,
+    statements::delete_halves,
+    items::delete_unused,
+    statements::delete_one,
+    items::delete_unused,
+    statements::unwrap,
+    setting::shrink_group,
+    expressions::simplify,
+    items::delete_unused,
+    functions::inline,
+    functions::simplify_signature,
+    variables::inline,
+    variables::narrow,
+    items::delete_one,
+    items::delete_member,
+    setting::drop_flags,
+    setting::shrink_inputs,
+];
+
+fn nth_statement(module: &Module, site: usize) -> Option<Stmt> {
+    let (mut seen, mut found) = (0, None);
+    module.clone().walk_statements(&mut |statement| {
+        if seen == site {
+            found = Some(statement.clone());
+        }
+        seen += 1;
+    });
+    found
+}
+
+/// Puts `replacement` where `old` stands. Parsed statements differ at least in their spans.
+fn replace_statement(module: &mut Module, old: &Stmt, replacement: &[Stmt]) {
+    let mut done = false;
+    module.walk_blocks(&mut |block: &mut Block| {
+        if let Some(at) =
+            block.iter().position(|statement| !done && statement.span == old.span && statement == old)
+        {
+            block.splice(at..=at, replacement.iter().cloned());
+            done = true;
+        }
+    });
+}
+
+/// How often `name` is used as a variable, a function, a resource or a type.
+fn uses(module: &mut Module, name: &str) -> usize {
+    let mut count = 0;
+    module.walk_declarators(&mut |declarator| count += usize::from(declarator.ty == name));
+    module.walk_expressions(&mut |expr| {
+        count += usize::from(match &expr.kind {
+            ExprKind::Name(used) | ExprKind::Call(used, _) | ExprKind::Cast(used, _) => used == name,
+            ExprKind::Method { resource, type_argument, .. } => {
+                resource == name || type_argument.as_deref() == Some(name)
+            }
+            _ => false,
+        });
+    });
+    count
+}
+
+fn is_name(expr: &Expr, name: &str) -> bool {
+    matches!(&expr.kind, ExprKind::Name(used) if used == name)
+}
+
+/// Replaces each use of the variable `name`. The replacement itself is not searched.
+fn substitute(expr: &mut Expr, name: &str, replacement: &Expr) {
+    if is_name(expr, name) {
+        *expr = replacement.clone();
+    } else {
+        expr.operands().into_iter().for_each(|operand| substitute(operand, name, replacement));
+    }
+}
+
+fn substitute_in(block: &mut [Stmt], name: &str, replacement: &Expr) {
+    for statement in block {
+        statement.walk(&mut |inner| {
+            inner.expressions().into_iter().for_each(|expr| substitute(expr, name, replacement))
+        });
+    }
+}
