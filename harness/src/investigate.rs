@@ -15,6 +15,14 @@ use crate::process::Limits;
 /// How much longer a suspected hang gets the second time.
 const HANG_PATIENCE: u32 = 3;
 
+#[derive(Clone, Copy, PartialEq)]
+enum Evidence {
+    /// What it takes to name the stage.
+    Enough,
+    /// Also what bears only on how certain that is.
+    All,
+}
+
 fn opinion(judgement: Judgement) -> Opinion {
     match judgement {
         Judgement::Right => Opinion::Right,
@@ -61,7 +69,7 @@ impl Bench<'_> {
         if attempt.result.outcome == Outcome::Hang && suspected != Outcome::Hang {
             return Box::pin(self.confirm(subject, pipeline, Outcome::Hang)).await;
         }
-        self.blame(subject, pipeline, attempt).await
+        self.blame(subject, pipeline, attempt, Evidence::All).await
     }
 
     /// Whether a candidate fails as `symptom` says, with the same stage to blame.
@@ -73,7 +81,7 @@ impl Bench<'_> {
     ) -> Option<JobResult> {
         let subject = Subject::new(case);
         let attempt = self.attempt(&subject, pipeline).await;
-        let result = self.blame(&subject, pipeline, attempt).await;
+        let result = self.blame(&subject, pipeline, attempt, Evidence::Enough).await;
         (Symptom::of(&result) == *symptom).then_some(result)
     }
 
@@ -83,6 +91,7 @@ impl Bench<'_> {
         subject: &Subject<'_>,
         pipeline: &Pipeline,
         Attempt { mut result, built }: Attempt,
+        evidence: Evidence,
     ) -> JobResult {
         let endless = result.stage == Some(Stage::Driver) && result.outcome == Outcome::Hang;
         let (Some(built), Some(adapter), true) =
@@ -101,7 +110,7 @@ impl Bench<'_> {
             );
         }
         let blame = oracles::blame_wrong_code(
-            &self.witnesses(subject, pipeline, adapter, &built, layout.as_ref()).await,
+            &self.witnesses(subject, pipeline, adapter, &built, layout.as_ref(), evidence).await,
         );
         if endless && blame.stage != Stage::Driver {
             (result.outcome, result.detail) = (Outcome::WrongCode, "the compiled shader never ends".into());
@@ -118,6 +127,7 @@ impl Bench<'_> {
         adapter: &Adapter,
         built: &Built,
         layout: Option<&Layout>,
+        evidence: Evidence,
     ) -> Witnesses {
         let bytecode = match (&built.bytecode, pipeline) {
             (Some(dxil), Pipeline::DxcDxil(dxc)) => {
@@ -134,6 +144,17 @@ impl Bench<'_> {
         };
         let (bytecode, spirv) =
             (bytecode.map(interpret), interpret(Ok(bytecode::Code::Spirv(built.spirv.clone()))));
+        let compiler = pipeline.kind().compiler();
+        if evidence == Evidence::Enough && !matches!(spirv, Opinion::Unavailable(_)) {
+            let skipped = || Opinion::Unavailable("not asked".into());
+            return Witnesses {
+                compiler,
+                bytecode,
+                spirv,
+                second_driver: ("a second driver".into(), skipped()),
+                builtin: skipped(),
+            };
+        }
         let second_driver = match self.lab.second_adapter() {
             Some(second) => (second.name(), self.opinion_of(second, subject, pipeline, built).await),
             None => ("a second driver".into(), Opinion::Unavailable("none is installed".into())),
@@ -142,7 +163,7 @@ impl Bench<'_> {
             Ok(own) => self.opinion_of(adapter, subject, &Pipeline::Builtin, &own).await,
             Err(halt) => Opinion::Unavailable(halt.detail),
         };
-        Witnesses { compiler: pipeline.kind().compiler(), bytecode, spirv, second_driver, builtin }
+        Witnesses { compiler, bytecode, spirv, second_driver, builtin }
     }
 
     async fn opinion_of(
@@ -169,7 +190,10 @@ pub async fn witnesses(
     let (subject, adapter) = (Subject::new(case), bench.lab.adapter()?);
     let Attempt { result, built } = bench.attempt(&subject, pipeline).await;
     let layout = bench.layout_of(adapter, subject.reference(pipeline), result.actual.as_ref()).await;
-    Some((result, bench.witnesses(&subject, pipeline, adapter, &built?, layout.as_ref()).await))
+    Some((
+        result,
+        bench.witnesses(&subject, pipeline, adapter, &built?, layout.as_ref(), Evidence::All).await,
+    ))
 }
 
 /// One case through several pipelines.

@@ -146,16 +146,15 @@ impl Bench<'_> {
         };
         executable(flags, inputs)?;
         let request = Request::Translate { bytecode: bytecode.clone(), reconverge };
-        let words =
-            self.spirv(Stage::DxilSpirv, Outcome::Rejected, &request).await.map_err(|halt| {
-                match halt.outcome {
-                    // Beyond our own subset, the translator may need options that we do not set.
-                    Outcome::Rejected if subject.reference(pipeline).program().is_err() => {
-                        Halt::not_executed(format!("dxil-spirv cannot translate it: {}", halt.detail))
-                    }
-                    _ => halt,
+        let words = self.spirv(Stage::DxilSpirv, Outcome::Rejected, &request).await.map_err(|halt| {
+            match halt.outcome {
+                // Beyond our own subset, the translator may need options that we do not set.
+                Outcome::Rejected if subject.reference(pipeline).program().is_err() => {
+                    Halt::not_executed(format!("dxil-spirv cannot translate it: {}", halt.detail))
                 }
-            })?;
+                _ => halt,
+            }
+        })?;
         Ok(Built { bytecode: Some(bytecode), ..direct(self.validate(Stage::DxilSpirv, words).await?) })
     }
 

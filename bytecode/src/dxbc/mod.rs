@@ -50,10 +50,10 @@ impl Lowering {
     fn instruction(&mut self, instruction: &Instruction<'_>) -> Result<()> {
         match (instruction.opcode, instruction.payload) {
             (53, constants) => {
-                drop(self.arrays.insert(None, self.program.allocate(constants.len(), constants)?))
+                self.arrays.insert(None, self.program.allocate(constants.len(), constants)?);
             }
             (105, &[register, length, _]) => {
-                drop(self.arrays.insert(Some(register), self.program.allocate(4 * length as usize, &[])?))
+                self.arrays.insert(Some(register), self.program.allocate(4 * length as usize, &[])?);
             }
             // No-operation, and the other declarations.
             (58 | 88..=106 | 143..=162, _) => {}

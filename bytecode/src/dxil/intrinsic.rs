@@ -70,7 +70,9 @@ impl<'a> Lowering<'a> {
         let (call, name) =
             (Call { opcode, arguments: &arguments[1..] }, instruction.result.as_deref().unwrap_or_default());
         match opcode {
-            57 | 216 | 217 => drop(self.handles.insert(name, self.new_handle(&call)?)),
+            57 | 216 | 217 => {
+                self.handles.insert(name, self.new_handle(&call)?);
+            }
             62 | 66 | 68 | 73 | 74 | 116 | 139 => {
                 let parts = self.aggregate(&call)?;
                 self.aggregates.insert(name, parts.into());

@@ -4,6 +4,7 @@ mod arithmetic;
 mod image;
 mod memory;
 mod wave;
+mod wide;
 
 use std::collections::{HashMap, HashSet};
 
@@ -129,6 +130,7 @@ impl<'a> Lowering<'a> {
             Spv::TypeVoid | Spv::TypeImage | Spv::TypeSampler | Spv::TypeSampledImage => 0,
             Spv::TypeBool | Spv::TypePointer => 1,
             Spv::TypeInt | Spv::TypeFloat if literal(line, 0)? == 32 => 1,
+            Spv::TypeInt if literal(line, 0)? == 64 => 2,
             Spv::TypeVector => self.size(id(line, 0)?)? * literal(line, 1)? as usize,
             Spv::TypeArray => self.size(id(line, 0)?)? * self.constant(id(line, 1)?)? as usize,
             Spv::TypeStruct => line
@@ -251,6 +253,7 @@ impl<'a> Lowering<'a> {
             Spv::SelectionMerge | Spv::LoopMerge | Spv::Line | Spv::NoLine | Spv::Nop | Spv::Undef => {
                 return Ok(());
             }
+            _ if self.involves_wide(line) => self.wide(line)?,
             Spv::Constant => vec![self.program.constant(literal(line, 0)?)],
             Spv::ConstantTrue => vec![self.program.constant(1)],
             Spv::ConstantFalse | Spv::ConstantNull => {

@@ -43,6 +43,16 @@ impl Lowering<'_> {
             (Spv::GroupNonUniformBroadcast | Spv::GroupNonUniformShuffle, _) => {
                 WaveOp::At(self.scalar(line, 2)?)
             }
+            // A quad swap's direction, from 0 to 2, is one less than its mask.
+            (Spv::GroupNonUniformShuffleXor | Spv::GroupNonUniformQuadSwap, _) => {
+                let (lane, mask) = (self.program.system(SystemValue::Lane), self.scalar(line, 2)?);
+                let mask = self.program.compute_with(
+                    alu::ADD,
+                    mask,
+                    (opcode == Spv::GroupNonUniformQuadSwap).into(),
+                );
+                WaveOp::At(self.program.compute(alu::XOR, &[lane, mask]))
+            }
             (Spv::GroupNonUniformBallot, _) => {
                 return Ok((0..4).map(|word| self.program.wave(WaveOp::Ballot(word), first)).collect());
             }

@@ -145,16 +145,12 @@ impl Store {
         Ok(finding)
     }
 
-    /// The title of the finding that this very case already belongs to, and whether it was reduced.
-    pub async fn earlier_occurrence(
-        &self,
-        case: &Case,
-        result: &JobResult,
-    ) -> Result<Option<(String, bool)>> {
-        let query = sqlx::query_as(
-            "SELECT title, reduced FROM occurrences
+    /// The title that this very case ended under, if it has failed so before and was reduced.
+    pub async fn title_once_reduced(&self, case: &Case, result: &JobResult) -> Result<Option<String>> {
+        let query = sqlx::query_scalar(
+            "SELECT title FROM occurrences
              JOIN findings ON findings.id = finding_id JOIN cases ON cases.id = original_case
-             WHERE pipeline = ? AND outcome = ? AND stage = ? AND source = ? AND flags = ? ORDER BY reduced DESC",
+             WHERE pipeline = ? AND outcome = ? AND stage = ? AND source = ? AND flags = ? AND reduced",
         );
         let query = query
             .bind(result.pipeline.to_string())

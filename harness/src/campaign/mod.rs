@@ -1,5 +1,6 @@
 //! The campaign loop: generate, judge, store, reduce.
 
+mod backlog;
 mod programs;
 
 use std::cell::RefCell;
@@ -18,6 +19,7 @@ use crate::lab::Lab;
 use crate::pipeline::Pipeline;
 use crate::shrink::shrink;
 
+use backlog::{Backlog, Unreduced};
 pub use programs::{Programs, Shard};
 
 /// A pipeline that fails this often without ever working is broken, and ends the campaign.
@@ -57,6 +59,7 @@ struct Running<'a> {
     programs: Programs,
     numbers: RefCell<Box<dyn Iterator<Item = u64>>>,
     summary: RefCell<CampaignSummary>,
+    backlog: Backlog,
     started: Instant,
     report: &'a dyn Fn(Event<'_>),
 }
@@ -95,6 +98,7 @@ impl Campaign {
             programs: Programs::new(self.seed, &self.features, &kinds).narrowed(adapter, &self.pipelines),
             numbers: RefCell::new(Box::new(self.shard.numbers(self.runs))),
             summary: RefCell::new(summary),
+            backlog: Backlog::default(),
             started: Instant::now(),
             report,
         };
@@ -123,44 +127,63 @@ impl Running<'_> {
 
     async fn slot(&self) -> Result<()> {
         let mut bench = Bench::new(self.lab);
-        while let Some(number) = self.next_number() {
-            let case = self.programs.generate(number)?;
-            let (subject, mut to_reduce) = (Subject::new(&case), Vec::new());
-            self.summary.borrow_mut().programs += 1;
-            for pipeline in self.campaign.pipelines.iter().filter(|pipeline| pipeline.takes(&case.flags)) {
-                let result = bench.judge(&subject, pipeline).await;
-                self.count(&result)?;
-                if result.outcome.is_fault() {
-                    let (title, known) = self.recognise(&case, &result).await?;
-                    let (id, occurrence) = self
-                        .store
-                        .record(self.id, number, Example { title: &title, case: &case, result: &result })
-                        .await?;
-                    (self.report)(Event::Found { id: &id, title: &title, result: &result, program: number });
-                    to_reduce.extend(
-                        (self.campaign.reduce && !known).then_some((pipeline, occurrence, title, result)),
-                    );
-                }
+        loop {
+            // While there are programs to try, at most half of the slots reduce.
+            if let Some(claim) = self.backlog.claim(self.campaign.slots.div_ceil(2)) {
+                self.reduce(&mut bench, &claim).await?;
+            } else if let Some(number) = self.next_number() {
+                self.try_program(&mut bench, number).await?;
+            } else if let Some(claim) = self.backlog.claim(usize::MAX) {
+                self.reduce(&mut bench, &claim).await?;
+            } else {
+                return Ok(());
             }
-            for (pipeline, occurrence, title, result) in to_reduce {
-                let example = Example { title: &title, case: &case, result: &result };
-                let shrunk = shrink(
-                    &mut bench,
-                    pipeline,
-                    example,
-                    Some((self.store, occurrence)),
-                    || self.out_of_time(),
-                    |_, _| (),
-                )
-                .await?;
-                if let Some(id) = shrunk.id.filter(|_| shrunk.finished) {
-                    let title = oracles::title(&shrunk.result, Some(&shrunk.case));
-                    (self.report)(Event::Reduced {
-                        id: &id,
-                        title: &title,
-                        lines: shrunk.case.source.lines().count(),
-                    });
-                }
+        }
+    }
+
+    async fn try_program(&self, bench: &mut Bench<'_>, number: u64) -> Result<()> {
+        let case = self.programs.generate(number)?;
+        let subject = Subject::new(&case);
+        self.summary.borrow_mut().programs += 1;
+        for pipeline in self.campaign.pipelines.iter().filter(|pipeline| pipeline.takes(&case.flags)) {
+            let result = bench.judge(&subject, pipeline).await;
+            self.count(&result)?;
+            if !result.outcome.is_fault() {
+                continue;
+            }
+            let known = self.known_title(&case, &result).await?;
+            let title = known.clone().unwrap_or_else(|| oracles::title(&result, None));
+            let example = Example { title: &title, case: &case, result: &result };
+            let (id, occurrence) = self.store.record(self.id, number, example).await?;
+            (self.report)(Event::Found { id: &id, title: &title, result: &result, program: number });
+            if self.campaign.reduce && known.is_none() {
+                self.backlog.push(Unreduced {
+                    pipeline: pipeline.clone(),
+                    occurrence,
+                    case: case.clone(),
+                    result,
+                });
+            }
+        }
+        Ok(())
+    }
+
+    async fn reduce(&self, bench: &mut Bench<'_>, fault: &Unreduced) -> Result<()> {
+        let Unreduced { pipeline, occurrence, case, result } = fault;
+        // Another occurrence may have been reduced while this one waited.
+        if let Some(title) = self.known_title(case, result).await? {
+            self.store.improve(*occurrence, Example { title: &title, case, result }, false).await?;
+        } else if !self.out_of_time() {
+            let example = Example { title: &oracles::title(result, None), case, result };
+            let stored = Some((self.store, *occurrence));
+            let shrunk = shrink(bench, pipeline, example, stored, || self.out_of_time(), |_, _| ()).await?;
+            if let Some(id) = shrunk.id.filter(|_| shrunk.finished) {
+                let title = oracles::title(&shrunk.result, Some(&shrunk.case));
+                (self.report)(Event::Reduced {
+                    id: &id,
+                    title: &title,
+                    lines: shrunk.case.source.lines().count(),
+                });
             }
         }
         Ok(())
@@ -185,24 +208,21 @@ impl Running<'_> {
         Ok(())
     }
 
-    /// The title to store a fault under, and whether a reduced case of it exists already.
-    async fn recognise(&self, case: &Case, result: &JobResult) -> Result<(String, bool)> {
-        if let Some((title, true)) = self.store.earlier_occurrence(case, result).await? {
-            return Ok((title, true));
+    /// The title of the finding that this fault belongs to, if that has a reduced case already.
+    async fn known_title(&self, case: &Case, result: &JobResult) -> Result<Option<String>> {
+        if let Some(title) = self.store.title_once_reduced(case, result).await? {
+            return Ok(Some(title));
         }
-        let title = oracles::title(result, None);
-        let mut reduced = self.store.findings().await?;
-        reduced.retain(|finding| {
-            finding.reduced
+        let symptom = Symptom::of(result);
+        let same_fault = |finding: &Finding| {
+            let alike = finding.reduced
                 && finding.pipeline == result.pipeline
-                && Symptom::of(&finding.result) == Symptom::of(result)
-        });
-        let same_fault = reduced.into_iter().find(|finding| match result.outcome {
-            _ if Symptom::of(result).has_message() => true,
-            // Reducing a hang takes a minute, so one that holds all of a known hang's constructs counts as that.
-            Outcome::Hang | Outcome::OutOfMemory => oracles::contains_constructs(case, &finding.case),
-            _ => false,
-        });
-        Ok(same_fault.map_or((title, false), |finding| (finding.title, true)))
+                && Symptom::of(&finding.result) == symptom;
+            // Reducing a hang is slow, so one that holds all of a known hang's constructs counts as that.
+            let by_constructs =
+                || result.outcome != Outcome::WrongCode && oracles::contains_constructs(case, &finding.case);
+            alike && (symptom.has_message() || by_constructs())
+        };
+        Ok(self.store.findings().await?.into_iter().find(same_fault).map(|finding| finding.title))
     }
 }

@@ -1,0 +1,131 @@
+# Sourced by the other scripts. Installs what is missing, builds, and sets $hlslsmith.
+# shellcheck shell=bash
+
+set -euo pipefail
+repository=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+export HLSLSMITH_HOME=${HLSLSMITH_HOME:-${XDG_CACHE_HOME:-$HOME/.cache}/hlslsmith}
+# Debian packages are unpacked here for a user who cannot install them.
+unpacked=$HLSLSMITH_HOME/debian
+oldest_rust=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' "$repository/Cargo.toml")
+
+say() { printf '%s\n' "$*" >&2; }
+has() { command -v "$1" >/dev/null; }
+# Whether a path or a pattern under /usr exists, there or among the unpacked packages.
+has_file() { compgen -G "/usr/$1" >/dev/null || compgen -G "$unpacked/usr/$1" >/dev/null; }
+
+use_unpacked_packages() {
+  [ -d "$unpacked/usr" ] || return 0
+  local libraries=$unpacked/usr/lib/x86_64-linux-gnu
+  export PATH=$PATH:$unpacked/usr/bin:$unpacked/usr/lib/wine
+  export LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$libraries
+  export LIBRARY_PATH=${LIBRARY_PATH:+$LIBRARY_PATH:}$libraries
+  export CPATH=${CPATH:+$CPATH:}$unpacked/usr/include:$unpacked/usr/include/x86_64-linux-gnu
+  export XDG_DATA_DIRS=${XDG_DATA_DIRS:-/usr/local/share:/usr/share}:$unpacked/usr/share
+  export PYTHONPATH=${PYTHONPATH:+$PYTHONPATH:}$unpacked/usr/lib/python3/dist-packages
+  export NODE_PATH=${NODE_PATH:+$NODE_PATH:}$unpacked/usr/share/nodejs
+  local clang headers
+  for clang in "$unpacked"/usr/lib/llvm-*/lib; do
+    if compgen -G "$clang/libclang*.so*" >/dev/null; then
+      headers=("$clang"/clang/*/include)
+      export LIBCLANG_PATH=$clang BINDGEN_EXTRA_CLANG_ARGS="-isystem ${headers[0]}"
+    fi
+  done
+}
+
+missing_packages() {
+  # To build.
+  has g++ || echo g++
+  has make || echo make
+  has cmake || echo cmake
+  has_file 'lib/llvm-*/lib/libclang.so' || echo libclang-dev
+  # To fetch the compilers.
+  python3 -m pip --version &>/dev/null || echo python3-pip
+  has npm || echo npm
+  has curl || echo curl ca-certificates
+  # To run the Windows ones.
+  has wine64 || has wine || has_file lib/wine/wine64 || echo wine64
+  has x86_64-w64-mingw32-gcc || has x86_64-w64-mingw32-gcc-win32 || echo gcc-mingw-w64-x86-64-win32
+  # To execute: the loader, lavapipe, and SwiftShader for a second opinion.
+  has_file 'lib/*/libvulkan.so.1' || echo libvulkan1
+  has_file 'share/vulkan/icd.d/lvp_icd*' || echo mesa-vulkan-drivers
+  has_file lib/chromium/vk_swiftshader_icd.json || echo chromium-common
+}
+
+# Downloads packages and their missing dependencies with apt, and unpacks them without root.
+unpack_packages() {
+  local apt=$HLSLSMITH_HOME/apt package link target
+  mkdir -p "$apt/lists/partial" "$apt/archives/partial" "$unpacked"
+  local options=(-qq -o Dir::State::Lists="$apt/lists" -o Dir::Cache="$apt" -o Debug::NoLocking=true)
+  # Hooks belong to the system's own apt, and need root.
+  apt-config dump | grep -v -- '-Invoke' >"$apt/apt.conf"
+  printf 'Dir::Etc::Parts "/dev/null";\n' >>"$apt/apt.conf"
+  APT_CONFIG=$apt/apt.conf apt-get "${options[@]}" update >&2
+  APT_CONFIG=$apt/apt.conf apt-get "${options[@]}" install --yes --download-only --no-install-recommends "$@" >&2
+  for package in "$apt"/archives/*.deb; do dpkg-deb --extract "$package" "$unpacked"; done
+  rm -rf "$apt"
+  # Links name absolute paths.
+  while IFS= read -r link; do
+    target=$(readlink "$link")
+    if [ -e "$unpacked$target" ]; then ln -sfn "$unpacked$target" "$link"; fi
+  done < <(find "$unpacked" -type l -lname '/*')
+  # So do the C library's linker scripts and the drivers' manifests, and `cc` is a link that only an install makes.
+  find "$unpacked" -type f -name 'lib[cm].so' -exec sed -i "s| /usr/lib/| $unpacked/usr/lib/|g" {} +
+  if [ -e "$unpacked/usr/bin/gcc" ]; then ln -sfn gcc "$unpacked/usr/bin/cc"; fi
+  if [ -e "$unpacked/usr/bin/g++" ]; then ln -sfn g++ "$unpacked/usr/bin/c++"; fi
+  find "$unpacked" -path '*/vulkan/icd.d/*.json' -exec sed -i 's|"/usr/lib/[^"]*/|"|' {} +
+}
+
+install_packages() {
+  local packages as_root=()
+  read -ra packages <<<"$(missing_packages | tr '\n' ' ')"
+  [ ${#packages[@]} -gt 0 ] || return 0
+  if ! has apt-get; then
+    say "This is not Debian, so install the equivalents of these yourself: ${packages[*]}"
+    return 0
+  fi
+  say "Missing Debian packages: ${packages[*]}"
+  if [ "$(id -u)" != 0 ]; then
+    if ! has sudo || ! { sudo -n true 2>/dev/null || { [ -t 0 ] && sudo -v; }; }; then
+      say "Without root, they will be unpacked into $unpacked."
+      unpack_packages "${packages[@]}"
+      use_unpacked_packages
+      return 0
+    fi
+    as_root=(sudo)
+  fi
+  say "They will be installed with apt-get."
+  "${as_root[@]}" apt-get update -qq >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends "${packages[@]}" >&2
+}
+
+rust_is_new_enough() {
+  local version
+  version=$(rustc --version 2>/dev/null | cut -d' ' -f2) && cargo --version &>/dev/null &&
+    printf '%s\n' "$oldest_rust" "$version" | sort --version-sort --check=quiet
+}
+
+install_rust() {
+  local own=$HLSLSMITH_HOME/rust
+  rust_is_new_enough || export PATH=$own/bin:${CARGO_HOME:-$HOME/.cargo}/bin:$PATH
+  if rust_is_new_enough; then return 0; fi
+  # Debian's own Rust is too old.
+  if has micromamba; then
+    say "Rust $oldest_rust or later is missing. It will be installed from conda-forge into $own."
+    micromamba create --yes --quiet --override-channels --channel conda-forge --root-prefix "$own.downloads" \
+      --prefix "$own" --no-deps "rust>=$oldest_rust" "rust-std-x86_64-unknown-linux-gnu>=$oldest_rust" >&2
+    rm -rf "$own.downloads"
+  else
+    say "Rust $oldest_rust or later is missing. It will be installed with rustup, into your home folder."
+    has rustup || curl --fail --silent --show-error https://sh.rustup.rs | sh -s -- -y --no-modify-path --default-toolchain none >&2
+    rustup toolchain install stable --profile default >&2
+    export RUSTUP_TOOLCHAIN=stable
+  fi
+  hash -r
+}
+
+use_unpacked_packages
+install_packages
+install_rust
+hlslsmith=${CARGO_TARGET_DIR:-$repository/target}/release/hlslsmith
+[ -x "$hlslsmith" ] || say "Building. The first build takes about 12 minutes on two cores."
+cargo build --release --locked --manifest-path "$repository/Cargo.toml" >&2
