@@ -4,33 +4,14 @@
 set -euo pipefail
 repository=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 export HLSLSMITH_HOME=${HLSLSMITH_HOME:-${XDG_CACHE_HOME:-$HOME/.cache}/hlslsmith}
-# Debian packages are unpacked here for a user who cannot install them.
-unpacked=$HLSLSMITH_HOME/debian
+# shellcheck source=scripts/rootless.sh
+source "$repository/scripts/rootless.sh"
 oldest_rust=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' "$repository/Cargo.toml")
 
 say() { printf '%s\n' "$*" >&2; }
 has() { command -v "$1" >/dev/null; }
 # Whether a path or a pattern under /usr exists, there or among the unpacked packages.
 has_file() { compgen -G "/usr/$1" >/dev/null || compgen -G "$unpacked/usr/$1" >/dev/null; }
-
-use_unpacked_packages() {
-  [ -d "$unpacked/usr" ] || return 0
-  local libraries=$unpacked/usr/lib/x86_64-linux-gnu
-  export PATH=$PATH:$unpacked/usr/bin:$unpacked/usr/lib/wine
-  export LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$libraries
-  export LIBRARY_PATH=${LIBRARY_PATH:+$LIBRARY_PATH:}$libraries
-  export CPATH=${CPATH:+$CPATH:}$unpacked/usr/include:$unpacked/usr/include/x86_64-linux-gnu
-  export XDG_DATA_DIRS=${XDG_DATA_DIRS:-/usr/local/share:/usr/share}:$unpacked/usr/share
-  export PYTHONPATH=${PYTHONPATH:+$PYTHONPATH:}$unpacked/usr/lib/python3/dist-packages
-  export NODE_PATH=${NODE_PATH:+$NODE_PATH:}$unpacked/usr/share/nodejs
-  local clang headers
-  for clang in "$unpacked"/usr/lib/llvm-*/lib; do
-    if compgen -G "$clang/libclang*.so*" >/dev/null; then
-      headers=("$clang"/clang/*/include)
-      export LIBCLANG_PATH=$clang BINDGEN_EXTRA_CLANG_ARGS="-isystem ${headers[0]}"
-    fi
-  done
-}
 
 missing_packages() {
   # To build.
@@ -49,30 +30,6 @@ missing_packages() {
   has_file 'lib/*/libvulkan.so.1' || echo libvulkan1
   has_file 'share/vulkan/icd.d/lvp_icd*' || echo mesa-vulkan-drivers
   has_file lib/chromium/vk_swiftshader_icd.json || echo chromium-common
-}
-
-# Downloads packages and their missing dependencies with apt, and unpacks them without root.
-unpack_packages() {
-  local apt=$HLSLSMITH_HOME/apt package link target
-  mkdir -p "$apt/lists/partial" "$apt/archives/partial" "$unpacked"
-  local options=(-qq -o Dir::State::Lists="$apt/lists" -o Dir::Cache="$apt" -o Debug::NoLocking=true)
-  # Hooks belong to the system's own apt, and need root.
-  apt-config dump | grep -v -- '-Invoke' >"$apt/apt.conf"
-  printf 'Dir::Etc::Parts "/dev/null";\n' >>"$apt/apt.conf"
-  APT_CONFIG=$apt/apt.conf apt-get "${options[@]}" update >&2
-  APT_CONFIG=$apt/apt.conf apt-get "${options[@]}" install --yes --download-only --no-install-recommends "$@" >&2
-  for package in "$apt"/archives/*.deb; do dpkg-deb --extract "$package" "$unpacked"; done
-  rm -rf "$apt"
-  # Links name absolute paths.
-  while IFS= read -r link; do
-    target=$(readlink "$link")
-    if [ -e "$unpacked$target" ]; then ln -sfn "$unpacked$target" "$link"; fi
-  done < <(find "$unpacked" -type l -lname '/*')
-  # So do the C library's linker scripts and the drivers' manifests, and `cc` is a link that only an install makes.
-  find "$unpacked" -type f -name 'lib[cm].so' -exec sed -i "s| /usr/lib/| $unpacked/usr/lib/|g" {} +
-  if [ -e "$unpacked/usr/bin/gcc" ]; then ln -sfn gcc "$unpacked/usr/bin/cc"; fi
-  if [ -e "$unpacked/usr/bin/g++" ]; then ln -sfn g++ "$unpacked/usr/bin/c++"; fi
-  find "$unpacked" -path '*/vulkan/icd.d/*.json' -exec sed -i 's|"/usr/lib/[^"]*/|"|' {} +
 }
 
 install_packages() {

@@ -137,12 +137,8 @@ impl Generator<'_, '_> {
         let want = Want { kind: self.number_kind(), width: self.width(), depth: 1 };
         let wave = (!self.used_waves).then(|| self.wave_operation(want)).flatten();
         let texel = (!self.resources.uses_textures()).then(|| self.texture_read(want)).flatten();
-        let mut block = Vec::new();
-        for value in wave.into_iter().chain(texel) {
-            let name = self.fresh_name("v");
-            block.push(syntax::Variable::new(&want.ty(), &name, value).into());
-            self.declare(&name, &want.ty(), true);
-        }
+        let mut block: Block =
+            wave.into_iter().chain(texel).map(|value| self.declaration_of(&want.ty(), value)).collect();
         if self.builtin_structs && self.variables.iter().all(|variable| variable.ty != Type::ray_desc()) {
             block.push(self.declaration(&Type::ray_desc(), false).1);
         }
@@ -207,13 +203,11 @@ impl Generator<'_, '_> {
             }));
         }
         let call = Expr::call(&callee.name, arguments);
-        if callee.result == Type::Void {
-            block.push(call.into());
+        block.push(if callee.result == Type::Void {
+            call.into()
         } else {
-            let name = self.fresh_name("r");
-            block.push(syntax::Variable::new(&callee.result, &name, call).into());
-            self.declare(&name, &callee.result, true);
-        }
+            self.declaration_of(&callee.result, call)
+        });
         block
     }
 }

@@ -14,6 +14,7 @@ const STATEMENTS: &[Construct<Emit>] = &[
     construct("declaration", 8, |g| Some(vec![g.any_declaration()])),
     construct("assignment", 8, |g| g.assignment()),
     construct("compound assignment", 10, |g| g.compound_assignment()),
+    construct("wave declaration", 7, |g| g.wave_declaration()),
     construct("step", 1, |g| g.step()),
     construct("call statement", 8, |g| g.call_statement()),
     construct("store", 2, |g| g.early_store()),
@@ -98,6 +99,20 @@ impl Generator<'_, '_> {
         let variable = Variable { constant, ..Variable::new(ty, &name, self.initializer(ty, depth)) };
         self.declare(&name, ty, !constant);
         (name, variable.into())
+    }
+
+    /// Declares a variable for an expression that is already written.
+    pub fn declaration_of(&mut self, ty: &Type, value: Expr) -> Stmt {
+        let name = self.fresh_name("v");
+        self.declare(&name, ty, true);
+        Variable::new(ty, &name, value).into()
+    }
+
+    /// Inside a block the result reaches the checksum, which shows which lanes were active there.
+    fn wave_declaration(&mut self) -> Option<Block> {
+        let want = Want { kind: self.scalar_kind(), width: self.width(), depth: 1 };
+        let value = self.wave_operation(want)?;
+        Some(vec![self.declaration_of(&want.ty(), value)])
     }
 
     fn assignment(&mut self) -> Option<Block> {

@@ -73,11 +73,11 @@ pub enum ResourceKind {
     Buffer {
         writable: bool,
     },
-    /// `compared` is set once a comparison reads the texture.
+    /// `compared` says whether comparisons or plain reads use it, and is `None` if nothing does.
     Texture {
         scalar: Scalar,
         width: u8,
-        compared: bool,
+        compared: Option<bool>,
     },
     Sampler {
         comparison: bool,
@@ -93,7 +93,8 @@ impl ResourceKind {
             (Self::Sampler { comparison }, Content::Sampler(sampler)) => {
                 comparison == sampler.comparison.is_some()
             }
-            (Self::Texture { scalar, width, compared }, Content::Texture(texture)) => {
+            (Self::Texture { compared: None, .. }, Content::Texture(_)) => true,
+            (Self::Texture { scalar, width, compared: Some(compared) }, Content::Texture(texture)) => {
                 let format = match scalar {
                     Scalar::Float if compared => TexelFormat::Depth,
                     Scalar::Float => TexelFormat::Float,

@@ -67,7 +67,10 @@ impl Draft {
                 ExprKind::Literal(_) | ExprKind::Unary(..) | ExprKind::Cast(..) => 1,
                 ExprKind::Call(name, _) if hlsl::Type::builtin(name).is_some() => 1,
                 // More than a vector of negative constants.
-                ExprKind::Name(_) | ExprKind::Call(..) | ExprKind::Method { .. } => 10,
+                ExprKind::Name(_) | ExprKind::Call(..) => 10,
+                // A narrower store needs a swizzle, and must still come out lighter.
+                ExprKind::Method { name, .. } if name.ends_with(char::is_numeric) => 13,
+                ExprKind::Method { .. } => 10,
                 ExprKind::Assign(Some(_), ..) => 4,
                 _ => 2,
             };

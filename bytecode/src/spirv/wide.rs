@@ -56,6 +56,12 @@ impl Lowering<'_> {
             (Spv::Bitcast, Some(same)) => return Ok(same.into()),
             (Spv::UConvert, Some(&[low])) => return Ok(vec![low, zero]),
             (Spv::UConvert, Some(&[low, _])) => return Ok(vec![low]),
+            (Spv::ConvertUToF, Some(&[low, high])) => {
+                return Ok(vec![
+                    self.program
+                        .compute(|[low, high, ..]| (joined(low, high) as f32).to_bits(), &[low, high]),
+                ]);
+            }
             (Spv::IAdd, _) => halves!(u64::wrapping_add),
             (Spv::IMul, _) => halves!(u64::wrapping_mul),
             (Spv::ShiftRightLogical, _) => {

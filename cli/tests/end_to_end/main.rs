@@ -1,4 +1,11 @@
 //! The whole product on the real compilers and drivers, which `scripts/test` installs.
 #![cfg(test)]
 
+mod campaigns;
+mod corpus_cases;
+mod executor;
+mod oracles_fire;
+mod support;
+mod toolchains;
+mod usage;
 mod witnesses;

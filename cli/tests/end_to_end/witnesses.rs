@@ -1,6 +1,5 @@
 //! The bytecode interpreters decide blame, so they are checked where the answer is known.
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
 use generators::Feature;
@@ -18,32 +17,22 @@ async fn witnesses_agree_with_a_driver_that_is_right() {
         validation_layer: false,
     };
     let lab = Lab::open(settings).await.unwrap();
-    let (mut bench, mut right, mut unavailable) = (Bench::new(&lab), 0, BTreeMap::new());
-    let count: u64 = std::env::var("COUNT").map_or(25, |n| n.parse().unwrap());
+    let mut bench = Bench::new(&lab);
     for &kind in PipelineKind::ALL {
-        let (pipeline, programs) = (
-            Pipeline::resolve(&kind.into(), lab.toolchains()).unwrap(),
-            Programs::new(11, &Feature::ALL, &[kind]),
-        );
-        for number in 0..count {
-            let case = programs.generate(number).unwrap();
-            let Some((result, witnesses)) = harness::witnesses(&mut bench, &case, &pipeline).await else {
-                continue;
-            };
-            for (which, opinion) in witnesses
-                .bytecode
-                .into_iter()
-                .chain([witnesses.spirv])
-                .enumerate()
-                .filter(|_| result.outcome == Outcome::Ok)
+        let pipeline = Pipeline::resolve(&kind.into(), lab.toolchains()).unwrap();
+        let (programs, mut opinions) = (Programs::new(11, &Feature::ALL, &[kind]), Vec::new());
+        for number in 0..20 {
+            let examined =
+                harness::witnesses(&mut bench, &programs.generate(number).unwrap(), &pipeline).await;
+            if let Some((_, witnesses)) =
+                examined.filter(|(result, _)| result.outcome == Outcome::Ok && result.compared)
             {
-                match opinion {
-                    Opinion::Right => right += 1,
-                    Opinion::Wrong => println!("WRONG {which} {kind} {number}"),
-                    Opinion::Unavailable(why) => *unavailable.entry((kind, why)).or_insert(0) += 1,
-                }
+                opinions.extend(witnesses.bytecode.into_iter().chain([witnesses.spirv]));
             }
         }
+        assert!(
+            opinions.len() >= 10 && opinions.iter().all(|opinion| *opinion == Opinion::Right),
+            "{kind}: {opinions:?}"
+        );
     }
-    println!("{right} {unavailable:#?}");
 }

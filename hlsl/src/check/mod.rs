@@ -12,7 +12,7 @@ mod order;
 mod resource;
 mod statement;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use model::{Flags, Language};
 
@@ -50,7 +50,6 @@ pub fn check(module: &Module, flags: &Flags) -> Result<Program> {
         result: Type::Void,
         nesting: statement::Nesting::default(),
         resource_uses: HashMap::new(),
-        read_textures: HashSet::new(),
         scalars: 0,
     };
     for item in &module.items {
@@ -89,7 +88,6 @@ struct Checker {
     result: Type,
     nesting: statement::Nesting,
     resource_uses: HashMap<ir::ResourceId, usize>,
-    read_textures: HashSet<ir::ResourceId>,
     scalars: usize,
 }
 

@@ -40,7 +40,7 @@ impl Checker {
             }
             ("Texture2D", element) => match self.named_type(element.unwrap_or("float4"), *span)?.numeric() {
                 Some((scalar, width)) if scalar != Scalar::Bool => {
-                    (ResourceKind::Texture { scalar, width, compared: false }, RegisterClass::ReadOnly)
+                    (ResourceKind::Texture { scalar, width, compared: None }, RegisterClass::ReadOnly)
                 }
                 _ => return unsupported(*span, "a texture of this type"),
             },
@@ -202,12 +202,10 @@ impl Checker {
 
     /// A texture is either compared or read, since only depth textures can be compared in Vulkan.
     fn settle_texture_use(&mut self, texture: ResourceId, compare: bool, span: Span) -> Result<()> {
-        let first_use = self.read_textures.insert(texture);
-        if let ResourceKind::Texture { compared, .. } = &mut self.program.resources[texture].kind {
-            if !first_use && *compared != compare {
-                return unsupported(span, "a texture that is both compared and read");
-            }
-            *compared = compare;
+        if let ResourceKind::Texture { compared, .. } = &mut self.program.resources[texture].kind
+            && *compared.get_or_insert(compare) != compare
+        {
+            return unsupported(span, "a texture that is both compared and read");
         }
         Ok(())
     }

@@ -27,7 +27,7 @@ pub(super) fn declare(module: &mut naga::Module, resource: &Resource) -> Handle<
         }
         ResourceKind::Texture { scalar, compared, .. } => {
             let sampled = ImageClass::Sampled { kind: types::scalar(scalar).kind, multi: false };
-            let class = if compared { ImageClass::Depth { multi: false } } else { sampled };
+            let class = if compared == Some(true) { ImageClass::Depth { multi: false } } else { sampled };
             (AddressSpace::Handle, TypeInner::Image { dim: naga::ImageDimension::D2, arrayed: false, class })
         }
         ResourceKind::Sampler { comparison } => (AddressSpace::Handle, TypeInner::Sampler { comparison }),

@@ -73,7 +73,6 @@ fn fewer_arguments(expr: &Expr) -> Vec<Expr> {
             Expr::method(resource, "Store", [address.clone(), value.clone().member(component)])
         }));
     }
-    // A narrower store has a swizzle more, and pays only with what that then frees.
     found
 }
 

@@ -73,6 +73,17 @@ fn inlined(best: &Admitted, statement: &Stmt, call: &Expr) -> Option<Draft> {
     Some(draft)
 }
 
+/// Moves the body of a function that nothing calls into the entry point. A crash needs no call.
+pub(super) fn adopt_uncalled(best: &Admitted, site: usize) -> Option<Vec<Draft>> {
+    let Item::Function(orphan) = best.draft.module.items.get(site)? else { return Some(Vec::new()) };
+    Some(vec![best.edited(|draft| {
+        draft.module.items.remove(site);
+        function(&mut draft.module, &draft.flags.entry)
+            .into_iter()
+            .for_each(|entry| entry.body.extend(orphan.body.clone()));
+    })])
+}
+
 /// Drops a function's result or one of its parameters, or stops copying a parameter out.
 pub(super) fn simplify_signature(best: &Admitted, site: usize) -> Option<Vec<Draft>> {
     let Item::Function(old) = best.draft.module.items.get(site)? else { return Some(Vec::new()) };

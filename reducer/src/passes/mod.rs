@@ -25,6 +25,7 @@ pub(crate) const ALL: &[Pass] = &[
     items::delete_unused,
     functions::inline,
     functions::simplify_signature,
+    functions::adopt_uncalled,
     variables::inline,
     variables::narrow,
     items::delete_one,

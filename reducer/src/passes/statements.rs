@@ -96,7 +96,7 @@ fn replacements(statement: &Stmt) -> Vec<Block> {
                 .collect()
         }
         StmtKind::Expr(Expr { kind: ExprKind::Assign(_, target, value), .. }) => {
-            vec![vec![target.assign(None, *value).into()]]
+            vec![vec![(*value).clone().into()], vec![target.assign(None, *value).into()]]
         }
         _ => Vec::new(),
     };

@@ -1,0 +1,134 @@
+//! Each oracle fires on a compiler that has the fault, and stays quiet on one that has not.
+
+use crate::support::{LAVAPIPE, Sandbox, lacks_pinned};
+
+#[track_caller]
+fn check(case: &str, options: &str, faulty: &str, verdict: &str, sound: &str) {
+    let sandbox = Sandbox::new();
+    let run = |pipeline: &str| sandbox.run(&format!("run cases/{case} --on {pipeline} --json {options}"));
+    assert_eq!(run(faulty).exits(1).verdicts(), [verdict]);
+    assert_eq!(run(sound).exits(0).verdicts(), ["ok"]);
+}
+
+#[test]
+fn crash_by_the_death_of_the_process() {
+    check(
+        "known/nested-switch-returns-in-loop.hlsl",
+        "",
+        "dxc-dxil@1.6.2112",
+        "crash dxc",
+        "dxc-dxil@1.8.2407",
+    );
+}
+
+#[test]
+fn crash_by_an_error_return() {
+    check("known/sign-of-unsigned.hlsl", "", "dxc-spirv@1.8.2407", "crash dxc", "dxc-spirv@1.9.2602");
+}
+
+#[test]
+fn a_crash_counts_on_any_input() {
+    let ran = Sandbox::new()
+        .run("run cases/known/self-initialized-cbuffer-index.hlsl --on builtin --on dxc-dxil --json");
+    assert_eq!(ran.exits(1).verdicts(), ["unsupported builtin", "crash dxc"]);
+}
+
+#[test]
+fn hang() {
+    check(
+        "known/raydesc-templated-load.hlsl",
+        "--timeout 1s",
+        "dxc-dxil@1.8.2407",
+        "hang dxc",
+        "dxc-dxil@1.9.2602",
+    );
+}
+
+#[test]
+fn out_of_memory() {
+    let sandbox = Sandbox::new();
+    // Each macro doubles the one before it, so DXC builds an initializer of millions of elements.
+    let macros: String = (1..=24).map(|level| format!("#define M{level} M{0}, M{0}\n", level - 1)).collect();
+    let shader = |level| {
+        format!(
+            "// -T cs_6_0\n#define M0 1\n{macros}static const uint table[] = {{ M{level} }};\n[numthreads(1, 1, 1)] void main() {{}}\n"
+        )
+    };
+    sandbox.write("large.hlsl", &shader(24));
+    sandbox.write("small.hlsl", &shader(4));
+    let run = |file| sandbox.run(&format!("run {file} --on dxc-dxil --memory 200 --timeout 5m --json"));
+    assert_eq!(run("large.hlsl").exits(1).verdicts(), ["out-of-memory dxc"]);
+    assert_eq!(run("small.hlsl").exits(0).verdicts(), ["ok"]);
+}
+
+#[test]
+fn rejected() {
+    check("known/fxc-guarded-division-in-nested-loop.hlsl", "", "fxc@10.0", "rejected fxc", "fxc@9.29");
+}
+
+#[test]
+fn a_refusal_at_a_documented_limit_is_no_fault() {
+    let sandbox = Sandbox::new();
+    let body = "for (uint i = 0; i < o.Load(0); i++) { switch (i) { case 1: continue; default: break; } o.Store(4, i); }";
+    sandbox.write("limit.hlsl", &format!("// -T cs_5_0\nRWByteAddressBuffer o : register(u0);\n[numthreads(1, 1, 1)] void main() {{ {body} }}"));
+    assert_eq!(
+        sandbox.run("run limit.hlsl --on builtin --on fxc --json").exits(0).verdicts(),
+        ["ok", "unsupported fxc"]
+    );
+}
+
+#[test]
+fn invalid_dxil() {
+    check("known/byte-swap-idiom.hlsl", "", "dxc-dxil@1.6.2112", "invalid-output dxc", "dxc-dxil@1.8.2407");
+}
+
+#[test]
+fn invalid_spirv() {
+    let case = "known/wave-all-equal-vector.hlsl";
+    check(case, "", "dxc-spirv@1.6.2112", "invalid-output dxc", "dxc-spirv@1.8.2407");
+    // With DXC's own validator off, ours still keeps the module from the driver.
+    check(case, "-- -Vd", "dxc-spirv@1.6.2112", "invalid-output dxc", "dxc-spirv@1.8.2407");
+}
+
+#[test]
+fn wrong_spirv() {
+    check("known/abs-of-unsigned.test", "", "dxc-spirv@1.8.2407", "wrong-code dxc", "dxc-spirv@1.9.2602");
+}
+
+#[test]
+fn wrong_dxil() {
+    check(
+        "known/inout-same-variable-twice.test",
+        "",
+        "dxc-dxil@1.6.2112",
+        "wrong-code dxc",
+        "dxc-dxil@1.8.2407",
+    );
+}
+
+#[test]
+fn wrong_dxbc() {
+    check("known/fxc-return-in-default-only-switch.test", "", "fxc", "wrong-code fxc", "dxc-dxil");
+}
+
+#[test]
+fn wrong_lanes_on_which_all_versions_agree() {
+    if !lacks_pinned(LAVAPIPE) {
+        check(
+            "known/wave-loop-return-dropped.test",
+            "--adapter lavapipe",
+            "dxc-dxil",
+            "wrong-code dxc",
+            "builtin",
+        );
+    }
+}
+
+#[test]
+fn divergent_waves_are_not_judged_without_reconvergence() {
+    let ran = Sandbox::new()
+        .run("run cases/known/wave-loop-return-dropped.test --on dxc-dxil --adapter swiftshader --json")
+        .exits(0);
+    let result = &ran.json()["results"][0];
+    assert_eq!((&result["executed"], &result["compared"]), (&true.into(), &false.into()), "{result}");
+}

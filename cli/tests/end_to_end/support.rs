@@ -1,0 +1,157 @@
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub const PROGRAM: &str = env!("CARGO_BIN_EXE_hlslsmith");
+
+/// A folder to run in.
+pub struct Sandbox {
+    folder: TempDir,
+    /// In place of the user's toolchains.
+    home: Option<PathBuf>,
+}
+
+pub struct Ran {
+    pub code: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Ran {
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        assert_eq!(self.code, code, "{}\n{}", self.stdout, self.stderr);
+        self
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout)
+            .unwrap_or_else(|error| panic!("{error}\n{}\n{}", self.stdout, self.stderr))
+    }
+
+    /// The outcome and the blamed stage of each of `run`'s results.
+    #[track_caller]
+    pub fn verdicts(&self) -> Vec<String> {
+        let verdict = |result: &Value| {
+            format!("{} {}", result["outcome"].as_str().unwrap(), result["stage"].as_str().unwrap_or(""))
+                .trim()
+                .to_owned()
+        };
+        self.json()["results"]
+            .as_array()
+            .unwrap_or_else(|| panic!("{}", self.stdout))
+            .iter()
+            .map(verdict)
+            .collect()
+    }
+}
+
+impl Sandbox {
+    pub fn new() -> Self {
+        let sandbox = Self {
+            folder: tempfile::Builder::new().prefix("hlslsmith test é ").tempdir().unwrap(),
+            home: None,
+        };
+        std::os::unix::fs::symlink(cases(), sandbox.path("cases")).unwrap();
+        std::fs::create_dir(sandbox.path("tmp")).unwrap();
+        sandbox
+    }
+
+    /// With no toolchain installed.
+    pub fn bare() -> Self {
+        let sandbox = Self::new();
+        Self { home: Some(sandbox.path("home")), ..sandbox }
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, text: &str) {
+        std::fs::write(self.path(name), text).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    pub fn script(&self, name: &str, body: &str) {
+        self.write(name, &format!("#!/bin/sh\n{body}\n"));
+        std::fs::set_permissions(self.path(name), std::os::unix::fs::PermissionsExt::from_mode(0o755))
+            .unwrap();
+    }
+
+    pub fn command(&self, line: &str) -> Command {
+        let mut command = Command::new(PROGRAM);
+        command.args(shlex::split(line).unwrap()).current_dir(&self.folder).stdin(Stdio::null());
+        // The mark shows which processes came from here.
+        command
+            .env("TMPDIR", self.path("tmp"))
+            .env("SANDBOX", self.folder.path())
+            .envs(self.home.iter().map(|home| ("HLSLSMITH_HOME", home)));
+        command
+    }
+
+    pub fn run(&self, line: &str) -> Ran {
+        finish(&mut self.command(line))
+    }
+
+    /// Waits until every process that a command here started is gone. A killed one takes a moment.
+    #[track_caller]
+    pub fn expect_no_processes(&self) {
+        for _ in (0..600).take_while(|_| !self.processes().is_empty()) {
+            std::thread::sleep(std::time::Duration::from_millis(50));
+        }
+        assert_eq!(self.processes(), [""; 0]);
+    }
+
+    /// The command lines of live processes that a command here started.
+    pub fn processes(&self) -> Vec<String> {
+        let is_ours = |process: &procfs::process::Process| {
+            process.environ().is_ok_and(|environment| {
+                environment
+                    .get(std::ffi::OsStr::new("SANDBOX"))
+                    .is_some_and(|mark| mark == self.folder.path())
+            })
+        };
+        procfs::process::all_processes()
+            .unwrap()
+            .flatten()
+            .filter(is_ours)
+            .filter_map(|process| Some(process.cmdline().ok()?.join(" ")))
+            .collect()
+    }
+}
+
+pub fn finish(command: &mut Command) -> Ran {
+    let output = command.output().unwrap();
+    let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    Ran { code: output.status.code().unwrap(), stdout, stderr }
+}
+
+pub fn cases() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../corpus/cases")
+}
+
+/// A file or folder of an installed toolchain.
+pub fn installed(path: &str) -> String {
+    harness::Toolchains::load().unwrap().home().join("toolchains").join(path).display().to_string()
+}
+
+/// The pinned lavapipe needs micromamba. The few tests that need its features say so and pass without it.
+pub fn lacks_pinned(toolchain: &str) -> bool {
+    let lacking = !Path::new(&installed(&format!("{toolchain}/toolchain.json"))).exists();
+    assert!(
+        !lacking || Command::new("micromamba").output().is_err(),
+        "run `hlslsmith toolchain install --all`"
+    );
+    if lacking {
+        eprintln!("skipped: {toolchain} is not installed, for want of micromamba");
+    }
+    lacking
+}
+
+pub const LAVAPIPE: &str = "lavapipe@26.2.3";

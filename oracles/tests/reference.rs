@@ -1,0 +1,80 @@
+//! When the wrong-code oracle fires, and when it must not.
+#![cfg(test)]
+
+use hlsl::interpret::Layout;
+use hlslsmith_oracles::{Execution, Judgement, Reference};
+use model::{Buffer, Case, Content, Flags, Inputs, Language, Outputs, Resource};
+
+fn outputs(words: [u32; 8]) -> Outputs {
+    Outputs::from([("o".into(), words.into())])
+}
+
+fn case(value: &str, expected: Option<[u32; 8]>) -> Case {
+    let source = format!(
+        "RWByteAddressBuffer o : register(u0); [numthreads(8, 1, 1)] void main(uint id : SV_GroupIndex) {{ o.Store(id * 4, {value}); }}"
+    );
+    let buffer = Resource {
+        name: "o".into(),
+        index: 0,
+        space: 0,
+        content: Content::RwBuffer(Buffer::raw(vec![0; 8])),
+    };
+    Case {
+        source,
+        flags: Flags::compute(6, 0),
+        inputs: Some(Inputs { resources: vec![buffer], groups: [1; 3] }),
+        expected: expected.map(outputs),
+    }
+}
+
+fn judged(case: &Case, actual: [u32; 8], wave_size: Option<u32>, reconverges: bool) -> &'static str {
+    let layout = wave_size.map(|size| Layout::linear(size, 8));
+    match Reference::new(case, Language::Hlsl2021).judge(&Execution {
+        outputs: &outputs(actual),
+        probed_layout: layout.as_ref(),
+        reconverges,
+    }) {
+        Judgement::Right => "right",
+        Judgement::Wrong { on_trust: false, .. } => "wrong",
+        Judgement::Wrong { on_trust: true, .. } => "wrong, by the file",
+        Judgement::Unjudged(_) => "unjudged",
+    }
+}
+
+#[test]
+fn it_compares_with_the_interpreter() {
+    assert_eq!(judged(&case("7u", None), [7; 8], None, true), "right");
+    assert_eq!(judged(&case("7u", None), [7, 7, 7, 7, 7, 7, 7, 6], None, true), "wrong");
+}
+
+#[test]
+fn an_undefined_program_has_no_wrong_result() {
+    assert_eq!(judged(&case("7u / id", None), [1; 8], None, true), "unjudged");
+}
+
+#[test]
+fn a_result_that_depends_on_the_layout_needs_the_layout() {
+    let sum = case("WaveActiveSum(1u)", None);
+    assert_eq!(judged(&sum, [4; 8], Some(4), true), "right");
+    assert_eq!(judged(&sum, [4; 8], Some(8), true), "wrong");
+    assert_eq!(judged(&sum, [5; 8], None, true), "unjudged");
+}
+
+#[test]
+fn divergent_flow_is_wrong_only_where_reconvergence_is_promised() {
+    let divergent = case("id < 2 ? WaveActiveSum(1u) : 0u", None);
+    assert_eq!(judged(&divergent, [8, 8, 0, 0, 0, 0, 0, 0], Some(8), true), "wrong");
+    assert_eq!(judged(&divergent, [8, 8, 0, 0, 0, 0, 0, 0], Some(8), false), "unjudged");
+}
+
+#[test]
+fn the_file_decides_only_where_the_interpreter_cannot() {
+    let beyond_us = case("uint(sqrt(49.0))", Some([7; 8]));
+    assert_eq!(judged(&beyond_us, [7; 8], None, true), "right");
+    assert_eq!(judged(&beyond_us, [6; 8], None, true), "wrong, by the file");
+    let mistaken = case("7u", Some([6; 8]));
+    assert_eq!(
+        [7, 6, 5].map(|word| judged(&mistaken, [word; 8], None, true)),
+        ["unjudged", "unjudged", "wrong"]
+    );
+}
