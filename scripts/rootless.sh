@@ -12,6 +12,8 @@ use_unpacked_packages() {
   export XDG_DATA_DIRS=${XDG_DATA_DIRS:-/usr/local/share:/usr/share}:$unpacked/usr/share
   export PYTHONPATH=${PYTHONPATH:+$PYTHONPATH:}$unpacked/usr/lib/python3/dist-packages
   export NODE_PATH=${NODE_PATH:+$NODE_PATH:}$unpacked/usr/share/nodejs
+  # Installing Wine would have copied zlib's DLL in among its own.
+  export WINEPATH=${WINEPATH:+$WINEPATH;}Z:$unpacked/usr/x86_64-w64-mingw32/lib
   local clang headers
   for clang in "$unpacked"/usr/lib/llvm-*/lib; do
     if compgen -G "$clang/libclang*.so*" >/dev/null; then

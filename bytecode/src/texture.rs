@@ -17,7 +17,8 @@ pub(crate) fn read(read: &TextureRead, inputs: &Inputs, slots: &[u32]) -> Result
     };
     let signed = |slot: usize| i64::from(slots[slot].cast_signed());
     let channels = |level: u32, position: [i64; 2]| {
-        let texel = texture.texel(level, position).unwrap_or_default();
+        // Direct3D reads zeros outside a texture, and so does Vulkan as wgpu sets it up.
+        let texel = texture.texel(level, position).unwrap_or(&[0; 4]);
         [0, 1, 2, 3].map(|channel| texel.get(channel).copied().unwrap_or(JUNK))
     };
     let addressed = |sampler: Sampler, level: u32, shift: [f64; 2]| {

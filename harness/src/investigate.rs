@@ -101,7 +101,13 @@ impl Bench<'_> {
         };
         let _shared = self.lab.machine.read().await;
         let layout = self.layout_of(adapter, subject.reference(pipeline), result.actual.as_ref()).await;
-        if endless && let Err(why) = subject.reference(pipeline).ends(layout.as_ref()) {
+        let must_end = || match subject.reference(pipeline).ends(layout.as_ref())? {
+            run if run.needs_reconvergence && !built.reconverges => {
+                Err("it needs maximal reconvergence".to_owned())
+            }
+            _ => Ok(()),
+        };
+        if endless && let Err(why) = must_end() {
             return JobResult::new(
                 pipeline.name(),
                 Outcome::Unsupported,

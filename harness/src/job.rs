@@ -60,7 +60,9 @@ impl Bench<'_> {
         let halted = |halt: Halt| JobResult::new(pipeline.name(), halt.outcome, halt.stage, halt.detail);
         let built = match self.build(subject, pipeline).await {
             Ok(built) => built,
-            Err(halt) => return Attempt { result: halted(halt), built: None },
+            Err(halt) => {
+                return Attempt { result: excused(halted(halt), subject.reference(pipeline)), built: None };
+            }
         };
         let Some(adapter) = self.lab.adapter() else {
             return Attempt {
@@ -220,6 +222,22 @@ impl Bench<'_> {
         let outputs =
             self.execute(adapter, &spirv, &Inputs { resources: vec![buffer], groups: [1; 3] }).await.ok()?;
         Layout::from_record(outputs.get(name)?, threads)
+    }
+}
+
+/// A compiler is within its rights to refuse a program with undefined behaviour.
+fn excused(result: JobResult, reference: &Reference<'_>) -> JobResult {
+    let refused = matches!(result.outcome, Outcome::Rejected | Outcome::InvalidOutput)
+        && matches!(result.stage, Some(Stage::Dxc | Stage::Fxc));
+    let Some(Err(doubt)) =
+        (refused && oracles::alleges_undefined_behaviour(&result.detail)).then(|| reference.shown_defined())
+    else {
+        return result;
+    };
+    let evidence = vec![format!("The program may be at fault itself. Our interpreter says: {doubt}")];
+    match reference.program() {
+        Ok(_) => JobResult { outcome: Outcome::Unsupported, evidence, ..result },
+        Err(_) => JobResult { uncertain: true, evidence, ..result },
     }
 }
 

@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
-use model::{Content, Register, TexelFormat};
+use model::{Inputs, Register};
 
+pub use crate::resource::{Resource, ResourceKind};
 use crate::syntax::{BinaryOp, Direction, Label, Span, UnaryOp};
 use crate::{Scalar, Type};
 
@@ -43,6 +44,11 @@ impl Program {
         self.layout_record
     }
 
+    /// Inputs that fit the declared resources and hold ones, for a shader that came without any.
+    pub fn stand_in_inputs(&self) -> Inputs {
+        Inputs { resources: self.resources.iter().map(Resource::stand_in).collect(), groups: [1; 3] }
+    }
+
     /// The type of the expression that stands at `span`.
     pub fn type_at(&self, span: Span) -> Option<&Type> {
         self.types.get(&span)
@@ -59,53 +65,6 @@ pub struct Variable {
     pub ty: Type,
     pub global: bool,
     pub constant: bool,
-}
-
-#[derive(Debug)]
-pub struct Resource {
-    pub name: String,
-    pub kind: ResourceKind,
-    pub register: Register,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ResourceKind {
-    Buffer {
-        writable: bool,
-    },
-    /// `compared` says whether comparisons or plain reads use it, and is `None` if nothing does.
-    Texture {
-        scalar: Scalar,
-        width: u8,
-        compared: Option<bool>,
-    },
-    Sampler {
-        comparison: bool,
-    },
-}
-
-impl ResourceKind {
-    pub fn accepts(self, content: &Content) -> bool {
-        match (self, content) {
-            (Self::Buffer { .. }, Content::Buffer(buffer) | Content::RwBuffer(buffer)) => {
-                buffer.stride.is_none()
-            }
-            (Self::Sampler { comparison }, Content::Sampler(sampler)) => {
-                comparison == sampler.comparison.is_some()
-            }
-            (Self::Texture { compared: None, .. }, Content::Texture(_)) => true,
-            (Self::Texture { scalar, width, compared: Some(compared) }, Content::Texture(texture)) => {
-                let format = match scalar {
-                    Scalar::Float if compared => TexelFormat::Depth,
-                    Scalar::Float => TexelFormat::Float,
-                    Scalar::Int => TexelFormat::Int,
-                    Scalar::Uint | Scalar::Bool => TexelFormat::Uint,
-                };
-                texture.format == format && u32::from(width) <= texture.channels
-            }
-            _ => false,
-        }
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString)]

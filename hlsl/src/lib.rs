@@ -9,6 +9,7 @@ mod error;
 pub mod interpret;
 mod ir;
 mod lower;
+mod resource;
 pub mod syntax;
 mod types;
 

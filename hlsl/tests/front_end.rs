@@ -26,6 +26,7 @@ fn invalid_programs_are_refused_with_the_cause() {
     for (body, words) in [
         ("uint a = 1 }", "3:12: invalid: expected `,`, found `}`"),
         ("b = 1;", "`b` is not declared"),
+        ("// C:\\a\\\n uint b;\n b = 1;", "`b` is not declared"),
         ("uint a; uint a;", "already declared"),
         ("const uint a = 1; a = 2;", "`a` is constant"),
         ("uint3 a = uint2(1, 2);", "cannot convert `uint2` to `uint3`"),
@@ -70,6 +71,9 @@ fn what_compilers_may_differ_on_is_unsupported() {
         ("float4 a = t.Load(int3(0, 0, 0), int2(id, 0));", "-8..7"),
         ("float2x2 m;", "the type `float2x2`"),
         ("#define A", "preprocessor"),
+        ("uint point = 0;", "reserved"),
+        ("uint half3x2 = 0;", "reserved"),
+        ("[flatten] if (id) o.Store(0, 1);", "[flatten]"),
     ] {
         refused(in_main("-T cs_6_0", body), ErrorKind::Unsupported, words);
     }
@@ -103,6 +107,7 @@ fn nesting_and_size_past_the_limits_are_refused() {
         format!("{}{}", "{".repeat(deep), "}".repeat(deep)),
         format!("{};", "if (id) ".repeat(deep)),
         format!("uint a = id{};", ".x".repeat(deep)),
+        format!("uint a = {}id{};", "(".repeat(100), format!("{})", " + id".repeat(100)).repeat(100)),
     ] {
         refused(in_main("-T cs_6_0", &body), ErrorKind::Unsupported, "nesting deeper");
     }

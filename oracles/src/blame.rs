@@ -37,14 +37,13 @@ pub fn blame_wrong_code(witnesses: &Witnesses) -> Blame {
     let Witnesses { compiler, bytecode, spirv, second_driver: (second_name, second), builtin } = witnesses;
     // Whether the SPIR-V is right, and whether that is settled.
     let (spirv_right, settled) = match (spirv, second, builtin) {
-        // Another driver can be right by luck on wrong code, or wrong on its own.
-        (Wrong, Right, _) => (false, false),
-        (Right, Wrong, _) => (true, false),
+        // Code that relies on something undefined can be right by luck, for a driver or for us.
+        (Wrong, Right, _) | (Right, Wrong, _) => (false, false),
         (Right | Wrong, _, _) => (*spirv == Right, true),
         (Unavailable(_), Right, _) => (true, false),
         (Unavailable(_), Wrong, _) => (false, true),
         (Unavailable(_), Unavailable(_), builtin) => {
-            (*builtin != Right && *compiler != Stage::Builtin, false)
+            (*builtin == Wrong && *compiler != Stage::Builtin, false)
         }
     };
     let (stage, certain) = match bytecode {
@@ -111,6 +110,8 @@ mod tests {
     fn blame_without_proof_is_uncertain() {
         assert_eq!(blamed("?wwr"), (Stage::Dxc, true));
         assert_eq!(blamed("-??r"), (Stage::Dxc, true));
+        assert_eq!(blamed("-???"), (Stage::Dxc, true));
+        assert_eq!(blamed("rrwr"), (Stage::DxilSpirv, true));
         assert_eq!(blamed("-??w"), (Stage::Driver, true));
         assert_eq!(blamed("-?rr"), (Stage::Driver, true));
         assert_eq!(blamed("-wrr"), (Stage::Dxc, true));

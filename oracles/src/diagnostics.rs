@@ -31,6 +31,10 @@ const DOCUMENTED_LIMITS: &[&str] = &[
     "error x3531",
     // FXC: `continue` inside `switch`.
     "error x3708",
+    // FXC: too many temporaries, or a register past the last.
+    "error x4505",
+    "error x4509",
+    "error x4510",
     // FXC: a profile that it lacks.
     "error x3506",
     // DXC: a version that predates the profile or the flag, or was built without SPIR-V.
@@ -40,6 +44,25 @@ const DOCUMENTED_LIMITS: &[&str] = &[
     "unknown spir-v target environment",
     "spir-v codegen not available",
 ];
+
+/// What compilers and DXC's validator say of a program that is at fault itself.
+const ALLEGATIONS: &[&str] = &[
+    "initialized",
+    "undefined value",
+    "by zero",
+    "out of bounds",
+    "out-of-bounds",
+    "infinite loop",
+    "loop must have break",
+    "race condition",
+];
+
+/// Whether a refusal charges the program with undefined behaviour. It is then a fault only if that is untrue.
+pub fn alleges_undefined_behaviour(diagnostics: &str) -> bool {
+    messages(diagnostics)
+        .map(str::to_lowercase)
+        .any(|message| ALLEGATIONS.iter().any(|phrase| message.contains(phrase)))
+}
 
 /// The outcome of a compile that returned an error. `Rejected` holds only if the program is valid.
 pub fn classify_refusal(diagnostics: &str) -> Outcome {

@@ -62,6 +62,14 @@ impl<'a> Reference<'a> {
         self.program.as_ref()
     }
 
+    /// `Err` says why the program cannot be shown to be well defined, on its inputs or on stand-ins.
+    pub fn shown_defined(&self) -> Result<(), String> {
+        let locate = |error: &hlsl::Error| error.locate(&self.case.source);
+        let program = self.program().map_err(locate)?;
+        let inputs = self.case.inputs.clone().unwrap_or_else(|| program.stand_in_inputs());
+        Interpreter::new(program, &inputs).run_sampled_layouts().map(drop).map_err(|error| locate(&error))
+    }
+
     /// The group's shape, if judging needs [`Execution::probed_layout`].
     pub fn wants_layout(&self) -> Option<[u32; 3]> {
         let program = self.program().ok()?;

@@ -1,10 +1,12 @@
 //! Renders findings for people. Knows nothing of the network or the clock.
 
 mod markdown;
+mod report;
 
 use model::{Finding, JobResult};
 
 pub use markdown::markdown;
+pub use report::{Block, Report, Section};
 
 /// Past this many, a table of wrong values says nothing more.
 const MAX_WRONG_WORDS: usize = 8;
@@ -18,6 +20,14 @@ pub fn reproduce_command(finding: &Finding, options: &str) -> String {
 pub fn blame(result: &JobResult) -> String {
     let stage = result.stage.map(|stage| stage.to_string()).unwrap_or_default();
     if result.uncertain { format!("{stage} (uncertain)") } else { stage }
+}
+
+pub fn case_size(finding: &Finding) -> String {
+    format!(
+        "{} lines, {}",
+        finding.case.source.lines().count(),
+        if finding.reduced { "reduced" } else { "not fully reduced" }
+    )
 }
 
 pub struct WrongWord<'a> {

@@ -1,88 +1,35 @@
-use model::{CampaignSummary, Finding};
+use crate::{Block, Report};
 
-use crate::{blame, reproduce_command, wrong_words};
-
-/// `campaigns` gives each one's start and summary. `options` end each reproducing command.
-pub fn markdown(findings: &[Finding], campaigns: &[(String, CampaignSummary)], options: &str) -> String {
-    let mut sections = vec!["# hlslsmith report\n".to_owned()];
-    let row = |finding: &Finding| {
-        let link = format!("[{0}](#{0})", finding.id);
-        [
-            link,
-            finding.outcome.to_string(),
-            text(&finding.pipeline.to_string()),
-            blame(&finding.result),
-            finding.count.to_string(),
-            text(&finding.title),
-        ]
-    };
-    sections.push(match findings {
-        [] => "No findings.\n".into(),
-        _ => table(["Finding", "Outcome", "Pipeline", "Stage", "Count", "Title"], findings.iter().map(row)),
-    });
-    sections.extend(campaigns.iter().map(|(started, summary)| campaign(started, summary)));
-    sections.extend(findings.iter().map(|finding| details(finding, options)));
-    sections.join("\n")
-}
-
-fn campaign(started: &str, summary: &CampaignSummary) -> String {
-    let CampaignSummary { seed, programs, seconds, .. } = summary;
-    let adapter = text(summary.adapter.as_deref().unwrap_or("no adapter"));
-    let rows = summary.pipelines.iter().map(|(name, tally)| {
-        let outcomes: Vec<String> =
-            tally.outcomes.iter().map(|(outcome, count)| format!("{count} {outcome}")).collect();
-        [
-            text(&name.to_string()),
-            tally.jobs.to_string(),
-            format!("{:.1}%", tally.completion()),
-            outcomes.join(", "),
-        ]
-    });
-    let table = table(["Pipeline", "Jobs", "Ran to the end", "Outcomes"], rows);
-    format!(
-        "## Campaign of {}\n\nSeed {seed}: {programs} programs in {seconds:.0} s on {adapter}.\n\n{table}",
-        text(started)
-    )
-}
-
-fn details(finding: &Finding, options: &str) -> String {
-    let Finding { id, title, case, result, .. } = finding;
-    let mut facts = vec![
-        format!("Outcome: {} in {}", finding.outcome, text(&finding.pipeline.to_string())),
-        format!("Blamed stage: {}", blame(result)),
-    ];
-    facts.extend(result.adapter.iter().map(|adapter| format!("Adapter: {}", text(adapter))));
-    facts.push(format!(
-        "Case: {} lines, {}",
-        case.source.lines().count(),
-        if finding.reduced { "reduced" } else { "not fully reduced" }
-    ));
-    facts.extend(result.evidence.iter().map(|line| text(line)));
-    let mut parts = vec![
-        format!("## {id}\n\n**{}**\n", text(title)),
-        facts.iter().map(|fact| format!("- {fact}\n")).collect(),
-        fenced("hlsl", &format!("// {}\n{}", case.flags, case.source)),
-        fenced("text", &result.detail),
-    ];
-    let wrong = wrong_words(result);
-    if !wrong.is_empty() {
-        let rows = wrong.iter().map(|word| {
-            [
-                text(word.buffer),
-                word.position.to_string(),
-                format!("{:#x}", word.expected),
-                format!("{:#x}", word.actual),
-            ]
-        });
-        parts.push(table(["Buffer", "Word", "Expected", "Actual"], rows));
+pub fn markdown(report: &Report) -> String {
+    let mut parts = vec!["# hlslsmith report\n".to_owned()];
+    parts.extend(report.overview.iter().map(block));
+    for section in &report.sections {
+        parts.push(format!("## {}\n", text(&section.heading)));
+        parts.extend(section.blocks.iter().map(block));
     }
-    parts.push(format!("Reproduce it:\n\n{}", fenced("sh", &reproduce_command(finding, options))));
     parts.join("\n")
 }
 
-fn table<const N: usize>(header: [&str; N], rows: impl Iterator<Item = [String; N]>) -> String {
-    let rows: String = rows.map(|row| format!("| {} |\n", row.join(" | "))).collect();
-    format!("| {} |\n{}|\n{rows}", header.join(" | "), "|---".repeat(N))
+fn block(block: &Block) -> String {
+    match block {
+        Block::Paragraph(words) => text(words) + "\n",
+        Block::List(items) => items.iter().map(|item| format!("- {}\n", text(item))).collect(),
+        Block::Code { language, text } => fenced(language, text),
+        Block::Table { header, rows, linked } => {
+            let cell = |(column, cell): (usize, &String)| {
+                if *linked && column == 0 { format!("[{0}](#{0})", text(cell)) } else { text(cell) }
+            };
+            let row = |row: &Vec<String>| {
+                format!("| {} |\n", row.iter().enumerate().map(cell).collect::<Vec<_>>().join(" | "))
+            };
+            format!(
+                "| {} |\n{}|\n{}",
+                header.join(" | "),
+                "|---".repeat(header.len()),
+                rows.iter().map(row).collect::<String>()
+            )
+        }
+    }
 }
 
 /// Keeps a compiler's or a user's words from being read as markup.
@@ -103,7 +50,7 @@ fn fenced(language: &str, content: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use model::{Case, FindingId, Flags, JobResult, Outcome, Outputs, PipelineKind, Stage, Status};
+    use model::{Case, Finding, FindingId, Flags, JobResult, Outcome, Outputs, PipelineKind, Stage, Status};
 
     use super::*;
 
@@ -129,7 +76,7 @@ mod tests {
             },
             result: JobResult { expected: outputs(1), actual: outputs(2), ..result },
         };
-        let report = markdown(&[finding], &[], " --db x.db");
+        let report = markdown(&Report::new(&[finding], &[], " --db x.db"));
         assert!(report.contains("| 2 | a \\| b \\<script\\> \\# c |\n"), "{report}");
         assert!(report.contains("````hlsl\n// -T cs_5_0 -E main\n/*\n```\n*/\n````\n"), "{report}");
         assert!(report.contains("| out\\|put | 1 | 0x1 | 0x2 |\n"), "{report}");

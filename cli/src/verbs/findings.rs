@@ -64,15 +64,11 @@ fn show(finding: &Finding, settings: &Settings) {
     }
     say(format!("{id} {title}\n"));
     say(format!(
-        "outcome   {outcome} in {pipeline}\nstage     {}\nstatus    {status}, seen {count} times",
+        "outcome   {outcome} in {pipeline}\nstage     {}\nstatus    {status}\ncount     {count}",
         reports::blame(result)
     ));
     result.adapter.iter().for_each(|adapter| say(format!("adapter   {adapter}")));
-    say(format!(
-        "case      {} lines, {}\n",
-        case.source.lines().count(),
-        if finding.reduced { "reduced" } else { "not fully reduced" }
-    ));
+    say(format!("case      {}\n", reports::case_size(finding)));
     say(corpus::to_hlsl(case));
     output::explanation(result);
     say(format!("\nReproduce it:\n  {command}"));

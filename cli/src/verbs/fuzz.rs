@@ -188,13 +188,9 @@ fn show(summary: &CampaignSummary, findings: &[Finding], new: usize, settings: &
     }
     say(format!("\n{} findings, {new} new, in {}", findings.len(), settings.database.display()));
     for finding in findings {
-        let size = format!(
-            "{} lines{}",
-            finding.case.source.lines().count(),
-            if finding.reduced { "" } else { ", not fully reduced" }
-        );
+        let size = reports::case_size(finding);
         let doubt = if finding.result.uncertain { ", blame uncertain" } else { "" };
-        say(format!("\n{} {} ({size}, seen {} times{doubt})", finding.id, finding.title, finding.count));
+        say(format!("\n{} {} ({size}, count {}{doubt})", finding.id, finding.title, finding.count));
         output::indented(&reports::reproduce_command(finding, &settings.reproducing_options()));
     }
 }

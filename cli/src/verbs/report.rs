@@ -19,6 +19,8 @@ pub struct Arguments {
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Format {
     Markdown,
+    /// A static site: `--out` names its folder
+    Html,
 }
 
 pub async fn run(arguments: Arguments, settings: &Settings) -> anyhow::Result<Exit> {
@@ -26,17 +28,19 @@ pub async fn run(arguments: Arguments, settings: &Settings) -> anyhow::Result<Ex
     let findings = store.findings().await?;
     let campaigns: Vec<_> =
         store.campaigns().await?.into_iter().map(|campaign| (campaign.started, campaign.summary)).collect();
-    let report = match arguments.format {
-        Format::Markdown => reports::markdown(&findings, &campaigns, &settings.reproducing_options()),
+    let report = reports::Report::new(&findings, &campaigns, &settings.reproducing_options());
+    let (report, out) = match arguments.format {
+        Format::Markdown => (reports::markdown(&report), arguments.out),
+        Format::Html => (dashboard::page(&report), arguments.out.map(|folder| folder.join("index.html"))),
     };
-    if let Some(path) = &arguments.out {
+    if let Some(path) = &out {
         path.parent().map(fs_err::create_dir_all).transpose()?;
         fs_err::write(path, &report)?;
         note(format!("wrote {} findings to {}", findings.len(), path.display()));
     }
     if settings.json {
         output::json(&json!({ "findings": findings, "report": report }));
-    } else if arguments.out.is_none() {
+    } else if out.is_none() {
         say(report.trim_end());
     }
     Ok(Exit::Clean)

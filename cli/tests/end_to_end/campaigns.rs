@@ -72,6 +72,9 @@ fn an_fxc_miscompile_is_found_reduced_stored_and_reproduced() {
             .all(|part| sandbox.read("out/report.md").contains(part))
     );
 
+    sandbox.run("report --format html --out site --db 'my findings.db'").exits(0);
+    assert!(sandbox.read("site/index.html").contains(&format!("<section id=\"{id}\">")));
+
     // The same faults again are nothing new.
     let again = sandbox.run(campaign).exits(0).json();
     assert_eq!(again["findings"][0]["count"], 2 * json["findings"][0]["count"].as_u64().unwrap());

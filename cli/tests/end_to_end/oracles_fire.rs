@@ -78,6 +78,21 @@ fn a_refusal_at_a_documented_limit_is_no_fault() {
 }
 
 #[test]
+fn a_charge_of_undefined_behaviour_is_a_fault_only_if_untrue() {
+    let sandbox = Sandbox::new();
+    let case = "cases/known/fxc-single-pass-switch-uninitialized.hlsl";
+    assert_eq!(sandbox.run(&format!("run {case} --on fxc --json")).exits(1).verdicts(), ["rejected fxc"]);
+    sandbox.write(
+        "guilty.hlsl",
+        &sandbox.read(case).replace("value = 1u;", "").replace("value = lane + 5u;", ""),
+    );
+    assert_eq!(
+        sandbox.run("run guilty.hlsl --on fxc,dxc-dxil --json").exits(0).verdicts(),
+        ["unsupported fxc", "unsupported dxc"]
+    );
+}
+
+#[test]
 fn invalid_dxil() {
     check("known/byte-swap-idiom.hlsl", "", "dxc-dxil@1.6.2112", "invalid-output dxc", "dxc-dxil@1.8.2407");
 }

@@ -50,7 +50,7 @@ fn parse_case(bytes: &[u8], extra_flags: &[String]) -> Result<Case, Problem> {
     if bytes.len() as u64 > MAX_FILE_BYTES {
         return Err(Problem::TooLarge);
     }
-    let text = encoding_rs::UTF_8.decode(bytes).0;
+    let text = encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n").replace('\r', "\n");
     let source: String = text.lines().flat_map(|line| [line, "\n"]).collect();
     if read_test::is_execution_test(&source) {
         return read_test::parse(&source, extra_flags);

@@ -22,7 +22,7 @@ pub struct Package {
 #[derive(Clone, Copy)]
 pub(super) enum Source {
     Wheel { requirement: &'static str, platform: &'static str, python: &'static str },
-    PythonSource { name: &'static str, version: &'static str },
+    Sdist { name: &'static str, version: &'static str },
     Npm(&'static str),
     Conda { name: &'static str, version: &'static str, build: &'static str },
 }
@@ -96,7 +96,7 @@ pub const CATALOG: &[Package] = &[
         version: "1.6.13",
         default: false,
         third_party: true,
-        source: Source::PythonSource { name: "compushady", version: "0.17.5" },
+        source: Source::Sdist { name: "compushady", version: "0.17.5" },
         sha256: "5052caf9e955d8e7a48e22f536e82b44b72e83af46e824a9e99157c7809de691",
         files: &[("compushady-0.17.5/compushady/backends/libdxcompiler_x86_64.so.3.7", "libdxcompiler.so")],
         abilities: Abilities { extra_slots: 2, ..OLD },
@@ -196,7 +196,7 @@ impl Package {
     pub fn source(&self) -> String {
         match self.source {
             Source::Wheel { requirement, .. } => format!("PyPI {requirement}"),
-            Source::PythonSource { name, version } => format!("PyPI {name}=={version} (source archive)"),
+            Source::Sdist { name, version } => format!("PyPI {name}=={version} (source archive)"),
             Source::Npm(specifier) => format!("npm {specifier}"),
             Source::Conda { name, version, .. } => format!("conda-forge {name}={version}"),
         }

@@ -1,10 +1,12 @@
 //! Fetches a pinned package with its ordinary client, checks it, and unpacks the files named.
 //! Nothing in a package is run.
 
+use std::fs::TryLockError;
 use std::io::{self, Cursor, Read};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use sha2::{Digest, Sha256};
 
@@ -32,7 +34,9 @@ impl Toolchains {
         fs_err::create_dir_all(&self.home)?;
         // Another hlslsmith may be installing the same package.
         let lock = std::fs::File::create(self.home.join("install.lock"))?;
-        lock.lock()?;
+        while let Err(TryLockError::WouldBlock) = lock.try_lock() {
+            tokio::time::sleep(Duration::from_millis(200)).await;
+        }
         self.refresh()?;
         if self.has(package) {
             return Ok(());
@@ -117,7 +121,7 @@ async fn download(source: Source, folder: &Path) -> Result<PathBuf> {
             client("python3", &[&["-m", "pip", "download"], &only_this[..]].concat())
         }
         // `pip download` would run the archive's setup.py, so pip only says where the archive is.
-        Source::PythonSource { name, version } => {
+        Source::Sdist { name, version } => {
             let listing = run_program(&mut client(
                 "python3",
                 &["-m", "pip", "index", "versions", "-vv", "--no-binary", ":all:", name],

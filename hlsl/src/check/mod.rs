@@ -9,6 +9,7 @@ mod entry;
 mod expression;
 mod operator;
 mod order;
+mod reserved;
 mod resource;
 mod statement;
 
@@ -105,9 +106,7 @@ impl Checker {
     }
 
     fn define(&mut self, name: &str, symbol: Symbol, span: Span) -> Result<()> {
-        if Type::builtin(name).is_some() {
-            return unsupported(span, format!("a declaration named like the type `{name}`"));
-        }
+        reserved::check_name(name, span)?;
         match self.scopes.last_mut().and_then(|scope| scope.insert(name.into(), symbol)) {
             None => Ok(()),
             Some(Symbol::Function(_)) => unsupported(span, format!("an overload of `{name}`")),
@@ -163,6 +162,7 @@ impl Checker {
         };
         let (mut members, mut depth) = (Vec::new(), 0);
         for member in &definition.members {
+            reserved::check_name(&member.name, member.span)?;
             if members.iter().any(|(name, _)| *name == member.name) {
                 return invalid(member.span, format!("`{}` is already a member", member.name));
             }
@@ -184,6 +184,9 @@ impl Checker {
     fn function(&mut self, function: &Function) -> Result<()> {
         let Declarator { name, span, .. } = &function.declarator;
         self.result = self.named_type(&function.declarator.ty, *span)?;
+        if name.parse::<ir::Intrinsic>().is_ok() || name.starts_with("Wave") {
+            return unsupported(*span, format!("an overload of the intrinsic `{name}`"));
+        }
         self.current = order::Effects::default();
         let (parameters, body) = self.scoped(|checker| {
             let mut parameters = Vec::new();

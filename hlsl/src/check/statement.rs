@@ -144,14 +144,14 @@ impl Checker {
 
 fn check_attributes(statement: &syntax::Stmt) -> Result<()> {
     let allowed: &[&str] = match statement.kind {
-        StmtKind::If { .. } | StmtKind::Switch { .. } => &["branch", "flatten"],
+        StmtKind::If { .. } | StmtKind::Switch { .. } => &["branch"],
         StmtKind::For { .. } | StmtKind::While { .. } | StmtKind::DoWhile { .. } => &["loop", "fastopt"],
         _ => &[],
     };
     match statement.attributes.as_slice() {
         [] => Ok(()),
         [only] if allowed.contains(&only.name.as_str()) && only.arguments.is_empty() => Ok(()),
-        // `[unroll]` is among these: compilers may refuse it when they cannot count the iterations.
+        // `[unroll]` and `[flatten]` are among these: compilers may refuse what they cannot obey.
         [.., last] => unsupported(statement.span, format!("the attribute `[{}]` here", last.name)),
     }
 }

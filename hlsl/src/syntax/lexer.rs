@@ -5,7 +5,8 @@ use crate::error::{ErrorKind, Result};
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
 #[logos(skip r"[ \t\r\n\f]+")]
-#[logos(skip r"//[^\n]*")]
+// A backslash carries a comment on to the next line.
+#[logos(skip r"//([^\n\\]|\\+[^\r\\]|\\+\r\n?)*")]
 pub(super) enum TokenKind {
     #[regex(r"[A-Za-z_][A-Za-z0-9_]*")]
     Word,

@@ -47,18 +47,20 @@ impl Parser<'_> {
     }
 
     fn binary(&mut self, tighter_than: u8) -> Result<Expr> {
-        let (start, depth) = (self.peek().span, self.depth);
-        let mut left = self.unary()?;
-        while let Some(op) =
-            self.peek().text.parse::<BinaryOp>().ok().filter(|op| op.precedence() > tighter_than)
-        {
-            self.advance();
-            self.descend()?;
-            let right = self.binary(op.precedence())?;
-            left = self.finish(start, ExprKind::Binary(op, left.into(), right.into()));
-        }
-        self.depth = depth;
-        Ok(left)
+        let start = self.peek().span;
+        let binds = |op: &BinaryOp| op.precedence() > tighter_than;
+        self.chain(|parser| {
+            let mut left = parser.unary()?;
+            while let Some(op) = parser.peek().text.parse().ok().filter(binds) {
+                parser.advance();
+                parser.wrap()?;
+                parser.descend()?;
+                let right = parser.binary(op.precedence())?;
+                parser.depth -= 1;
+                left = parser.finish(start, ExprKind::Binary(op, left.into(), right.into()));
+            }
+            Ok(left)
+        })
     }
 
     fn unary(&mut self) -> Result<Expr> {
@@ -72,7 +74,7 @@ impl Parser<'_> {
         } else if self.at_cast() {
             ExprKind::Cast(self.ahead(1).text.into(), self.prefixed_operand(3)?)
         } else {
-            return self.postfix();
+            return self.chain(Self::postfix);
         };
         Ok(self.finish(first.span, kind))
     }
@@ -98,10 +100,10 @@ impl Parser<'_> {
     }
 
     fn postfix(&mut self) -> Result<Expr> {
-        let (start, depth) = (self.peek().span, self.depth);
+        let start = self.peek().span;
         let mut base = self.primary()?;
         while ["[", ".", "++", "--"].contains(&self.peek().text) {
-            self.descend()?;
+            self.wrap()?;
             let kind = match self.advance().text {
                 "[" => {
                     let index = self.full_expression()?;
@@ -113,7 +115,6 @@ impl Parser<'_> {
             };
             base = self.finish(start, kind);
         }
-        self.depth = depth;
         Ok(base)
     }
 

@@ -51,7 +51,7 @@ const KEYWORDS: &[&str] = &[
 
 pub fn parse(source: &str) -> Result<Module> {
     let (tokens, end) = (tokenize(source)?, Token::end_of(source));
-    let mut parser = Parser { tokens, end, position: 0, depth: 0, structs: HashSet::new() };
+    let mut parser = Parser { tokens, end, position: 0, depth: 0, deepest: 0, structs: HashSet::new() };
     let mut items = Vec::new();
     while parser.peek().kind != TokenKind::End {
         if !parser.eat(";") {
@@ -66,6 +66,8 @@ pub(super) struct Parser<'a> {
     end: Token<'a>,
     position: usize,
     pub depth: usize,
+    /// The depth of the deepest leaf in the operand being built.
+    deepest: usize,
     structs: HashSet<String>,
 }
 
@@ -116,10 +118,28 @@ impl<'a> Parser<'a> {
     /// Counts one more level of nesting. The caller restores `depth`.
     pub fn descend(&mut self) -> Result<()> {
         self.depth += 1;
-        if self.depth > MAX_DEPTH {
+        self.reach(self.depth)
+    }
+
+    /// Counts an operator that takes all of the operand so far as its left side.
+    pub fn wrap(&mut self) -> Result<()> {
+        self.reach(self.deepest + 1)
+    }
+
+    fn reach(&mut self, depth: usize) -> Result<()> {
+        self.deepest = self.deepest.max(depth);
+        if self.deepest > MAX_DEPTH {
             return Err(self.unsupported(&format!("nesting deeper than {MAX_DEPTH} levels")));
         }
         Ok(())
+    }
+
+    /// Parses a chain such as `a + b + c`, which grows deeper without any recursion.
+    pub fn chain(&mut self, parse: impl FnOnce(&mut Self) -> Result<Expr>) -> Result<Expr> {
+        let outer = std::mem::replace(&mut self.deepest, self.depth);
+        let chain = parse(self);
+        self.deepest = self.deepest.max(outer);
+        chain
     }
 
     pub fn is_type(&self, name: &str) -> bool {
@@ -219,7 +239,9 @@ impl<'a> Parser<'a> {
 
     fn item(&mut self, items: &mut Vec<Item>) -> Result<()> {
         let attributes = self.attributes()?;
-        if self.eat("struct") {
+        if !attributes.is_empty() && self.ahead(2).text != "(" {
+            return Err(self.unsupported("an attribute on anything but a function"));
+        } else if self.eat("struct") {
             items.push(Item::Struct(self.structure()?));
         } else if self.eat("static") {
             items.extend(self.variables()?.into_iter().map(Item::Static));
