@@ -1,9 +1,9 @@
 //! Drives the reducer with real jobs.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use corpus::{Example, OccurrenceId, Store};
-use model::{Case, FindingId, JobResult, Outcome};
+use model::{Case, FindingId, JobResult};
 use oracles::Symptom;
 use reducer::{Reduction, Verdict};
 
@@ -13,9 +13,11 @@ use crate::job::Subject;
 use crate::pipeline::Pipeline;
 use crate::process::Limits;
 
-/// Every candidate that still hangs costs the whole limit, so hangs reduce under this one. It is
-/// about ten ordinary compiles. The result is confirmed under the full limit.
+/// Each candidate that hangs costs the whole limit, so candidates get this one: about ten ordinary
+/// compiles. The result is confirmed under the full limit.
 const SHORT_LIMIT: Duration = Duration::from_millis(600);
+/// A case that is slow, but does not hang, gets this many times its own time instead.
+const SLACK: u32 = 3;
 
 pub struct Shrunk {
     pub case: Case,
@@ -30,7 +32,7 @@ pub struct Shrunk {
 /// How candidates are tried.
 #[derive(Clone, Copy, PartialEq)]
 enum Care {
-    /// In warm workers, and hangs under the short limit.
+    /// In warm workers, under a short limit.
     Quick,
     /// In fresh workers under the full limit. For when the quick result does not hold up: a crash
     /// can depend on what a worker did before, and a hang can turn into mere slowness.
@@ -61,13 +63,15 @@ pub async fn shrink(
         attempts: 0,
         id: None,
     };
+    let started = Instant::now();
+    if !symptom.is_timeout() {
+        bench.attempt(&Subject::new(first.case), pipeline).await;
+    }
+    let short =
+        Limits { time: (started.elapsed() * SLACK).max(SHORT_LIMIT).min(lab.limits.time), ..lab.limits };
     for care in [Care::Quick, Care::Thorough] {
-        let hurried = care == Care::Quick && first.result.outcome == Outcome::Hang;
-        bench.limits = if hurried {
-            Limits { time: lab.limits.time.min(SHORT_LIMIT), ..lab.limits }
-        } else {
-            lab.limits
-        };
+        let hurried = care == Care::Quick && symptom.is_timeout();
+        bench.limits = if care == Care::Quick { short } else { lab.limits };
         let (mut trail, mut saved) = (Vec::new(), Ok(None));
         let predicate = async |candidate: &Case| {
             if stop() || saved.is_err() {

@@ -36,6 +36,8 @@ static MASKS: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
 pub struct Symptom {
     outcome: Outcome,
     stage: Option<Stage>,
+    /// Tells a wrong result from a shader that never ends.
+    executed: bool,
     /// `None` where the failure has no message, and only the reduced program tells faults apart.
     message: Option<String>,
 }
@@ -47,8 +49,14 @@ impl Symptom {
         Self {
             outcome: result.outcome,
             stage: result.stage,
+            executed: result.executed,
             message: has_message.then(|| masked_message(&result.detail)),
         }
+    }
+
+    /// Whether it shows by running out of time.
+    pub fn is_timeout(&self) -> bool {
+        self.outcome == Outcome::Hang || (self.outcome == Outcome::WrongCode && !self.executed)
     }
 
     /// Whether the title is known before reducing.

@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 use super::{Answer, Order};
 use crate::error::{Error, Result};
 use crate::process::{Wine, Worker};
-use crate::toolchain::{Compiler, Tool, run_program};
+use crate::toolchain::{Tool, Toolchain, run_program};
 
 const SOURCE: &str = include_str!("host.c");
 
@@ -49,7 +49,7 @@ async fn built(home: &Path, windows: bool) -> Result<PathBuf> {
     Ok(host)
 }
 
-pub(super) async fn start(home: &Path, tool: Tool, compiler: &Compiler) -> Result<Worker> {
+pub(super) async fn start(home: &Path, tool: Tool, compiler: &Toolchain) -> Result<Worker> {
     let wine = compiler.is_windows().then(Wine::find).transpose()?;
     let host = built(home, wine.is_some()).await?;
     let mut command = wine.as_ref().map_or_else(|| Command::new(&host), |wine| wine.command(&host));

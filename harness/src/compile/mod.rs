@@ -8,7 +8,7 @@ use std::process::Command;
 
 use crate::error::{Error, Result};
 use crate::process::{Failure, Limits, Process, Wine, Worker};
-use crate::toolchain::{Compiler, Tool};
+use crate::toolchain::{Tool, Toolchain};
 
 pub(crate) use arguments::{FxcOptions, dxc_arguments};
 pub(crate) use host::c_compiler;
@@ -36,7 +36,7 @@ pub(crate) enum Answer {
 /// Carries out `order`. `warm` keeps a library's worker between orders, as long as it stays healthy.
 pub(crate) async fn run(
     home: &Path,
-    compiler: &Compiler,
+    compiler: &Toolchain,
     warm: &mut Option<Worker>,
     order: &Order<'_>,
     limits: Limits,
@@ -63,7 +63,7 @@ pub(crate) async fn run(
 }
 
 async fn run_executable(
-    compiler: &Compiler,
+    compiler: &Toolchain,
     order: &Order<'_>,
     limits: Limits,
 ) -> Result<Result<Answer, Failure>> {

@@ -73,8 +73,6 @@ impl Abilities {
     };
 }
 
-pub(crate) type Compiler = Toolchain;
-
 impl Toolchain {
     pub fn name(&self) -> String {
         format!("{}@{}", self.tool, self.version)

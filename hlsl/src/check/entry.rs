@@ -33,8 +33,6 @@ const NEUTRAL_OPTIONS: &[&str] = &[
     "-fspv-target-env=vulkan1.1",
     "-fspv-target-env=vulkan1.2",
     "-fspv-target-env=vulkan1.3",
-    "-HV 2016",
-    "-HV 2017",
     "-HV 2018",
     "-HV 2021",
 ];
