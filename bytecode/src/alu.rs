@@ -1,148 +1,238 @@
-//! Arithmetic on 32-bit words. Comparisons give 0 or 1.
+//! Arithmetic on scalars of up to 64 bits. Comparisons give 0 or 1.
 
-pub(crate) type Compute = fn([u32; 4]) -> u32;
+pub(crate) type Compute = fn(Operands) -> u64;
 
 /// Stands for any undefined value.
-pub(crate) const JUNK: u32 = 0x6bad_f00d;
+pub(crate) const JUNK: u64 = 0x6bad_f00d_6bad_f00d;
 
-pub(crate) fn float(bits: u32) -> f32 {
-    f32::from_bits(bits)
+/// In bits. The machine cuts each result to its width.
+#[derive(Clone, Copy)]
+pub(crate) struct Widths {
+    pub operands: u32,
+    pub result: u32,
 }
 
-fn int(bits: u32) -> i32 {
-    bits.cast_signed()
+impl From<u32> for Widths {
+    fn from(bits: u32) -> Self {
+        Self { operands: bits, result: bits }
+    }
 }
 
-fn or_junk(result: Option<i32>) -> u32 {
-    result.map_or(JUNK, i32::cast_unsigned)
+#[derive(Clone, Copy)]
+pub(crate) struct Operands {
+    pub raw: [u64; 4],
+    pub widths: Widths,
 }
 
-fn low_bits(count: u32) -> u32 {
-    1u32.checked_shl(count).map_or(u32::MAX, |bit| bit - 1)
+pub(crate) fn low_bits(count: u64) -> u64 {
+    if count >= 64 { u64::MAX } else { (1 << count) - 1 }
 }
 
-pub(crate) const COPY: Compute = |[a, ..]| a;
-pub(crate) const SELECT: Compute = |[condition, a, b, _]| if condition != 0 { a } else { b };
+fn sign_extended(value: u64, bits: u64) -> i64 {
+    (value << (64 - bits)).cast_signed() >> (64 - bits)
+}
 
-pub(crate) const ADD: Compute = |[a, b, ..]| a.wrapping_add(b);
-pub(crate) const SUBTRACT: Compute = |[a, b, ..]| a.wrapping_sub(b);
-pub(crate) const MULTIPLY: Compute = |[a, b, ..]| a.wrapping_mul(b);
-pub(crate) const MAD: Compute = |[a, b, c, _]| a.wrapping_mul(b).wrapping_add(c);
-pub(crate) const UNSIGNED_HIGH_PRODUCT: Compute = |[a, b, ..]| ((u64::from(a) * u64::from(b)) >> 32) as u32;
-pub(crate) const SIGNED_HIGH_PRODUCT: Compute =
-    |[a, b, ..]| ((i64::from(int(a)) * i64::from(int(b))) >> 32) as u32;
-pub(crate) const NEGATE: Compute = |[a, ..]| a.wrapping_neg();
-pub(crate) const ABS: Compute = |[a, ..]| int(a).unsigned_abs();
-pub(crate) const SIGN: Compute = |[a, ..]| int(a).signum().cast_unsigned();
-pub(crate) const UNSIGNED_DIVIDE: Compute = |[a, b, ..]| a.checked_div(b).unwrap_or(JUNK);
-pub(crate) const UNSIGNED_REMAINDER: Compute = |[a, b, ..]| a.checked_rem(b).unwrap_or(JUNK);
-pub(crate) const SIGNED_DIVIDE: Compute = |[a, b, ..]| or_junk(int(a).checked_div(int(b)));
-pub(crate) const SIGNED_REMAINDER: Compute = |[a, b, ..]| or_junk(int(a).checked_rem(int(b)));
-pub(crate) const UNSIGNED_MIN: Compute = |[a, b, ..]| a.min(b);
-pub(crate) const UNSIGNED_MAX: Compute = |[a, b, ..]| a.max(b);
-pub(crate) const SIGNED_MIN: Compute = |[a, b, ..]| int(a).min(int(b)).cast_unsigned();
-pub(crate) const SIGNED_MAX: Compute = |[a, b, ..]| int(a).max(int(b)).cast_unsigned();
+pub(crate) fn float(value: u64, bits: u32) -> f64 {
+    match bits {
+        16 => half::f16::from_bits(value as u16).into(),
+        32 => f32::from_bits(value as u32).into(),
+        _ => f64::from_bits(value),
+    }
+}
 
-pub(crate) const AND: Compute = |[a, b, ..]| a & b;
-pub(crate) const OR: Compute = |[a, b, ..]| a | b;
-pub(crate) const XOR: Compute = |[a, b, ..]| a ^ b;
-pub(crate) const COMPLEMENT: Compute = |[a, ..]| !a;
-pub(crate) const NOT: Compute = |[a, ..]| (a == 0).into();
-pub(crate) const SHIFT_LEFT: Compute = |[a, b, ..]| a.checked_shl(b).unwrap_or(JUNK);
-pub(crate) const UNSIGNED_SHIFT_RIGHT: Compute = |[a, b, ..]| a.checked_shr(b).unwrap_or(JUNK);
-pub(crate) const SIGNED_SHIFT_RIGHT: Compute = |[a, b, ..]| or_junk(int(a).checked_shr(b));
-pub(crate) const COUNT_BITS: Compute = |[a, ..]| a.count_ones();
-pub(crate) const REVERSE_BITS: Compute = |[a, ..]| a.reverse_bits();
-pub(crate) const LOWEST_BIT: Compute = |[a, ..]| if a == 0 { u32::MAX } else { a.trailing_zeros() };
-pub(crate) const HIGHEST_BIT: Compute = |[a, ..]| a.checked_ilog2().unwrap_or(u32::MAX);
+pub(crate) fn float_bits(value: f64, bits: u32) -> u64 {
+    match bits {
+        16 => half::f16::from_f64(value).to_bits().into(),
+        32 => (value as f32).to_bits().into(),
+        _ => value.to_bits(),
+    }
+}
+
+impl Operands {
+    fn bits(self) -> u64 {
+        self.widths.operands.into()
+    }
+
+    pub fn unsigned(self, at: usize) -> u64 {
+        self.raw[at] & low_bits(self.bits())
+    }
+
+    pub fn signed(self, at: usize) -> i64 {
+        sign_extended(self.raw[at], self.bits())
+    }
+
+    pub fn float(self, at: usize) -> f64 {
+        float(self.raw[at], self.widths.operands)
+    }
+
+    /// The bits of a float result.
+    pub fn rounded(self, value: f64) -> u64 {
+        float_bits(value, self.widths.result)
+    }
+
+    pub fn with(self, raw: [u64; 4]) -> Self {
+        Self { raw, ..self }
+    }
+
+    /// `shifted` by the second operand, unless that is too great.
+    fn shift(self, shifted: impl FnOnce(u64) -> u64) -> u64 {
+        if self.raw[1] < self.bits() { shifted(self.raw[1]) } else { JUNK }
+    }
+
+    fn bytes(self, at: usize, signed: bool) -> impl Iterator<Item = i64> {
+        (self.raw[at] as u32).to_le_bytes().into_iter().map(move |byte| if signed { byte.cast_signed().into() } else { byte.into() })
+    }
+
+    fn dot_of_bytes(self, signed: bool) -> u64 {
+        self.bytes(0, signed).zip(self.bytes(1, signed)).map(|(a, b)| a * b).sum::<i64>().cast_unsigned()
+    }
+}
+
+fn position(bit: Option<u32>) -> u64 {
+    bit.map_or(u64::MAX, u64::from)
+}
+
+pub(crate) const COPY: Compute = |o| o.raw[0];
+pub(crate) const SELECT: Compute = |o| if o.raw[0] as u32 != 0 { o.raw[1] } else { o.raw[2] };
+pub(crate) const ZERO_EXTEND: Compute = |o| o.unsigned(0);
+pub(crate) const SIGN_EXTEND: Compute = |o| o.signed(0).cast_unsigned();
+/// Two words, the low one first.
+pub(crate) const JOIN: Compute = |o| o.raw[1] << 32 | o.raw[0] & 0xffff_ffff;
+
+
+pub(crate) const ADD: Compute = |o| o.raw[0].wrapping_add(o.raw[1]);
+pub(crate) const SUBTRACT: Compute = |o| o.raw[0].wrapping_sub(o.raw[1]);
+pub(crate) const MULTIPLY: Compute = |o| o.raw[0].wrapping_mul(o.raw[1]);
+pub(crate) const MAD: Compute = |o| MULTIPLY(o).wrapping_add(o.raw[2]);
+pub(crate) const UNSIGNED_HIGH_PRODUCT: Compute = |o| ((u128::from(o.unsigned(0)) * u128::from(o.unsigned(1))) >> o.bits()) as u64;
+pub(crate) const SIGNED_HIGH_PRODUCT: Compute = |o| ((i128::from(o.signed(0)) * i128::from(o.signed(1))) >> o.bits()) as u64;
+pub(crate) const NEGATE: Compute = |o| o.raw[0].wrapping_neg();
+pub(crate) const ABS: Compute = |o| o.signed(0).unsigned_abs();
+pub(crate) const SIGN: Compute = |o| o.signed(0).signum().cast_unsigned();
+pub(crate) const UNSIGNED_DIVIDE: Compute = |o| o.unsigned(0).checked_div(o.unsigned(1)).unwrap_or(JUNK);
+pub(crate) const UNSIGNED_REMAINDER: Compute = |o| o.unsigned(0).checked_rem(o.unsigned(1)).unwrap_or(JUNK);
+pub(crate) const SIGNED_DIVIDE: Compute = |o| o.signed(0).checked_div(o.signed(1)).map_or(JUNK, i64::cast_unsigned);
+pub(crate) const SIGNED_REMAINDER: Compute = |o| o.signed(0).checked_rem(o.signed(1)).map_or(JUNK, i64::cast_unsigned);
+pub(crate) const UNSIGNED_MIN: Compute = |o| o.unsigned(0).min(o.unsigned(1));
+pub(crate) const UNSIGNED_MAX: Compute = |o| o.unsigned(0).max(o.unsigned(1));
+pub(crate) const SIGNED_MIN: Compute = |o| o.signed(0).min(o.signed(1)).cast_unsigned();
+pub(crate) const SIGNED_MAX: Compute = |o| o.signed(0).max(o.signed(1)).cast_unsigned();
+
+pub(crate) const AND: Compute = |o| o.raw[0] & o.raw[1];
+pub(crate) const OR: Compute = |o| o.raw[0] | o.raw[1];
+pub(crate) const XOR: Compute = |o| o.raw[0] ^ o.raw[1];
+pub(crate) const COMPLEMENT: Compute = |o| !o.raw[0];
+pub(crate) const NOT: Compute = |o| (o.unsigned(0) == 0).into();
+pub(crate) const SHIFT_LEFT: Compute = |o| o.shift(|count| o.raw[0] << count);
+pub(crate) const UNSIGNED_SHIFT_RIGHT: Compute = |o| o.shift(|count| o.unsigned(0) >> count);
+pub(crate) const SIGNED_SHIFT_RIGHT: Compute = |o| o.shift(|count| (o.signed(0) >> count).cast_unsigned());
+pub(crate) const COUNT_BITS: Compute = |o| o.unsigned(0).count_ones().into();
+pub(crate) const REVERSE_BITS: Compute = |o| o.raw[0].reverse_bits() >> (64 - o.bits());
+pub(crate) const LOWEST_BIT: Compute = |o| position((o.unsigned(0) != 0).then(|| o.raw[0].trailing_zeros()));
+pub(crate) const HIGHEST_BIT: Compute = |o| position(o.unsigned(0).checked_ilog2());
+/// In a negative number, the highest zero.
+pub(crate) const HIGHEST_SIGNED_BIT: Compute = |o| position(o.signed(0).max(!o.signed(0)).checked_ilog2());
 /// Direct3D counts from the top.
-pub(crate) const HIGHEST_BIT_FROM_TOP: Compute = |[a, ..]| if a == 0 { u32::MAX } else { a.leading_zeros() };
+pub(crate) const HIGHEST_BIT_FROM_TOP: Compute = |o| (o.bits() - 1).checked_sub(HIGHEST_BIT(o)).unwrap_or(u64::MAX);
+pub(crate) const HIGHEST_SIGNED_BIT_FROM_TOP: Compute = |o| (o.bits() - 1).checked_sub(HIGHEST_SIGNED_BIT(o)).unwrap_or(u64::MAX);
+
+pub(crate) const SIGNED_DOT_OF_BYTES: Compute = |o| o.dot_of_bytes(true);
+pub(crate) const UNSIGNED_DOT_OF_BYTES: Compute = |o| o.dot_of_bytes(false);
+/// Reference, source, sum so far.
+pub(crate) const MASKED_DIFFERENCES: Compute = |o| {
+    let pairs = o.bytes(0, false).zip(o.bytes(1, false)).filter(|&(reference, _)| reference != 0);
+    pairs.map(|(a, b)| a.abs_diff(b)).sum::<u64>().wrapping_add(o.raw[2])
+};
 
 /// SPIR-V's bit fields: value, (insert,) offset, count.
-pub(crate) const UNSIGNED_FIELD: Compute = |[value, offset, count, _]| match offset.saturating_add(count) {
-    ..=32 => value.unbounded_shr(offset) & low_bits(count),
-    _ => JUNK,
-};
-pub(crate) const SIGNED_FIELD: Compute = |[value, offset, count, _]| match offset.saturating_add(count) {
-    _ if count == 0 => 0,
-    end @ ..=32 => (int(value << (32 - end)) >> (32 - count)).cast_unsigned(),
-    _ => JUNK,
-};
-pub(crate) const INSERT_FIELD: Compute = |[value, insert, offset, count]| match offset.saturating_add(count) {
-    ..=32 => {
-        (value & !low_bits(count).unbounded_shl(offset)) | (insert & low_bits(count)).unbounded_shl(offset)
+fn field(o: Operands, at: usize, pick: impl FnOnce(u64, u64) -> u64) -> u64 {
+    match (o.raw[at], o.raw[at + 1]) {
+        (offset, count) if offset.saturating_add(count) > o.bits() => JUNK,
+        (offset, count) => pick(offset % 64, count),
     }
-    _ => JUNK,
-};
+}
+pub(crate) const UNSIGNED_FIELD: Compute = |o| field(o, 1, |offset, count| o.raw[0] >> offset & low_bits(count));
+pub(crate) const SIGNED_FIELD: Compute = |o| field(o, 1, |offset, count| if count == 0 { 0 } else { sign_extended(o.raw[0] >> offset, count).cast_unsigned() });
+pub(crate) const INSERT_FIELD: Compute = |o| field(o, 2, |offset, count| o.raw[0] & !(low_bits(count) << offset) | (o.raw[1] & low_bits(count)) << offset);
 
 /// Direct3D's bit fields: width, offset, (insert,) value. Both numbers are masked, and the field is cut at bit 31.
-fn cut(width: u32, offset: u32) -> u32 {
-    (width & 31).min(32 - (offset & 31))
+fn cut(o: Operands) -> u64 {
+    (o.raw[0] & 31).min(32 - (o.raw[1] & 31))
 }
-pub(crate) const D3D_UNSIGNED_FIELD: Compute =
-    |[width, offset, value, _]| UNSIGNED_FIELD([value, offset & 31, cut(width, offset), 0]);
-pub(crate) const D3D_SIGNED_FIELD: Compute =
-    |[width, offset, value, _]| SIGNED_FIELD([value, offset & 31, cut(width, offset), 0]);
-pub(crate) const D3D_INSERT_FIELD: Compute =
-    |[width, offset, insert, value]| INSERT_FIELD([value, insert, offset & 31, cut(width, offset)]);
+pub(crate) const D3D_UNSIGNED_FIELD: Compute = |o| UNSIGNED_FIELD(o.with([o.raw[2], o.raw[1] & 31, cut(o), 0]));
+pub(crate) const D3D_SIGNED_FIELD: Compute = |o| SIGNED_FIELD(o.with([o.raw[2], o.raw[1] & 31, cut(o), 0]));
+pub(crate) const D3D_INSERT_FIELD: Compute = |o| INSERT_FIELD(o.with([o.raw[3], o.raw[2], o.raw[1] & 31, cut(o)]));
 
-pub(crate) const EQUAL: Compute = |[a, b, ..]| (a == b).into();
-pub(crate) const NOT_EQUAL: Compute = |[a, b, ..]| (a != b).into();
-pub(crate) const UNSIGNED_LESS: Compute = |[a, b, ..]| (a < b).into();
-pub(crate) const UNSIGNED_LESS_EQUAL: Compute = |[a, b, ..]| (a <= b).into();
-pub(crate) const UNSIGNED_GREATER: Compute = |[a, b, ..]| (a > b).into();
-pub(crate) const UNSIGNED_GREATER_EQUAL: Compute = |[a, b, ..]| (a >= b).into();
-pub(crate) const SIGNED_LESS: Compute = |[a, b, ..]| (int(a) < int(b)).into();
-pub(crate) const SIGNED_LESS_EQUAL: Compute = |[a, b, ..]| (int(a) <= int(b)).into();
-pub(crate) const SIGNED_GREATER: Compute = |[a, b, ..]| (int(a) > int(b)).into();
-pub(crate) const SIGNED_GREATER_EQUAL: Compute = |[a, b, ..]| (int(a) >= int(b)).into();
-
+pub(crate) const EQUAL: Compute = |o| (o.unsigned(0) == o.unsigned(1)).into();
+pub(crate) const NOT_EQUAL: Compute = |o| (o.unsigned(0) != o.unsigned(1)).into();
+pub(crate) const UNSIGNED_LESS: Compute = |o| (o.unsigned(0) < o.unsigned(1)).into();
+pub(crate) const UNSIGNED_LESS_EQUAL: Compute = |o| (o.unsigned(0) <= o.unsigned(1)).into();
+pub(crate) const UNSIGNED_GREATER: Compute = |o| (o.unsigned(0) > o.unsigned(1)).into();
+pub(crate) const UNSIGNED_GREATER_EQUAL: Compute = |o| (o.unsigned(0) >= o.unsigned(1)).into();
+pub(crate) const SIGNED_LESS: Compute = |o| (o.signed(0) < o.signed(1)).into();
+pub(crate) const SIGNED_LESS_EQUAL: Compute = |o| (o.signed(0) <= o.signed(1)).into();
+pub(crate) const SIGNED_GREATER: Compute = |o| (o.signed(0) > o.signed(1)).into();
+pub(crate) const SIGNED_GREATER_EQUAL: Compute = |o| (o.signed(0) >= o.signed(1)).into();
 // A well-defined program has no NaN, so ordered and unordered comparisons are one.
-pub(crate) const FLOAT_EQUAL: Compute = |[a, b, ..]| (float(a) == float(b)).into();
-pub(crate) const FLOAT_NOT_EQUAL: Compute = |[a, b, ..]| (float(a) != float(b)).into();
-pub(crate) const FLOAT_LESS: Compute = |[a, b, ..]| (float(a) < float(b)).into();
-pub(crate) const FLOAT_LESS_EQUAL: Compute = |[a, b, ..]| (float(a) <= float(b)).into();
-pub(crate) const FLOAT_GREATER: Compute = |[a, b, ..]| (float(a) > float(b)).into();
-pub(crate) const FLOAT_GREATER_EQUAL: Compute = |[a, b, ..]| (float(a) >= float(b)).into();
+pub(crate) const FLOAT_EQUAL: Compute = |o| (o.float(0) == o.float(1)).into();
+pub(crate) const FLOAT_NOT_EQUAL: Compute = |o| (o.float(0) != o.float(1)).into();
+pub(crate) const FLOAT_LESS: Compute = |o| (o.float(0) < o.float(1)).into();
+pub(crate) const FLOAT_LESS_EQUAL: Compute = |o| (o.float(0) <= o.float(1)).into();
+pub(crate) const FLOAT_GREATER: Compute = |o| (o.float(0) > o.float(1)).into();
+pub(crate) const FLOAT_GREATER_EQUAL: Compute = |o| (o.float(0) >= o.float(1)).into();
 
-pub(crate) const FLOAT_ADD: Compute = |[a, b, ..]| (float(a) + float(b)).to_bits();
-pub(crate) const FLOAT_SUBTRACT: Compute = |[a, b, ..]| (float(a) - float(b)).to_bits();
-pub(crate) const FLOAT_MULTIPLY: Compute = |[a, b, ..]| (float(a) * float(b)).to_bits();
-pub(crate) const FLOAT_DIVIDE: Compute = |[a, b, ..]| (float(a) / float(b)).to_bits();
-pub(crate) const FLOAT_MAD: Compute = |[a, b, c, _]| (float(a) * float(b) + float(c)).to_bits();
-pub(crate) const FLOAT_NEGATE: Compute = |[a, ..]| a ^ 1 << 31;
-pub(crate) const FLOAT_ABS: Compute = |[a, ..]| a & !(1 << 31);
-pub(crate) const FLOAT_SIGN: Compute =
-    |[a, ..]| if float(a) == 0.0 { 0 } else { float(a).signum().to_bits() };
-pub(crate) const FLOAT_MIN: Compute = |[a, b, ..]| float(a).min(float(b)).to_bits();
-pub(crate) const FLOAT_MAX: Compute = |[a, b, ..]| float(a).max(float(b)).to_bits();
-pub(crate) const SATURATE: Compute = |[a, ..]| if float(a) > 0.0 { float(a).min(1.0).to_bits() } else { 0 };
-pub(crate) const ROUND_EVEN: Compute = |[a, ..]| float(a).round_ties_even().to_bits();
-pub(crate) const FLOOR: Compute = |[a, ..]| float(a).floor().to_bits();
-pub(crate) const CEIL: Compute = |[a, ..]| float(a).ceil().to_bits();
-pub(crate) const TRUNCATE: Compute = |[a, ..]| float(a).trunc().to_bits();
-pub(crate) const FRACTION: Compute = |[a, ..]| (float(a) - float(a).floor()).to_bits();
+pub(crate) const FLOAT_ADD: Compute = |o| o.rounded(o.float(0) + o.float(1));
+pub(crate) const FLOAT_SUBTRACT: Compute = |o| o.rounded(o.float(0) - o.float(1));
+pub(crate) const FLOAT_MULTIPLY: Compute = |o| o.rounded(o.float(0) * o.float(1));
+pub(crate) const FLOAT_DIVIDE: Compute = |o| o.rounded(o.float(0) / o.float(1));
+pub(crate) const FLOAT_MAD: Compute = |o| o.rounded(o.float(0) * o.float(1) + o.float(2));
+pub(crate) const FLOAT_SIGN: Compute = |o| o.rounded(if o.float(0) == 0.0 { 0.0 } else { o.float(0).signum() });
+pub(crate) const FLOAT_MIN: Compute = |o| o.rounded(o.float(0).min(o.float(1)));
+pub(crate) const FLOAT_MAX: Compute = |o| o.rounded(o.float(0).max(o.float(1)));
+pub(crate) const SATURATE: Compute = |o| o.rounded(if o.float(0) > 0.0 { o.float(0).min(1.0) } else { 0.0 });
+pub(crate) const ROUND_EVEN: Compute = |o| o.rounded(o.float(0).round_ties_even());
+pub(crate) const FLOOR: Compute = |o| o.rounded(o.float(0).floor());
+pub(crate) const CEIL: Compute = |o| o.rounded(o.float(0).ceil());
+pub(crate) const TRUNCATE: Compute = |o| o.rounded(o.float(0).trunc());
+pub(crate) const FRACTION: Compute = |o| o.rounded(o.float(0) - o.float(0).floor());
+pub(crate) const RECIPROCAL: Compute = |o| o.rounded(o.float(0).recip());
+pub(crate) const ROOT: Compute = |o| o.rounded(o.float(0).sqrt());
+pub(crate) const RECIPROCAL_ROOT: Compute = |o| o.rounded(o.float(0).sqrt().recip());
+pub(crate) const EXP2: Compute = |o| o.rounded(o.float(0).exp2());
+pub(crate) const LOG2: Compute = |o| o.rounded(o.float(0).log2());
+pub(crate) const SINE: Compute = |o| o.rounded(o.float(0).sin());
+pub(crate) const COSINE: Compute = |o| o.rounded(o.float(0).cos());
+pub(crate) const FLOAT_TO_FLOAT: Compute = |o| o.rounded(o.float(0));
+pub(crate) const SIGNED_TO_FLOAT: Compute = |o| o.rounded(o.signed(0) as f64);
+pub(crate) const UNSIGNED_TO_FLOAT: Compute = |o| o.rounded(o.unsigned(0) as f64);
+pub(crate) const FLOAT_NEGATE: Compute = |o| o.raw[0] ^ 1 << (o.bits() - 1);
+pub(crate) const FLOAT_ABS: Compute = |o| o.raw[0] & low_bits(o.bits() - 1);
+pub(crate) const FLOAT_TO_SIGNED: Compute = |o| (o.float(0) as i64).cast_unsigned();
+pub(crate) const FLOAT_TO_UNSIGNED: Compute = |o| o.float(0) as u64;
+pub(crate) const TO_HALF_BITS: Compute = |o| float_bits(o.float(0), 16);
+pub(crate) const FROM_HALF_BITS: Compute = |o| o.rounded(float(o.raw[0], 16));
 
-pub(crate) const FLOAT_TO_SIGNED: Compute = |[a, ..]| (float(a) as i32).cast_unsigned();
-pub(crate) const FLOAT_TO_UNSIGNED: Compute = |[a, ..]| float(a) as u32;
-pub(crate) const SIGNED_TO_FLOAT: Compute = |[a, ..]| (int(a) as f32).to_bits();
-pub(crate) const UNSIGNED_TO_FLOAT: Compute = |[a, ..]| (a as f32).to_bits();
-
-/// Ways to combine lanes, each with its identity.
+/// Ways to combine lanes, each with what gives its identity.
 pub(crate) mod fold {
     use super::*;
 
-    pub(crate) const SUM: (Compute, u32) = (ADD, 0);
-    pub(crate) const PRODUCT: (Compute, u32) = (MULTIPLY, 1);
-    pub(crate) const FLOAT_SUM: (Compute, u32) = (FLOAT_ADD, 0);
-    pub(crate) const FLOAT_PRODUCT: (Compute, u32) = (FLOAT_MULTIPLY, 1f32.to_bits());
-    pub(crate) const LEAST_SIGNED: (Compute, u32) = (SIGNED_MIN, i32::MAX.cast_unsigned());
-    pub(crate) const GREATEST_SIGNED: (Compute, u32) = (SIGNED_MAX, i32::MIN.cast_unsigned());
-    pub(crate) const LEAST_UNSIGNED: (Compute, u32) = (UNSIGNED_MIN, u32::MAX);
-    pub(crate) const GREATEST_UNSIGNED: (Compute, u32) = (UNSIGNED_MAX, 0);
-    pub(crate) const LEAST_FLOAT: (Compute, u32) = (FLOAT_MIN, f32::INFINITY.to_bits());
-    pub(crate) const GREATEST_FLOAT: (Compute, u32) = (FLOAT_MAX, f32::NEG_INFINITY.to_bits());
-    pub(crate) const ALL: (Compute, u32) = (AND, u32::MAX);
-    pub(crate) const ANY: (Compute, u32) = (OR, 0);
-    pub(crate) const PARITY: (Compute, u32) = (XOR, 0);
+    pub(crate) type Fold = (Compute, Compute);
+
+    pub(crate) const SUM: Fold = (ADD, |_| 0);
+    pub(crate) const PRODUCT: Fold = (MULTIPLY, |_| 1);
+    pub(crate) const FLOAT_SUM: Fold = (FLOAT_ADD, |_| 0);
+    pub(crate) const FLOAT_PRODUCT: Fold = (FLOAT_MULTIPLY, |o| o.rounded(1.0));
+    pub(crate) const LEAST_SIGNED: Fold = (SIGNED_MIN, |o| low_bits(o.bits() - 1));
+    pub(crate) const GREATEST_SIGNED: Fold = (SIGNED_MAX, |o| 1 << (o.bits() - 1));
+    pub(crate) const LEAST_UNSIGNED: Fold = (UNSIGNED_MIN, |_| u64::MAX);
+    pub(crate) const GREATEST_UNSIGNED: Fold = (UNSIGNED_MAX, |_| 0);
+    pub(crate) const LEAST_FLOAT: Fold = (FLOAT_MIN, |o| o.rounded(f64::INFINITY));
+    pub(crate) const GREATEST_FLOAT: Fold = (FLOAT_MAX, |o| o.rounded(f64::NEG_INFINITY));
+    pub(crate) const ALL: Fold = (AND, |_| u64::MAX);
+    pub(crate) const ANY: Fold = (OR, |_| 0);
+    pub(crate) const PARITY: Fold = (XOR, |_| 0);
 }
+
+/// What atomic operations store, given the old value, the new one and the one to compare with.
+pub(crate) const EXCHANGE: Compute = |o| o.raw[1];
+pub(crate) const COMPARE_EXCHANGE: Compute = |o| if o.unsigned(0) == o.unsigned(2) { o.raw[1] } else { o.raw[0] };

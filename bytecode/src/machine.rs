@@ -1,7 +1,7 @@
-use model::{Content, Inputs, Outputs, Register};
+use model::{Content, Inputs, Outputs, Resource};
 
-use crate::alu::JUNK;
-use crate::program::{Label, Lanes, Op, Program, Slot, SystemValue, WaveOp};
+use crate::alu::{Compute, JUNK, Operands, Widths, low_bits};
+use crate::program::{FIRST_SHARED_CELL, Label, Lanes, Location, Op, Program, Slot, SystemValue, WaveOp};
 use crate::{Group, Result, Stop, texture, unsupported};
 
 const MAX_CALL_DEPTH: usize = 256;
@@ -12,8 +12,8 @@ struct Thread {
     lane: u32,
     /// The positions of the open calls, and last its own. Empty once it has ended.
     stack: Vec<usize>,
-    slots: Vec<u32>,
-    memory: Vec<u32>,
+    slots: Vec<u64>,
+ cells: Vec<u64>,
 }
 
 struct Machine<'a> {
@@ -22,23 +22,24 @@ struct Machine<'a> {
     group: &'a Group,
     group_id: [u32; 3],
     outputs: Outputs,
+ shared: Vec<u64>,
 }
 
 pub(crate) fn run(program: &Program, inputs: &Inputs, group: &Group, mut steps_left: u64) -> Result<Outputs> {
     let mut machine =
-        Machine { program, inputs, group, group_id: [0; 3], outputs: inputs.untouched_outputs() };
+        Machine { program, inputs, group, group_id: [0; 3], outputs: inputs.untouched_outputs(), shared: Vec::new() };
     let [columns, rows, layers] = inputs.groups;
     for group_id in
         (0..layers).flat_map(|z| (0..rows).flat_map(move |y| (0..columns).map(move |x| [x, y, z])))
     {
-        machine.group_id = group_id;
+        (machine.group_id, machine.shared) = (group_id, vec![JUNK; program.shared_cells]);
         let thread = |(index, &(wave, lane))| Thread {
             index,
             wave,
             lane,
             stack: vec![0],
             slots: program.slots.clone(),
-            memory: program.memory.clone(),
+            cells: program.cells.clone(),
         };
         let mut threads: Vec<Thread> = (0..).zip(&group.seats).map(thread).collect();
         while let Some(lowest) = threads.iter().map(|thread| &thread.stack).min().cloned() {
@@ -49,8 +50,7 @@ pub(crate) fn run(program: &Program, inputs: &Inputs, group: &Group, mut steps_l
             loop {
                 steps_left = steps_left.checked_sub(together.len() as u64).ok_or(Stop::TooLong)?;
                 let op = program.ops.get(position).ok_or_else(|| unsupported("code without an end"))?;
-                if let Op::Wave(wave_op, to, from) = *op {
-                    wave(wave_op, to, from, &mut together);
+                if let Op::Wave(wave_op, bits, to, from) = *op { wave(wave_op, bits, to, from, &mut together);
                 }
                 together.iter_mut().try_for_each(|thread| machine.step(op, thread))?;
                 position += 1;
@@ -66,68 +66,58 @@ pub(crate) fn run(program: &Program, inputs: &Inputs, group: &Group, mut steps_l
     Ok(machine.outputs)
 }
 
-fn wave(op: WaveOp, to: Slot, from: Slot, threads: &mut [&mut Thread]) {
-    let mut active: Vec<(u32, u32, u32)> =
-        threads.iter().map(|thread| (thread.wave, thread.lane, thread.slots[from])).collect();
+fn apply(function: Compute, widths: Widths, raw: [u64; 4]) -> u64 {
+    function(Operands { raw, widths }) & low_bits(widths.result.into())
+}
+
+fn wave(op: WaveOp, bits: u32, to: Slot, from: Slot, threads: &mut [&mut Thread]) {
+    let mut active: Vec<(u32, u32, u64)> = threads.iter().map(|thread| (thread.wave, thread.lane, thread.slots[from])).collect();
     active.sort_unstable();
     for thread in threads {
-        let mut peers =
-            active.iter().filter(|(wave, ..)| *wave == thread.wave).map(|&(_, lane, value)| (lane, value));
+        let mut peers = active.iter().filter(|(wave, ..)| *wave == thread.wave).map(|&(_, lane, value)| (lane, value));
+        let mask = |word: u32, test: &dyn Fn(u64) -> bool| peers.clone().filter(|&(lane, value)| lane / 32 == word && test(value)).map(|(lane, _)| 1 << (lane % 32)).sum();
         thread.slots[to] = match op {
-            WaveOp::Fold { combine, identity, lanes } => {
-                let counted = peers.filter(|&(lane, _)| {
-                    lanes == Lanes::All
-                        || lane < thread.lane
-                        || (lanes == Lanes::UpToOwn && lane == thread.lane)
+            WaveOp::Fold((combine, identity), lanes) => {
+                let counted = peers.filter(|&(lane, _)| match lanes {
+                    Lanes::All => true,
+                    Lanes::Before => lane < thread.lane,
+                    Lanes::UpToOwn => lane <= thread.lane,
+                    Lanes::BeforeAmong(words) => lane < thread.lane && thread.slots[words[lane as usize / 32 % 4]] >> (lane % 32) & 1 == 1,
+                    Lanes::Quad => lane / 4 == thread.lane / 4,
                 });
-                counted.fold(identity, |total, (_, value)| combine([total, value, 0, 0]))
+                counted.fold(apply(identity, bits.into(), [0; 4]), |total, (_, value)| apply(combine, bits.into(), [total, value, 0, 0]))
             }
-            WaveOp::Ballot(word) => peers
-                .filter(|&(lane, vote)| lane / 32 == word && vote != 0)
-                .map(|(lane, _)| 1 << (lane % 32))
-                .sum(),
+            WaveOp::Ballot(word) => mask(word, &|vote| vote != 0),
+            WaveOp::Match(word) => mask(word, &|value| value == thread.slots[from]),
             WaveOp::First => peers.next().map_or(JUNK, |(_, value)| value),
-            WaveOp::At(wanted) => {
-                peers.find(|&(lane, _)| lane == thread.slots[wanted]).map_or(JUNK, |(_, value)| value)
-            }
+            WaveOp::At(wanted) => peers.find(|&(lane, _)| u64::from(lane) == thread.slots[wanted]).map_or(JUNK, |(_, value)| value),
         };
     }
 }
 
-impl Machine<'_> {
+impl<'a> Machine<'a> {
     fn position(&self, label: Label) -> Result<usize> {
         self.program.labels[label].ok_or_else(|| unsupported("a jump to nowhere"))
     }
 
     fn step(&mut self, op: &Op, thread: &mut Thread) -> Result<()> {
-        let slots = &mut thread.slots;
         let mut jump = None;
         match *op {
-            Op::Compute(function, to, operands) => slots[to] = function(operands.map(|slot| slots[slot])),
-            Op::System(value, to) => slots[to] = self.system(value, thread.index, thread.lane),
-            Op::Load { to, address } => {
-                slots[to] = thread.memory.get(slots[address] as usize).copied().unwrap_or(JUNK)
-            }
-            Op::Store { address, from } => thread
-                .memory
-                .get_mut(slots[address] as usize)
-                .into_iter()
-                .for_each(|word| *word = slots[from]),
-            Op::BufferLoad { to, buffer, address } => {
-                slots[to] = self.words(buffer)?.get(slots[address] as usize / 4).copied().unwrap_or(0)
-            }
-            Op::BufferStore { buffer, address, from } => {
-                let words = self.inputs.at(buffer).and_then(|resource| self.outputs.get_mut(&resource.name));
-                let words = words.ok_or_else(|| unsupported(format!("a store to `{buffer}`")))?;
-                words.get_mut(slots[address] as usize / 4).into_iter().for_each(|word| *word = slots[from]);
+            Op::Compute(function, widths, to, operands) => thread.slots[to] = apply(function, widths, operands.map(|slot| thread.slots[slot])),
+            Op::System(value, to) => thread.slots[to] = self.system(value, thread.index, thread.lane).into(),
+            Op::Load(to, location) => thread.slots[to] = self.load(location, thread)?,
+            Op::Store(location, from) => self.store(location, thread.slots[from], thread)?,
+            Op::Atomic(function, to, location, [value, compared]) => {
+                thread.slots[to] = self.load(location, thread)?;
+                self.store(location, apply(function, 32.into(), [to, value, compared, to].map(|slot| thread.slots[slot])), thread)?;
             }
             Op::Texture(ref read, results) => {
-                let values = texture::read(read, self.inputs, slots)?;
-                results.into_iter().zip(values).for_each(|(to, value)| slots[to] = value);
+                let values = texture::read(read, &thread.slots, |slot| self.resource(thread.slots[slot]).map(|resource| &resource.content))?;
+                results.into_iter().zip(values).for_each(|(to, value)| thread.slots[to] = value.into());
             }
             Op::Wave(..) => {}
             Op::Jump(label) => jump = Some(label),
-            Op::JumpIf(condition, label) => jump = (slots[condition] != 0).then_some(label),
+            Op::JumpIf(condition, label) => jump = (thread.slots[condition] != 0).then_some(label),
             Op::Call(_) if thread.stack.len() >= MAX_CALL_DEPTH => return Err(unsupported("recursion")),
             Op::Call(label) => {
                 thread.stack.push(0);
@@ -153,15 +143,47 @@ impl Machine<'_> {
             }
             SystemValue::Lane => lane,
             SystemValue::WaveSize => self.group.wave_size,
-            _ => JUNK,
+            _ => JUNK as u32,
         }
     }
 
-    fn words(&self, register: Register) -> Result<&[u32]> {
-        match self.inputs.at(register).map(|resource| (&resource.content, self.outputs.get(&resource.name))) {
-            Some((Content::RwBuffer(_), Some(words))) => Ok(words),
-            Some((Content::Buffer(buffer), _)) => Ok(&buffer.words),
-            _ => Err(unsupported(format!("a load from `{register}`"))),
+    fn resource(&self, position: u64) -> Result<&'a Resource> {
+        let register = self.program.resources.get(position as usize).ok_or_else(|| unsupported("an undefined resource"))?;
+        self.inputs.at(*register).ok_or_else(|| unsupported(format!("the resource `{register}`")))
+    }
+
+    fn cell<'t>(&'t mut self, address: Slot, thread: &'t mut Thread) -> Option<&'t mut u64> {
+        let address = thread.slots[address] as u32 as usize;
+        address.checked_sub(FIRST_SHARED_CELL).map_or_else(|| thread.cells.get_mut(address), |address| self.shared.get_mut(address))
+    }
+
+    fn load(&mut self, location: Location, thread: &mut Thread) -> Result<u64> {
+        let (resource, first, bits) = match location {
+            Location::Cell(address) => return Ok(self.cell(address, thread).map_or(JUNK, |cell| *cell)),
+            Location::Buffer { resource, address, bits } => (self.resource(thread.slots[resource])?, thread.slots[address] as u32 as usize, bits),
+        };
+        let words = match (&resource.content, self.outputs.get(&resource.name)) {
+            (Content::RwBuffer(_), Some(words)) => words,
+            (Content::Buffer(buffer) | Content::Constants(buffer), _) => &buffer.words,
+            _ => return Err(unsupported(format!("a load from `{}`", resource.name))),
+        };
+        let byte = |at: usize| words.get(at / 4).map_or(0, |word| word.to_le_bytes()[at % 4]);
+        Ok((first..first + bits as usize / 8).rev().fold(0, |value, at| value << 8 | u64::from(byte(at))))
+    }
+
+    fn store(&mut self, location: Location, value: u64, thread: &mut Thread) -> Result<()> {
+        let (resource, first, bits) = match location {
+            Location::Cell(address) => {
+ self.cell(address, thread).into_iter().for_each(|cell| *cell = value);
+ return Ok(());
+ }
+            Location::Buffer { resource, address, bits } => (self.resource(thread.slots[resource])?, thread.slots[address] as u32 as usize, bits),
+        };
+        let words = self.outputs.get_mut(&resource.name).ok_or_else(|| unsupported(format!("a store to `{}`", resource.name)))?;
+        for (at, byte) in (first..first + bits as usize / 8).zip(value.to_le_bytes()) {
+            let shift = at % 4 * 8;
+            words.get_mut(at / 4).into_iter().for_each(|word| *word = *word & !(0xff << shift) | u32::from(byte) << shift);
         }
+        Ok(())
     }
 }

@@ -2,50 +2,47 @@
 //!
 //! Threads that stand at the lowest position run first, together. So a front end gets maximal
 //! reconvergence by placing each merge after what it merges, and one back edge last in each loop.
+//! A barrier needs no code.
 
 use std::collections::{BTreeSet, HashMap};
 
-use model::Register;
+use model::{Register, RegisterClass};
 
-use crate::alu::{self, Compute};
+use crate::alu::fold::Fold;
+use crate::alu::{self, Compute, Widths};
 use crate::{Result, unsupported};
 
-/// One 32-bit value in each thread.
+/// One scalar in each thread.
 pub(crate) type Slot = usize;
 pub(crate) type Label = usize;
 
-const MAX_MEMORY_WORDS: usize = 1 << 16;
+const MAX_CELLS: usize = 1 << 16;
+
+/// The address of the first cell that the group shares. Those before it are each thread's own.
+pub(crate) const FIRST_SHARED_CELL: usize = 1 << 24;
 
 pub(crate) enum Op {
-    Compute(Compute, Slot, [Slot; 4]),
+    Compute(Compute, Widths, Slot, [Slot; 4]),
     System(SystemValue, Slot),
-    /// A word of the thread's own memory.
-    Load {
-        to: Slot,
-        address: Slot,
-    },
-    Store {
-        address: Slot,
-        from: Slot,
-    },
-    /// By byte address.
-    BufferLoad {
-        to: Slot,
-        buffer: Register,
-        address: Slot,
-    },
-    BufferStore {
-        buffer: Register,
-        address: Slot,
-        from: Slot,
-    },
+    Load(Slot, Location),
+    Store(Location, Slot),
+    /// Gives the old value, and stores what the function makes of that and the operands.
+    Atomic(Compute, Slot, Location, [Slot; 2]),
     Texture(Box<TextureRead>, [Slot; 4]),
-    Wave(WaveOp, Slot, Slot),
+    Wave(WaveOp, u32, Slot, Slot),
     Jump(Label),
     /// Jumps if the slot is not zero.
     JumpIf(Slot, Label),
     Call(Label),
     Return,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Location {
+    /// Memory with one scalar at each address.
+    Cell(Slot),
+    /// By byte address.
+    Buffer { resource: Slot, address: Slot, bits: u32 },
 }
 
 #[derive(Clone, Copy)]
@@ -60,13 +57,11 @@ pub(crate) enum SystemValue {
 
 #[derive(Clone, Copy)]
 pub(crate) enum WaveOp {
-    Fold {
-        combine: Compute,
-        identity: u32,
-        lanes: Lanes,
-    },
+    Fold(Fold, Lanes),
     /// One word of the ballot.
     Ballot(u32),
+    /// One word of the mask of the lanes with the same value.
+    Match(u32),
     First,
     At(Slot),
 }
@@ -76,45 +71,40 @@ pub(crate) enum Lanes {
     All,
     Before,
     UpToOwn,
+    /// Those in this mask.
+    BeforeAmong([Slot; 4]),
+    Quad,
 }
 
 pub(crate) struct TextureRead {
-    pub texture: Register,
-    pub coordinate: [Slot; 2],
+    pub texture: Slot,
+    pub coordinate: [Slot; 3],
     pub offset: [Slot; 2],
     pub kind: TextureReadKind,
 }
 
 #[derive(Clone, Copy)]
 pub(crate) enum TextureReadKind {
-    Load {
-        level: Slot,
-    },
-    Sample {
-        sampler: Register,
-        level: Slot,
-    },
-    Gather {
-        sampler: Register,
-        channel: usize,
-        reference: Option<Slot>,
-    },
-    /// Width and height.
-    Size {
-        level: Slot,
-    },
+    Load { level: Slot },
+    Sample { sampler: Slot, level: Slot },
+    Gather { sampler: Slot, channel: usize, reference: Option<Slot> },
+    /// Width, height and layers.
+    Size { level: Slot },
 }
 
 #[derive(Default)]
 pub(crate) struct Program {
     pub ops: Vec<Op>,
-    /// What each slot, and each word of memory, holds at the start.
-    pub slots: Vec<u32>,
-    pub memory: Vec<u32>,
+    /// What each slot, and each of a thread's cells, holds at the start.
+    pub slots: Vec<u64>,
+    pub cells: Vec<u64>,
+    pub shared_cells: usize,
+    /// A slot stands for a resource by its position here.
+    pub resources: Vec<Register>,
     /// Each label's position, once placed.
     pub labels: Vec<Option<usize>>,
     targets: BTreeSet<usize>,
-    constants: HashMap<u32, Slot>,
+    constants: HashMap<u64, Slot>,
 }
 
 impl Program {
@@ -123,21 +113,33 @@ impl Program {
         self.slots.len() - 1
     }
 
-    pub fn constant(&mut self, value: u32) -> Slot {
+    pub fn constant(&mut self, value: impl Into<u64>) -> Slot {
+        let value = value.into();
         *self.constants.entry(value).or_insert_with(|| {
             self.slots.push(value);
             self.slots.len() - 1
         })
     }
 
-    /// Memory for `length` words that starts with `values`. Gives a slot with its address.
-    pub fn allocate(&mut self, length: usize, values: &[u32]) -> Result<Slot> {
-        let address = self.memory.len();
-        if address.saturating_add(length) > MAX_MEMORY_WORDS {
+    pub fn resource(&mut self, class: RegisterClass, index: u32, space: u32) -> Slot {
+        self.resources.push(Register { class, index, space });
+        self.constant(self.resources.len() as u64 - 1)
+    }
+
+    /// `length` cells that start with `values`. Gives a slot with their address.
+    pub fn allocate(&mut self, length: usize, values: &[u64]) -> Result<Slot> {
+        let address = self.cells.len();
+        if address.saturating_add(length) > MAX_CELLS {
             return Err(unsupported("so much memory"));
         }
-        self.memory.extend(values.iter().copied().chain(std::iter::repeat(alu::JUNK)).take(length));
-        Ok(self.constant(address as u32))
+        self.cells.extend(values.iter().copied().chain(std::iter::repeat(alu::JUNK)).take(length));
+        Ok(self.constant(address as u64))
+    }
+
+    pub fn allocate_shared(&mut self, length: usize) -> Result<Slot> {
+        let address = FIRST_SHARED_CELL + self.shared_cells;
+        self.shared_cells = self.shared_cells.saturating_add(length);
+        if self.shared_cells > MAX_CELLS { Err(unsupported("so much memory")) } else { Ok(self.constant(address as u64)) }
     }
 
     pub fn label(&mut self) -> Label {
@@ -156,16 +158,19 @@ impl Program {
     }
 
     /// Appends an operation that writes a new slot.
-    pub fn produce(&mut self, op: impl FnOnce(Slot) -> Op) -> Slot {
+    fn produce(&mut self, op: impl FnOnce(Slot) -> Op) -> Slot {
         let to = self.slot();
         self.ops.push(op(to));
         to
     }
 
+    pub fn compute_in(&mut self, widths: impl Into<Widths>, function: Compute, operands: &[Slot]) -> Slot {
+        self.produce(|to| Op::Compute(function, widths.into(), to, std::array::from_fn(|at| operands.get(at).copied().unwrap_or(to))))
+    }
+
+    /// In 32 bits.
     pub fn compute(&mut self, function: Compute, operands: &[Slot]) -> Slot {
-        self.produce(|to| {
-            Op::Compute(function, to, std::array::from_fn(|at| operands.get(at).copied().unwrap_or(to)))
-        })
+        self.compute_in(32, function, operands)
     }
 
     pub fn compute_with(&mut self, function: Compute, operand: Slot, constant: u32) -> Slot {
@@ -173,48 +178,141 @@ impl Program {
         self.compute(function, &[operand, constant])
     }
 
+    /// A scalar operand serves every component.
+    pub fn by_component(&mut self, widths: impl Into<Widths>, function: Compute, operands: &[Vec<Slot>]) -> Vec<Slot> {
+        let widths = widths.into();
+        let component = |at: usize| {
+            let scalars: Vec<Slot> = operands.iter().filter_map(|operand| operand.get(at).or(operand.first())).copied().collect();
+            self.compute_in(widths, function, &scalars)
+        };
+        (0..operands.iter().map(Vec::len).max().unwrap_or(0)).map(component).collect()
+    }
+
+    /// The same bits, as scalars of another width.
+    pub fn regrouped(&mut self, value: &[Slot], Widths { operands: from, result: to }: Widths) -> Vec<Slot> {
+        let mut places = |bits: u32, other: u32| (0..other.max(bits) / bits).map(|at| self.constant(at * bits)).collect::<Vec<_>>();
+        if from > to {
+            let shifts = places(to, from);
+            let parts = value.iter().flat_map(|&whole| shifts.iter().map(move |&shift| [whole, shift]));
+            return parts.map(|part| self.compute_in(Widths { operands: from, result: to }, alu::UNSIGNED_SHIFT_RIGHT, &part)).collect();
+        }
+        let (offsets, count) = (places(from, to), self.constant(from));
+        let joined = |parts: &[Slot]| parts.iter().zip(&offsets).fold(parts[0], |whole, (&part, &offset)| self.compute_in(to, alu::INSERT_FIELD, &[whole, part, offset, count]));
+        value.chunks(offsets.len()).map(joined).collect()
+    }
+
+    /// `index * stride + start`
+    pub fn advanced(&mut self, start: Slot, index: Slot, stride: u32) -> Slot {
+        let stride = self.constant(stride);
+        self.compute(alu::MAD, &[index, stride, start])
+    }
+
+    /// `accept` if `index` is `wanted`.
+    fn select_at(&mut self, index: Slot, wanted: u32, accept: Slot, reject: Slot) -> Slot {
+        let matches = self.compute_with(alu::EQUAL, index, wanted);
+        self.compute_in(64, alu::SELECT, &[matches, accept, reject])
+    }
+
+    pub fn extract(&mut self, vector: &[Slot], index: Slot) -> Slot {
+        (0..).zip(vector).fold(self.slot(), |other, (at, &component)| self.select_at(index, at, component, other))
+    }
+
+    pub fn insert(&mut self, vector: &[Slot], new: Slot, index: Slot) -> Vec<Slot> {
+        (0..).zip(vector).map(|(at, &old)| self.select_at(index, at, new, old)).collect()
+    }
+
+    pub fn reduce(&mut self, bits: u32, function: Compute, vector: &[Slot]) -> Vec<Slot> {
+        vector.iter().copied().reduce(|a, b| self.compute_in(bits, function, &[a, b])).into_iter().collect()
+    }
+
     pub fn copy(&mut self, to: Slot, from: Slot) {
-        self.ops.push(Op::Compute(alu::COPY, to, [from; 4]));
+        self.ops.push(Op::Compute(alu::COPY, 64.into(), to, [from; 4]));
+    }
+
+    pub fn copy_all(&mut self, to: &[Slot], from: &[Slot]) {
+        to.iter().zip(from).for_each(|(&to, &from)| self.copy(to, from));
     }
 
     pub fn system(&mut self, value: SystemValue) -> Slot {
         self.produce(|to| Op::System(value, to))
     }
 
-    pub fn wave(&mut self, op: WaveOp, operand: Slot) -> Slot {
-        self.produce(|to| Op::Wave(op, to, operand))
+    pub fn wave(&mut self, op: WaveOp, bits: u32, operand: Slot) -> Slot {
+        self.produce(|to| Op::Wave(op, bits, to, operand))
     }
 
-    pub fn fold(&mut self, (combine, identity): (Compute, u32), lanes: Lanes, operand: Slot) -> Slot {
-        self.wave(WaveOp::Fold { combine, identity, lanes }, operand)
+    pub fn ballot(&mut self, vote: Slot) -> Vec<Slot> {
+        (0..4).map(|word| self.wave(WaveOp::Ballot(word), 32, vote)).collect()
+    }
+
+    /// Reads the lane that `function` makes of the thread's own and of `operand`.
+    pub fn lane_from(&mut self, function: Compute, operand: Slot) -> WaveOp {
+        let own = self.system(SystemValue::Lane);
+        WaveOp::At(self.compute(function, &[own, operand]))
+    }
+
+    pub fn quad_lane(&mut self, index: Slot) -> WaveOp {
+        self.lane_from(|o| o.raw[0] & !3 | o.raw[1] & 3, index)
+    }
+
+    /// The direction, from 0 to 2, is one less than the mask that flips the lane.
+    pub fn quad_neighbour(&mut self, direction: Slot) -> WaveOp {
+        self.lane_from(|o| o.raw[0] ^ o.raw[1].wrapping_add(1), direction)
     }
 
     pub fn is_first_lane(&mut self) -> Slot {
         let lane = self.system(SystemValue::Lane);
-        let first = self.wave(WaveOp::First, lane);
+        let first = self.wave(WaveOp::First, 32, lane);
         self.compute(alu::EQUAL, &[lane, first])
     }
 
-    pub fn all_equal(&mut self, equal: Compute, operand: Slot) -> Slot {
-        let first = self.wave(WaveOp::First, operand);
-        let same = self.compute(equal, &[operand, first]);
-        self.fold((alu::AND, 1), Lanes::All, same)
+    pub fn all_equal(&mut self, is_float: bool, bits: u32, operand: Slot) -> Slot {
+        let first = self.wave(WaveOp::First, bits, operand);
+        let same = self.compute_in(bits, if is_float { alu::FLOAT_EQUAL } else { alu::EQUAL }, &[operand, first]);
+        self.wave(WaveOp::Fold(alu::fold::ALL, Lanes::All), 1, same)
     }
 
-    pub fn dot(&mut self, left: &[Slot], right: &[Slot]) -> Slot {
-        let zero = self.constant(0);
-        left.iter().zip(right).fold(zero, |sum, (&a, &b)| self.compute(alu::FLOAT_MAD, &[a, b, sum]))
+    /// Of floats.
+    pub fn dot(&mut self, bits: u32, left: &[Slot], right: &[Slot]) -> Slot {
+        let zero = self.constant(0u32);
+        left.iter().zip(right).fold(zero, |sum, (&a, &b)| self.compute_in(bits, alu::FLOAT_MAD, &[a, b, sum]))
     }
 
-    /// The `word`th word from a byte address.
-    pub fn buffer_load(&mut self, buffer: Register, address: Slot, word: usize) -> Slot {
-        let address = self.compute_with(alu::ADD, address, 4 * word as u32);
-        self.produce(|to| Op::BufferLoad { to, buffer, address })
+    /// So many cells, or bytes, further on.
+    pub fn moved(&mut self, location: Location, by: u32) -> Location {
+        match location {
+            _ if by == 0 => location,
+            Location::Cell(address) => Location::Cell(self.compute_with(alu::ADD, address, by)),
+            Location::Buffer { resource, address, bits } => Location::Buffer { resource, address: self.compute_with(alu::ADD, address, by), bits },
+        }
     }
 
-    pub fn buffer_store(&mut self, buffer: Register, address: Slot, word: usize, from: Slot) {
-        let address = self.compute_with(alu::ADD, address, 4 * word as u32);
-        self.ops.push(Op::BufferStore { buffer, address, from });
+    /// The `position`th scalar from `first`.
+    fn nth(&mut self, first: Location, position: usize) -> Location {
+        self.moved(first, position as u32 * if let Location::Buffer { bits, .. } = first { bits / 8 } else { 1 })
+    }
+
+    pub fn load(&mut self, first: Location, position: usize) -> Slot {
+        let location = self.nth(first, position);
+        self.produce(|to| Op::Load(to, location))
+    }
+
+    pub fn store(&mut self, first: Location, position: usize, from: Slot) {
+        let location = self.nth(first, position);
+        self.ops.push(Op::Store(location, from));
+    }
+
+    pub fn load_all(&mut self, first: Location, count: usize) -> Vec<Slot> {
+        (0..count).map(|position| self.load(first, position)).collect()
+    }
+
+    pub fn store_all(&mut self, first: Location, value: &[Slot]) {
+        value.iter().enumerate().for_each(|(position, &from)| self.store(first, position, from));
+    }
+
+    /// On 32 bits.
+    pub fn atomic(&mut self, function: Compute, location: Location, value: Slot, compared: Option<Slot>) -> Slot {
+        self.produce(|to| Op::Atomic(function, to, location, [value, compared.unwrap_or(value)]))
     }
 
     pub fn texture(&mut self, read: TextureRead) -> [Slot; 4] {
@@ -223,8 +321,8 @@ impl Program {
         results
     }
 
-    pub fn jump_if_equal(&mut self, selector: Slot, value: u32, target: Label) {
-        let matches = self.compute_with(alu::EQUAL, selector, value);
+    pub fn jump_if_equal(&mut self, bits: u32, selector: Slot, value: Slot, target: Label) {
+        let matches = self.compute_in(bits, alu::EQUAL, &[selector, value]);
         self.ops.push(Op::JumpIf(matches, target));
     }
 }

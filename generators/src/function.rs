@@ -1,95 +1,147 @@
-//! The program as a whole, its functions, and calls to them.
+//! Definitions of functions and methods.
 
 use hlsl::Type;
-use hlsl::syntax::{self, Attribute, Block, Declarator, Direction, Expr, Function, Item, Module, Parameter};
-use model::Inputs;
+use hlsl::syntax::{BinaryOp, Block, Declarator, Direction, Expr, Function, Item, Parameter, Path};
 
-use crate::access::{Access, leaves};
+use crate::Feature;
+use crate::call::{Callee, Form, Slot};
+use crate::declaration::TYPE_PARAMETER;
 use crate::expression::Want;
-use crate::resources::Name;
-use crate::state::{Callee, Context, Generator, Variable};
-use crate::wave::WaveMode;
-
-/// The entry point's `SV_GroupIndex`.
-pub(crate) const THREAD: &str = "id";
-/// A static that blocks fold their variables into, so that no computation is dead.
-pub(crate) const CHECKSUM: &str = "checksum";
-
-/// The most statements that one call of a function may execute through its own calls.
-const MAX_COST: u32 = 400;
+use crate::state::{Context, Generator, Home};
 
 impl Generator<'_, '_> {
-    pub fn program(&mut self) -> (Module, Inputs) {
-        let mut items = self.struct_declarations();
-        items.push(self.static_variable(CHECKSUM.into(), Type::UINT, Expr::uint(1)));
-        if self.entropy.percent(25) {
-            let (name, kind, width) = (self.fresh_name("g"), self.number_kind(), self.width());
-            let first = self.literal(kind, width);
-            items.push(self.static_variable(name, kind.times(width), first));
+    /// A function, a template, or two overloads.
+    pub fn function_item(&mut self) {
+        if self.dialect.is_hlsl_2021() && self.likes(Feature::Functions, "templates", 45) && self.entropy.percent(50) {
+            return self.function_template();
         }
-        for _ in 0..self.entropy.range(0..=3) {
-            items.push(Item::Function(self.function()));
+        let (place, overloaded) = (self.fresh_place("f", true), self.sometimes(Feature::Functions, 20));
+        let mut taken = Vec::new();
+        for _ in 0..1 + u32::from(overloaded) {
+            let callee = Callee { needs_exact_arguments: overloaded, ..self.signature(Form::Free(place.qualified().into()), !overloaded) };
+            let types: Vec<Type> = callee.parameters.iter().map(|slot| slot.ty.clone()).collect();
+            if types != taken {
+                let function = self.definition(&place.name, callee, 9);
+                self.items.push(place.wrap(Item::Function(function)));
+            }
+            taken = types;
         }
-        items.push(Item::Function(self.main()));
-        let (resources, inputs) = self.resources.finish(self.threads);
-        (Module { items: [resources, items].concat() }, inputs)
     }
 
-    fn static_variable(&mut self, name: String, ty: Type, first: Expr) -> Item {
-        let item = Item::Static(syntax::Variable::new(&ty, &name, first));
-        self.variables.push(Variable { name, ty, writable: true, global: true });
-        item
+    /// It is written for one type, and has that one instance.
+    fn function_template(&mut self) {
+        let (name, argument) = (self.fresh_name("f"), self.named_type().ordered(None));
+        let mut callee = self.signature(Form::Free(Path::applied(&name, [argument.path()])), false);
+        callee.parameters.push(Slot::new(if callee.pure { Direction::In } else { self.entropy.pick([Direction::In, Direction::InOut]) }, argument.clone()));
+        if self.entropy.percent(50) {
+            callee.result = argument.clone();
+        }
+        let mut function = self.with_type_parameter(&argument, |generator| generator.definition(&name, callee, 6));
+        function.template.push(TYPE_PARAMETER.into());
+        let generic = function.parameters.iter().map(|parameter| &parameter.declarator.ty).filter(|ty| ty.name == TYPE_PARAMETER);
+        let deducible = argument.numeric().is_some() && generic.map(|ty| ty.dimensions.len()).max() == Some(0);
+        if deducible && self.entropy.percent(60) && let Some(callee) = self.callees.last_mut() {
+            (callee.form, callee.needs_exact_arguments) = (Form::Free(name.into()), true);
+        }
+        self.items.push(Item::Function(function));
     }
 
-    fn function(&mut self) -> Function {
-        let (name, pure) = (self.fresh_name("f"), self.entropy.percent(40));
-        let result = if !pure && self.entropy.percent(35) { Type::Void } else { self.named_type() };
+    pub fn methods(&mut self, object: &Type) -> Vec<Function> {
+        let mut methods = Vec::new();
+        for _ in 0..self.entropy.range(1..=2) {
+            let name = self.fresh_name("act");
+            let callee = self.signature(Form::Method(object.clone(), name.clone()), true);
+            methods.push(self.definition(&name, callee, 4));
+        }
+        if self.dialect.is_hlsl_2021() && self.entropy.percent(50) {
+            methods.push(self.operator_definition(object));
+        }
+        methods
+    }
+
+    fn operator_definition(&mut self, object: &Type) -> Function {
+        use BinaryOp::*;
+        let op = self.entropy.pick([Add, Subtract, Multiply, Divide, And, Xor, ShiftLeft, Less, Equal]);
+        let (symbol, form) = match self.entropy.range(0..=3) {
+            0 => ("()", Form::Functor(object.clone())),
+            1 => ("[]", Form::Index(object.clone())),
+            _ => (op.into(), Form::Operator(object.clone(), op)),
+        };
+        let mut callee = self.signature(form, false);
+        if symbol != "()" {
+            let operand = if self.types.structs.contains(object) && self.entropy.percent(50) { object.clone() } else { self.named_type() };
+            callee.parameters = vec![Slot::new(Direction::In, if symbol == "[]" { Type::UINT } else { operand })];
+        }
+        self.definition(&format!("operator{symbol}"), callee, 3)
+    }
+
+    fn signature(&mut self, form: Form, may_default: bool) -> Callee {
+        let pure = self.entropy.percent(45);
+ let in_template = matches!(&form, Form::Free(path) if !path.arguments.is_empty()) || form.object().is_some_and(|object| !object.path().arguments.is_empty());
+        let result = match self.entropy.percent(35) {
+            true if !pure => Type::Void,
+            true if self.dialect.has_model_6(0) && self.dialect.has(Feature::Functions) && !in_template => self.any_type(),
+            _ => self.named_type(),
+        };
         // The first parameter brings in something that differs between threads.
-        let mut signature = vec![(Direction::In, Type::UINT)];
+        let mut parameters = vec![Slot::new(Direction::In, Type::UINT)];
         for _ in 0..self.entropy.range(0..=3) {
-            signature.push(match pure {
-                true => (Direction::In, self.named_type()),
-                false => (
-                    self.entropy.pick([Direction::In, Direction::InOut, Direction::InOut, Direction::Out]),
-                    self.any_type(),
-                ),
-            });
+            let slot = match parameters.last() {
+                // Two of a type can take the same variable.
+                Some(last) if last.direction == Direction::InOut && self.sometimes(Feature::Functions, 40) => last.clone(),
+                _ if self.likes(Feature::Functions, "resource variables", 40) && self.entropy.percent(35) => {
+                    let name = self.readable_resource();
+                    Slot { resource: Some(name), ..Slot::new(Direction::In, self.resources.kind(name).into()) }
+                }
+                _ if pure => Slot::new(Direction::In, self.any_type()),
+                _ => Slot::new(self.entropy.pick([Direction::In, Direction::InOut, Direction::InOut, Direction::Out]), self.any_type()),
+            };
+            parameters.push(slot);
         }
-        (self.fuel, self.cost, self.used_waves) = (self.entropy.range(1..=9), 1, false);
-        let context = Context::function(result.clone(), pure, self.settings.divergent_waves);
-        let (parameters, body) =
-            self.within(|outer| *outer = context, |generator| generator.parameters_and_body(&signature));
-        let declarator = Declarator::new(&result, &name);
-        self.callees.push(Callee {
-            name,
-            parameters: signature,
-            result,
-            pure,
-            uses_waves: self.used_waves,
-            cost: self.cost,
-        });
-        Function { attributes: Vec::new(), declarator, parameters, body }
+        if may_default && self.sometimes(Feature::Functions, 25) {
+            parameters.push(Slot { has_default: true, ..Slot::new(Direction::In, self.numeric_type()) });
+        }
+        Callee { form, parameters, result, pure, needs_exact_arguments: false, uses_waves: false, cost: 0, is_called: false }
     }
 
-    fn parameters_and_body(&mut self, signature: &[(Direction, Type)]) -> (Vec<Parameter>, Block) {
+    /// Writes the function, which later code can then call.
+    fn definition(&mut self, name: &str, callee: Callee, most_fuel: u32) -> Function {
+        let context = Context { object: callee.form.object().cloned(), ..Context::function(callee.result.clone(), callee.pure, self.settings.divergent_waves) };
+        let function = self.function(name, &callee.parameters, context, most_fuel);
+        self.callees.push(Callee { uses_waves: self.used_waves, cost: self.cost, ..callee });
+        function
+    }
+
+    pub fn function(&mut self, name: &str, slots: &[Slot], context: Context, most_fuel: u32) -> Function {
+        (self.fuel, self.cost, self.used_waves) = (self.entropy.range(1..=most_fuel), 1, false);
+        let declarator = Declarator::new(self.spelled(&context.result), name);
+        let (parameters, body) = self.within(|outer| *outer = context, |generator| generator.parameters_and_body(slots));
+        Function::new(declarator, parameters, body)
+    }
+
+    fn declare_object(&mut self) {
+        let Some(object) = self.context.object.clone() else { return };
+        for field in object.definition().map(|definition| definition.fields()).unwrap_or_default() {
+            // Under its bare name a bit field could be taken for an `out` argument.
+            self.declare_in(Home::Object, &field.name, &field.ty, field.bits.is_none());
+        }
+        if self.dialect.has_model_6(0) && self.types.structs.contains(&object) && self.entropy.percent(30) {
+            self.declare_in(Home::Object, "this", &object, true);
+        }
+    }
+
+    fn parameters_and_body(&mut self, slots: &[Slot]) -> (Vec<Parameter>, Block) {
+        self.declare_object();
         let (mut parameters, mut body) = (Vec::new(), Vec::new());
-        for (direction, ty) in signature {
+        for Slot { direction, ty, resource, has_default } in slots {
             let name = self.fresh_name("p");
-            parameters.push(Parameter {
-                direction: *direction,
-                declarator: Declarator::new(ty, &name),
-                semantic: None,
-            });
+            let default = Want::like(ty, 0).filter(|_| *has_default).map(|want| self.literal(want));
+            parameters.push(Parameter { default, ..Parameter::new(*direction, Declarator::new(self.spelled(ty), &name)) });
             // An `out` parameter is written before anything can read it or return.
             if *direction == Direction::Out {
-                let first = self.value(ty, 1).unwrap_or_else(|| {
-                    let (local, declaration) = self.declaration(ty, false);
-                    body.push(declaration);
-                    Expr::name(local)
-                });
-                body.push(Expr::name(&name).assign(None, first).into());
+                body.push(Expr::name(&name).assign(None, self.value(ty, 1)).into());
             }
-            self.declare(&name, ty, true);
+            self.declare_in(resource.map_or(Home::Local, Home::Handle), &name, ty, resource.is_none());
         }
         body.extend(self.statements(self.fuel));
         body.extend(self.checksum_update());
@@ -97,131 +149,5 @@ impl Generator<'_, '_> {
             body.push(self.return_statement());
         }
         (parameters, body)
-    }
-
-    fn main(&mut self) -> Function {
-        (self.fuel, self.cost, self.used_waves) = (self.entropy.range(3..=20), 1, false);
-        self.context = Context { in_main: true, ..Context::function(Type::Void, false, true) };
-        self.declare(THREAD, &Type::UINT, false);
-        let mut body = Vec::new();
-        if self.waves == Some(WaveMode::Recorded) {
-            self.resources.name(Name::LaneLayout);
-            body.push(hlsl::layout_record(THREAD));
-        }
-        for ty in [Type::UINT, self.numeric_type(), self.any_type()] {
-            body.push(self.declaration(&ty, false).1);
-        }
-        body.extend(self.statements(self.fuel / 2));
-        // A function that nothing calls would test only the parser.
-        for callee in self.callees.clone().iter().rev() {
-            if !self.called.contains(&callee.name) {
-                body.extend(self.call_of(callee));
-            }
-        }
-        body.extend(self.statements(self.fuel));
-        body.extend(self.uses_of_idle_features());
-        // The checksum, and then the newest: they depend on the most.
-        let (statics, locals): (Vec<Variable>, Vec<Variable>) =
-            self.variables.iter().cloned().partition(|variable| variable.global);
-        for variable in statics.iter().chain(locals.iter().rev()).filter(|variable| variable.name != THREAD) {
-            // A large variable would crowd out the others.
-            for (leaf, ty) in leaves(Expr::name(&variable.name), &variable.ty).into_iter().rev().take(3) {
-                body.extend(self.store(leaf, &ty));
-            }
-        }
-        entry_point(self.threads, body)
-    }
-
-    /// A declaration for each of the program's feature sets that chance has not brought in.
-    fn uses_of_idle_features(&mut self) -> Block {
-        let want = Want { kind: self.number_kind(), width: self.width(), depth: 1 };
-        let wave = (!self.used_waves).then(|| self.wave_operation(want)).flatten();
-        let texel = (!self.resources.uses_textures()).then(|| self.texture_read(want)).flatten();
-        let mut block: Block =
-            wave.into_iter().chain(texel).map(|value| self.declaration_of(&want.ty(), value)).collect();
-        if self.builtin_structs && self.variables.iter().all(|variable| variable.ty != Type::ray_desc()) {
-            block.push(self.declaration(&Type::ray_desc(), false).1);
-        }
-        block
-    }
-
-    fn callee(&mut self, eligible: impl Fn(&Callee) -> bool) -> Option<Callee> {
-        let fits = |callee: &&Callee| {
-            eligible(callee)
-                && (callee.pure || !self.context.pure)
-                && (self.context.waves_allowed || !callee.uses_waves)
-                && self.cost + callee.cost * self.context.repeats <= MAX_COST
-        };
-        let callees: Vec<Callee> = self.callees.iter().filter(fits).cloned().collect();
-        self.entropy.choose(&callees)
-    }
-
-    fn note_call(&mut self, callee: &Callee) {
-        self.cost += callee.cost * self.context.repeats;
-        self.used_waves |= callee.uses_waves;
-        self.called.insert(callee.name.clone());
-    }
-
-    pub fn pure_call(&mut self, result: &Type, depth: u32) -> Option<Expr> {
-        let callee = self.callee(|callee| callee.pure && callee.result == *result)?;
-        self.note_call(&callee);
-        let arguments = callee
-            .parameters
-            .iter()
-            .map(|(_, ty)| self.value(ty, depth.min(1)))
-            .collect::<Option<Vec<_>>>()?;
-        Some(Expr::call(callee.name, arguments))
-    }
-
-    pub fn call_statement(&mut self) -> Option<Block> {
-        let callee = self.callee(|_| true)?;
-        Some(self.call_of(&callee))
-    }
-
-    /// A call on its own, after declaring any arguments that no variable in scope can supply.
-    fn call_of(&mut self, callee: &Callee) -> Block {
-        self.note_call(callee);
-        let (mut block, mut arguments, mut written) = (Vec::new(), Vec::new(), Vec::new());
-        for (direction, ty) in &callee.parameters {
-            let argument = match direction {
-                Direction::In if arguments.is_empty() => Some(self.varying_uint(1)),
-                Direction::In => self.value(ty, 1),
-                // Distinct locals: the order of copying out is open.
-                Direction::Out | Direction::InOut => {
-                    let variable = self.variable_holding(ty, Access::Write, |variable| {
-                        !variable.global && !written.contains(&variable.name)
-                    });
-                    written.extend(variable.iter().map(|variable| variable.name.clone()));
-                    variable.map(|variable| self.path(&variable, ty, Access::Write, 1))
-                }
-            };
-            arguments.push(argument.unwrap_or_else(|| {
-                let (name, declaration) = self.declaration(ty, false);
-                block.push(declaration);
-                written.push(name.clone());
-                Expr::name(name)
-            }));
-        }
-        let call = Expr::call(&callee.name, arguments);
-        block.push(if callee.result == Type::Void {
-            call.into()
-        } else {
-            self.declaration_of(&callee.result, call)
-        });
-        block
-    }
-}
-
-fn entry_point(threads: u32, body: Block) -> Function {
-    let declarator = Declarator::new(&Type::UINT, THREAD);
-    Function {
-        attributes: vec![Attribute::new("numthreads", &[threads, 1, 1])],
-        declarator: Declarator::new(&Type::Void, "main"),
-        parameters: vec![Parameter {
-            direction: Direction::In,
-            declarator,
-            semantic: Some("SV_GroupIndex".into()),
-        }],
-        body,
     }
 }

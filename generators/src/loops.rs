@@ -3,6 +3,8 @@
 use hlsl::Type;
 use hlsl::syntax::{BinaryOp, Block, Expr, ExprKind, Stmt, StmtKind, Variable};
 
+use crate::access::Access;
+use crate::expression::Want;
 use crate::state::Generator;
 use crate::wave::WaveMode;
 
@@ -63,7 +65,7 @@ impl Generator<'_, '_> {
                 body: generator.body(),
             }
         });
-        Some(vec![self.with_hint(kind, &["loop"])])
+        Some(vec![self.with_hint(kind, &["loop", "loop", "fastopt"])])
     }
 
     /// `while`, `do` or `for (;;)`. The counter steps first, so that `continue` cannot skip it.
@@ -94,8 +96,34 @@ impl Generator<'_, '_> {
         self.declare(&counter, &Type::UINT, false);
         Some(vec![
             Variable::new(&Type::UINT, &counter, Expr::uint(0)).into(),
-            self.with_hint(kind, &["loop"]),
+            self.with_hint(kind, &["loop", "loop", "fastopt"]),
         ])
+    }
+
+    /// Fills a vector, a matrix or an array, part by part.
+    pub fn copy_loop(&mut self) -> Option<Block> {
+        let (place, ty) = self.part(Access::Write, 40, |_| true).filter(|(_, ty)| ty.definition().is_none())?;
+        // A part of a matrix's swizzle is no place.
+        if matches!(&place.kind, ExprKind::Member(_, name) if name.starts_with('_')) {
+            return None;
+        }
+        let (parts, counter) = (ty.parts(), self.fresh_name("i"));
+        // A row of one column is a vector to DXC, and a scalar to us.
+        let part = parts.first().filter(|part| !matches!(ty, Type::Matrix(_)) || part.size() > 1)?;
+        let source = self.read(&ty, 0).filter(|_| self.entropy.percent(70));
+        let value = self.looping(parts.len() as u32, false, |generator| {
+            generator.declare(&counter, &Type::UINT, false);
+            source.map_or_else(|| generator.value(part, 1), |source| source.index(Expr::name(&counter)))
+        });
+        let kind = StmtKind::For {
+            start: Some(Box::new(Variable::new(Type::UINT, &counter, Expr::uint(0)).into())),
+            condition: Some(Expr::name(&counter).binary(BinaryOp::Less, Expr::uint(parts.len() as u32))),
+            step: Some(stepped(&counter, false)),
+            body: vec![place.index(Expr::name(&counter)).assign(None, value).into()],
+        };
+        // Shader model 5 can store through few run-time indices.
+        let unrolled = self.dialect.is_model_5() || self.entropy.percent(50);
+        Some(vec![Stmt { attributes: unrolled.then(|| hlsl::syntax::Attribute::new("unroll", &[])).into_iter().collect(), ..kind.into() }])
     }
 
     /// The idiom that serves one key's lanes in each round. It ends because the first lane always leaves.
@@ -109,8 +137,14 @@ impl Generator<'_, '_> {
         self.declare(&key, &Type::UINT, false);
         let leader = if mode == WaveMode::Recorded { "WaveReadLaneFirst" } else { "WaveActiveMin" };
         let condition = Expr::name(&key).binary(BinaryOp::Equal, Expr::call(leader, [Expr::name(&key)]));
-        let mut accept = self.looping(1, false, Self::body);
-        accept.extend(self.looping(1, false, Self::exit)?);
+        let accept = self.looping(1, false, |generator| {
+            // A function that does nothing else gives its result here.
+            let result = Want::like(&generator.context.result, 0).filter(|_| generator.entropy.percent(50));
+            match result.and_then(|want| generator.wave_operation(want)) {
+                Some(value) => Some(vec![StmtKind::Return(Some(value)).into()]),
+                None => Some([generator.body(), generator.exit()?].concat()),
+            }
+        })?;
         let body: Vec<Stmt> = vec![StmtKind::If { condition, accept, reject: Vec::new() }.into()];
         Some(vec![
             Variable::new(&Type::UINT, &key, value).into(),

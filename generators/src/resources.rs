@@ -1,21 +1,16 @@
-//! The program's inputs and outputs. Only those that it uses are declared.
+//! The program's inputs and outputs. Of those that have a fixed name, only the used ones are declared.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use hlsl::syntax::{BinaryOp, Expr, ExprKind, Item, ResourceDecl, Span, Stmt};
-use hlsl::{Scalar, Type};
-use model::{Address, Buffer, Comparison, Content, Filter, Inputs, Resource, Sampler, TexelFormat, Texture};
+use hlsl::syntax::{BinaryOp, Block, Declarator, Expr, Item, Variable};
+use hlsl::{Packing, ResourceKind, Scalar, Type};
+use model::{Address, Buffer, Comparison, Content, Filter, Inputs, Register, RegisterClass, Resource, Sampler, TexelFormat, Texture, Triangle};
 
+use crate::Feature;
+use crate::buffer::INPUT_WORDS;
+use crate::contents::{Plan, Recipe, draw_scene, draw_texture};
 use crate::entropy::Entropy;
-use crate::function::THREAD;
-use crate::literal::{interesting_word, small_float};
-use crate::state::Generator;
-use crate::types::MAX_SIZE;
-
-/// Loads start in the first this many words of an input buffer.
-const LOAD_STARTS: u32 = 24;
-/// Each thread's share of the output, in words.
-const OUTPUT_WORDS: u32 = 32;
+use crate::state::{Generator, Home};
 
 /// The position in this list is the register, so that no two resources share a Vulkan binding.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr)]
@@ -30,165 +25,216 @@ pub(crate) enum Name {
     Nearest,
     Shadow,
     LaneLayout,
+    /// What templated loads read.
+    Packed,
+    /// What templated stores write.
+    Records,
+    /// Inexact results.
+    Estimates,
+    Counters,
+ Scene = CONSTANTS_REGISTER as isize + 1,
 }
+
+/// The last that shader model 5.0 has.
+const CONSTANTS_REGISTER: u32 = 13;
+
+impl Name {
+    /// Each thread's share of an output, in bytes.
+    pub fn share(self) -> u32 {
+        match self {
+            Self::Output => 128,
+            Self::Records => 192,
+            Self::Estimates => 32,
+            Self::LaneLayout => 12,
+            _ => 0,
+        }
+    }
+}
+
+/// How many resources an array of them has.
+const POOL_LENGTH: u32 = 2;
 
 pub(crate) struct Resources {
     used: BTreeSet<Name>,
-    output_words: u32,
-    words: Vec<u32>,
-    reals: Vec<u32>,
-    pub colors: Texture,
-    pub labels: Texture,
-    pub depths: Texture,
+    /// Those that are also in the descriptor heap, at their register's number.
+    in_heap: BTreeSet<Name>,
+    /// Those that also have an array of their like, with its first register.
+    pooled: BTreeMap<Name, u32>,
+    /// The rest, in the registers after the named ones.
+    others: Vec<(String, u32, Option<Recipe>)>,
+    /// How many bytes of each thread's share of an output are taken.
+    pub filled: BTreeMap<Name, u32>,
+    pub packed: Plan,
+    colors: Texture,
+    labels: Texture,
+    depths: Texture,
+    scene: Vec<Triangle>,
     addresses: [Address; 2],
     comparison: Comparison,
 }
 
 impl Resources {
     pub fn draw(entropy: &mut Entropy<'_, '_>) -> Self {
-        let length = LOAD_STARTS as usize + MAX_SIZE;
-        // A zero's sign would be free to change.
-        let nonzero = |value: f32| if value == 0.0 { 0.75f32 } else { value };
         let label_format = entropy.pick([TexelFormat::Uint, TexelFormat::Int]);
         Self {
             used: BTreeSet::from([Name::Output]),
-            output_words: 0,
-            words: (0..length).map(|_| interesting_word(entropy)).collect(),
-            reals: (0..length).map(|_| nonzero(small_float(entropy)).to_bits()).collect(),
+            in_heap: BTreeSet::new(),
+            pooled: BTreeMap::new(),
+            others: Vec::new(),
+            filled: BTreeMap::new(),
+            packed: Plan::default(),
             colors: draw_texture(entropy, TexelFormat::Float),
             labels: draw_texture(entropy, label_format),
             depths: draw_texture(entropy, TexelFormat::Depth),
+            scene: draw_scene(entropy),
             addresses: [(); 2].map(|()| entropy.pick([Address::Repeat, Address::Clamp, Address::Mirror])),
-            comparison: entropy.pick([
-                Comparison::Less,
-                Comparison::LessEqual,
-                Comparison::Greater,
-                Comparison::GreaterEqual,
-            ]),
+            comparison: entropy.pick([Comparison::Less, Comparison::LessEqual, Comparison::Greater, Comparison::GreaterEqual]),
         }
     }
 
-    pub fn name(&mut self, name: Name) -> &'static str {
+    pub fn global(&mut self, name: Name) -> Expr {
         self.used.insert(name);
-        name.into()
+        Expr::name(<&str>::from(name))
     }
 
-    pub fn uses_textures(&self) -> bool {
-        [Name::Colors, Name::Labels, Name::Depths].iter().any(|name| self.used.contains(name))
+    pub fn uses(&self, name: Name) -> bool {
+        self.used.contains(&name)
     }
 
-    /// The declarations and contents of what was used.
-    pub fn finish(&self, threads: u32) -> (Vec<Item>, Inputs) {
-        let zeros = |words: u32| Content::RwBuffer(Buffer::raw(vec![0; (words * threads) as usize]));
-        let sampler =
-            |address, comparison| Content::Sampler(Sampler { filter: Filter::Nearest, address, comparison });
-        let label_type = if self.labels.format == TexelFormat::Int { "int4" } else { "uint4" };
-        let declare = |&name: &Name| {
-            let (kind, element, content) = match name {
-                Name::Output => ("RWByteAddressBuffer", None, zeros(OUTPUT_WORDS)),
-                Name::LaneLayout => ("RWByteAddressBuffer", None, zeros(3)),
-                Name::Words => ("ByteAddressBuffer", None, Content::Buffer(Buffer::raw(self.words.clone()))),
-                Name::Reals => ("ByteAddressBuffer", None, Content::Buffer(Buffer::raw(self.reals.clone()))),
-                Name::Colors => ("Texture2D", Some("float4"), Content::Texture(self.colors.clone())),
-                Name::Labels => ("Texture2D", Some(label_type), Content::Texture(self.labels.clone())),
-                Name::Depths => ("Texture2D", Some("float"), Content::Texture(self.depths.clone())),
-                Name::Nearest => ("SamplerState", None, sampler(self.addresses[0], None)),
-                Name::Shadow => {
-                    ("SamplerComparisonState", None, sampler(self.addresses[1], Some(self.comparison)))
-                }
-            };
-            let resource =
-                Resource { name: <&str>::from(name).into(), index: name as u32, space: 0, content };
-            let (name, register) = (resource.name.clone(), resource.register());
-            let declaration = ResourceDecl {
-                kind: kind.into(),
-                element: element.map(Into::into),
-                name,
-                register,
-                span: Span::default(),
-            };
-            (Item::Resource(declaration), resource)
-        };
-        let (items, resources) = self.used.iter().map(declare).unzip();
-        (items, Inputs { resources, groups: [1; 3] })
-    }
-}
-
-/// Power-of-two sides, and a distinct value in each texel and channel.
-fn draw_texture(entropy: &mut Entropy<'_, '_>, format: TexelFormat) -> Texture {
-    let [width, height] = [(); 2].map(|()| entropy.pick([4, 8, 8, 16]));
-    let (channels, levels) = if format == TexelFormat::Depth { (1, 1) } else { (4, entropy.range(1..=3)) };
-    let mut texture = Texture { format, channels, width, height, levels, words: Vec::new() };
-    let count = texture.level_start(levels) as u32;
-    // An odd factor permutes the numbers below a power of two.
-    let (factor, range) = (entropy.range(0..=255) * 2 + 1, count.next_power_of_two());
-    let word = |position: u32| {
-        let number = position * factor % range;
-        match format {
-            TexelFormat::Float => ((number + 1) as f32 / 4.0).to_bits(),
-            // Odd multiples of half a step, so that no reference value ties with one.
-            TexelFormat::Depth => ((2 * number + 1) as f32 / (2 * range) as f32).to_bits(),
-            TexelFormat::Uint => number,
-            TexelFormat::Int => number.wrapping_sub(range / 2),
+    pub fn texture(&self, name: Name) -> &Texture {
+        match name {
+            Name::Labels => &self.labels,
+            Name::Depths => &self.depths,
+            _ => &self.colors,
         }
-    };
-    texture.words = (0..count).map(word).collect();
-    texture
+    }
+
+    /// Takes the next free register. One without a recipe is for an array's element.
+    pub fn add(&mut self, name: &str, class: RegisterClass, recipe: Option<Recipe>) -> Register {
+        let index = if class == RegisterClass::Constants { CONSTANTS_REGISTER } else { Name::Scene as u32 + 1 + self.others.len() as u32 };
+ self.others.push((name.into(), index, recipe));
+ Register { class, index, space: 0 }
+    }
+
+    pub fn kind(&self, name: Name) -> ResourceKind {
+        let texture = |scalar, width| ResourceKind::Texture { shape: self.texture(name).shape, scalar, width };
+        match name {
+            Name::Words | Name::Reals | Name::Packed => ResourceKind::Buffer { writable: false, element: None },
+            Name::Output | Name::LaneLayout | Name::Records | Name::Estimates | Name::Counters => ResourceKind::Buffer { writable: true, element: None },
+            Name::Colors => texture(Scalar::Float, 4),
+            Name::Labels => texture(if self.labels.format == TexelFormat::Int { Scalar::Int } else { Scalar::Uint }, 4),
+            Name::Depths => texture(Scalar::Float, 1),
+            Name::Nearest | Name::Shadow => ResourceKind::Sampler { comparison: name == Name::Shadow },
+            Name::Scene => ResourceKind::Scene,
+        }
+    }
+
+    pub fn declarations(&self) -> Vec<Item> {
+        let declare = |ty: Type, name: String, kind: Name, index| {
+            Item::Resource(Declarator::new(ty, name), Register { class: self.kind(kind).class(), index, space: 0 })
+        };
+        let single = self.used.iter().map(|&name| declare(self.kind(name).into(), <&str>::from(name).into(), name, name as u32));
+        let pools = self.pooled.iter().map(|(&name, &first)| declare(Type::from(self.kind(name)).array(POOL_LENGTH), pool_name(name), name, first));
+        single.chain(pools).collect()
+    }
 }
 
-fn sized(verb: &str, width: u8) -> String {
-    if width == 1 { verb.into() } else { format!("{verb}{width}") }
+fn pool_name(name: Name) -> String {
+    format!("{}Pool", <&str>::from(name))
 }
 
 impl Generator<'_, '_> {
-    pub fn buffer_load(&mut self, ty: &Type, depth: u32) -> Option<Expr> {
-        let kinds = ty.scalars();
-        let templated = !self.shader_model_5() && (ty.numeric().is_none() || self.entropy.percent(25));
-        if kinds.contains(&Scalar::Bool) || !(templated || ty.numeric().is_some()) {
-            return None;
+    /// The resource itself, or a variable that stands for it.
+    pub fn resource(&mut self, name: Name) -> Expr {
+        match self.variables.iter().rev().find(|variable| variable.home == Home::Handle(name)) {
+            Some(handle) => Expr::name(&handle.name),
+            None => self.resources.global(name),
         }
-        // Any word is an integer, but only some are floats that can be compared.
-        let resource =
-            self.resources.name(if kinds.contains(&Scalar::Float) { Name::Reals } else { Name::Words });
-        let address = self.load_address(depth);
-        Some(match ty.numeric().filter(|_| !templated) {
-            Some((Scalar::Uint, width)) => Expr::method(resource, sized("Load", width), [address]),
-            Some((kind, width)) => {
-                Expr::call(format!("as{kind}"), [Expr::method(resource, sized("Load", width), [address])])
-            }
-            None => {
-                let (resource, type_argument) = (resource.into(), Some(ty.to_string()));
-                ExprKind::Method { resource, name: "Load".into(), type_argument, arguments: vec![address] }
-                    .into()
-            }
-        })
     }
 
-    fn load_address(&mut self, depth: u32) -> Expr {
-        let word = match self.entropy.range(0..=3) {
-            1 | 2 if self.context.in_main => Expr::name(THREAD)
-                .binary(BinaryOp::Add, Expr::uint(self.entropy.range(0..=LOAD_STARTS - self.threads))),
-            3 if depth > 0 => self.varying_uint(depth - 1).binary(BinaryOp::And, Expr::uint(15)),
-            _ => return Expr::uint(self.entropy.range(0..=LOAD_STARTS) * 4),
+    /// One that a variable may hold, and that later code is likely to use.
+    pub fn readable_resource(&mut self) -> Name {
+        match self.entropy.range(0..=3) {
+            0 if self.dialect.has(Feature::Gather) => self.entropy.pick([Name::Colors, Name::Labels, Name::Nearest]),
+            1 if self.resources.packed.bytes > 0 => Name::Packed,
+            _ => Name::Words,
+        }
+    }
+
+    /// A local that holds a resource, from the descriptor heap or an array if the program has those.
+    pub fn resource_local(&mut self) -> Option<Block> {
+        let name = self.readable_resource();
+        let kind = self.resources.kind(name);
+        // The executor binds no arrays of descriptors, so few programs have these two.
+        let value = if self.dialect.has_model_6(6) && !self.dialect.is_library() && self.likes(Feature::Memory, "heap", 14) {
+            self.resources.in_heap.insert(name);
+            Expr::name(if name == Name::Nearest { "SamplerDescriptorHeap" } else { "ResourceDescriptorHeap" }).index(Expr::int(name as i32))
+        } else if self.dialect.has_model_6(0) && self.likes(Feature::Memory, "resource arrays", 5) {
+            self.pool_element(name, kind.class())
+        } else if self.likes(Feature::Functions, "resource variables", 40) {
+            self.resource(name)
+        } else {
+            return None;
         };
-        word.binary(BinaryOp::Multiply, Expr::uint(4))
+        let (local, ty) = (self.fresh_name("r"), Type::from(kind));
+        self.declare_in(Home::Handle(name), &local, &ty, false);
+        Some(vec![Variable::new(ty, local, value).into()])
     }
 
-    pub fn output_has_room(&self, words: u32) -> bool {
-        self.resources.output_words + words <= OUTPUT_WORDS
+    fn pool_element(&mut self, name: Name, class: RegisterClass) -> Expr {
+        if !self.resources.pooled.contains_key(&name) {
+            let registers: Vec<Register> = (0..POOL_LENGTH).map(|_| self.resources.add("", class, None)).collect();
+            self.resources.pooled.insert(name, registers[0].index);
+        }
+        let index = self.varying_uint(1).binary(BinaryOp::Remainder, Expr::uint(POOL_LENGTH));
+        Expr::name(pool_name(name)).index(if self.threads == 1 { index } else { Expr::call("NonUniformResourceIndex", [index]) })
     }
 
-    /// Stores a scalar or a vector in unused words of the thread's output. `None` once that is full.
-    pub fn store(&mut self, value: Expr, ty: &Type) -> Option<Stmt> {
-        let (kind, width) = ty.numeric().filter(|&(_, width)| self.output_has_room(width.into()))?;
-        let bits = match kind {
-            Scalar::Uint => value,
-            Scalar::Bool => Expr::call(Scalar::Uint.times(width), [value]),
-            Scalar::Int | Scalar::Float => self.bits_of(value, kind, Scalar::Uint),
-        };
-        let base = Expr::name(THREAD).binary(BinaryOp::Multiply, Expr::uint(OUTPUT_WORDS * 4));
-        let address = base.binary(BinaryOp::Add, Expr::uint(self.resources.output_words * 4));
-        self.resources.output_words += u32::from(width);
-        Some(Expr::method(Name::Output.into(), sized("Store", width), [address, bits]).into())
+    fn recipe(&self, name: Name) -> Recipe {
+        let resources = &self.resources;
+        let buffer = |class: fn(Buffer) -> Content, plan| Recipe::Buffer { class, plan, stride: None };
+        let array = |element: Type, length| Plan::of(element.array(length), Packing::structured(&self.dialect.flags));
+        let sampler = |address, comparison| Recipe::Fixed(Content::Sampler(Sampler { filter: Filter::Nearest, address, comparison }));
+        match name {
+            Name::Output | Name::LaneLayout | Name::Records | Name::Estimates => buffer(Content::RwBuffer, Plan::zeros(name.share() * self.threads)),
+            Name::Counters => buffer(Content::RwBuffer, array(Type::UINT, 12)),
+            Name::Words => buffer(Content::Buffer, array(Type::UINT, INPUT_WORDS)),
+            Name::Reals => buffer(Content::Buffer, array(Type::FLOAT, INPUT_WORDS)),
+            Name::Packed => buffer(Content::Buffer, resources.packed.clone()),
+            Name::Colors | Name::Labels | Name::Depths => Recipe::Fixed(Content::Texture(resources.texture(name).clone())),
+            Name::Nearest => sampler(resources.addresses[0], None),
+            Name::Shadow => sampler(resources.addresses[1], Some(resources.comparison)),
+            Name::Scene => Recipe::Fixed(Content::Scene(resources.scene.clone())),
+        }
+    }
+
+    fn draw_resources(&mut self) -> Vec<Resource> {
+        let Resources { used, in_heap, pooled, others, .. } = &self.resources;
+        let mut all: Vec<(String, u32, u32, Recipe)> = Vec::new();
+        all.extend(used.iter().map(|&name| (<&str>::from(name).into(), name as u32, 0, self.recipe(name))));
+        all.extend(in_heap.iter().map(|&name| (format!("heap{}", name as u32), name as u32, Register::HEAP_SPACE, self.recipe(name))));
+        for (&name, first) in pooled {
+            all.extend((0..POOL_LENGTH).map(|at| (format!("{}{at}", pool_name(name)), first + at, 0, self.recipe(name))));
+        }
+        all.extend(others.iter().filter_map(|(name, index, recipe)| Some((name.clone(), *index, 0, recipe.clone()?))));
+        all.into_iter().map(|(name, index, space, recipe)| Resource { name, index, space, content: recipe.draw(&mut self.entropy) }).collect()
+    }
+
+    pub fn inputs(&mut self) -> Inputs {
+        let wave_size = self.waves.and_then(|_| self.entropy.choose(&self.settings.wave_sizes));
+        Inputs { wave_size, ..Inputs::new(self.draw_resources()) }
+    }
+
+    /// The guards fit `first`. With only some words drawn anew they often fit these too.
+    pub fn inputs_near(&mut self, first: &Inputs) -> Inputs {
+        let mut inputs = first.clone();
+        for (resource, drawn) in inputs.resources.iter_mut().zip(self.draw_resources()) {
+            if let (Content::Constants(old) | Content::Buffer(old) | Content::RwBuffer(old), Content::Constants(new) | Content::Buffer(new) | Content::RwBuffer(new)) =
+                (&mut resource.content, drawn.content)
+            {
+                old.words.iter_mut().zip(new.words).filter(|(old, new)| **old != *new && self.entropy.percent(35)).for_each(|(old, new)| *old = new);
+            }
+        }
+        inputs
     }
 }

@@ -6,13 +6,18 @@ pub enum Feature {
     Wave,
     Gather,
     BuiltinStructs,
+ Types,
+ Matrices,
+ Functions,
+ Memory,
+ Intrinsics,
 }
 
 impl Feature {
-    pub const ALL: [Self; 3] = [Self::Wave, Self::Gather, Self::BuiltinStructs];
+    pub const ALL: [Self; 8] = [Self::Wave, Self::Gather, Self::BuiltinStructs, Self::Types, Self::Matrices, Self::Functions, Self::Memory, Self::Intrinsics];
 
     pub fn exists_in(self, shader_model: ShaderModel) -> bool {
-        self == Self::Gather || shader_model == ShaderModel::Six
+        !matches!(self, Self::Wave | Self::BuiltinStructs) || shader_model == ShaderModel::Six
     }
 }
 
@@ -33,6 +38,10 @@ pub struct Settings {
     pub divergent_waves: bool,
     /// Gather offsets that are computed, come in fours, or lie outside -8..7.
     pub extended_gathers: bool,
+    /// The 9 of shader model 6.9.
+    pub newest_minor_model: u8,
+    /// Those at which the adapter can be made to run. Each wave program asks for one.
+    pub wave_sizes: Vec<u32>,
 }
 
 impl Settings {
@@ -41,7 +50,7 @@ impl Settings {
             features: features.into_iter().collect(),
             shader_model,
             divergent_waves: true,
-            extended_gathers: true,
+            extended_gathers: true, newest_minor_model: 9, wave_sizes: Vec::new(),
         }
     }
 }

@@ -1,31 +1,34 @@
 //! What the generator knows at the point it is writing.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use hlsl::Type;
-use hlsl::syntax::{Direction, Expr};
-use model::{Flags, Language};
+use hlsl::syntax::{Expr, Item};
 
+use crate::call::Callee;
+use crate::dialect::Dialect;
 use crate::entropy::Entropy;
 use crate::guard::{Guard, Guards};
-use crate::resources::Resources;
+use crate::memory::Memory;
+use crate::resources::{Name, Resources};
+use crate::types::Types;
 use crate::wave::WaveMode;
-use crate::{Feature, Settings, ShaderModel};
+use crate::{Feature, Settings};
 
 pub(crate) struct Generator<'a, 'bytes> {
     pub entropy: Entropy<'a, 'bytes>,
     pub settings: &'a Settings,
-    pub flags: Flags,
+    pub dialect: Dialect,
     pub threads: u32,
     pub waves: Option<WaveMode>,
-    pub textures: bool,
-    pub builtin_structs: bool,
-    pub structs: Vec<Type>,
+    /// The finished declarations, but for the resources that have a [`Name`].
+    pub items: Vec<Item>,
+    pub types: Types,
     pub callees: Vec<Callee>,
-    pub called: HashSet<String>,
     /// Everything in scope, outermost first.
     pub variables: Vec<Variable>,
     pub resources: Resources,
+    pub memory: Memory,
     pub guards: Guards,
     pub context: Context,
     /// How many more statements the current function may have.
@@ -36,32 +39,48 @@ pub(crate) struct Generator<'a, 'bytes> {
     pub used_waves: bool,
     /// This program's own factor on each construct's weight, so that programs differ in kind.
     tastes: HashMap<&'static str, u32>,
+    habits: HashMap<&'static str, bool>,
     names: u32,
 }
 
 #[derive(Clone)]
 pub(crate) struct Variable {
+    /// For a field of a `ConstantBuffer`, both names with a dot between.
     pub name: String,
     pub ty: Type,
     pub writable: bool,
-    pub global: bool,
+    pub home: Home,
 }
 
-#[derive(Clone)]
-pub(crate) struct Callee {
-    pub name: String,
-    pub parameters: Vec<(Direction, Type)>,
-    pub result: Type,
-    /// Writes nothing outside itself, so it can stand anywhere in an expression.
-    pub pure: bool,
-    pub uses_waves: bool,
-    pub cost: u32,
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Home {
+    Local,
+    /// A method's object, or a member of it.
+    Object,
+    Static,
+    Constants,
+    /// Any of so many elements of a structured buffer.
+    Table(u32),
+    /// The thread's own element of a structured buffer.
+    Slot,
+    /// The thread's own element of a `groupshared` array.
+    Shared,
+    /// A local or a parameter that holds this resource, or one with the same kind of contents.
+    Handle(Name),
+}
+
+impl Variable {
+    pub fn is_in_memory(&self) -> bool {
+        matches!(self.home, Home::Constants | Home::Table(_) | Home::Slot | Home::Shared)
+    }
 }
 
 /// What is allowed here.
 #[derive(Clone)]
 pub(crate) struct Context {
     pub result: Type,
+    /// The struct of a method.
+    pub object: Option<Type>,
     pub in_main: bool,
     pub pure: bool,
     pub can_break: bool,
@@ -74,16 +93,7 @@ pub(crate) struct Context {
 
 impl Context {
     pub fn function(result: Type, pure: bool, waves_allowed: bool) -> Self {
-        Self {
-            result,
-            in_main: false,
-            pure,
-            can_break: false,
-            can_continue: false,
-            waves_allowed,
-            nesting: 0,
-            repeats: 1,
-        }
+        Self { result, object: None, in_main: false, pure, can_break: false, can_continue: false, waves_allowed, nesting: 0, repeats: 1 }
     }
 }
 
@@ -100,52 +110,45 @@ pub(crate) const fn construct<Emit>(name: &'static str, weight: u32, emit: Emit)
 
 impl<'a, 'bytes> Generator<'a, 'bytes> {
     pub fn new(mut entropy: Entropy<'a, 'bytes>, settings: &'a Settings) -> Self {
-        let offered: Vec<Feature> = settings
-            .features
-            .iter()
-            .copied()
-            .filter(|feature| feature.exists_in(settings.shader_model))
-            .collect();
-        // A feature that was asked for alone is always wanted.
-        let mut wants =
-            |feature| offered.contains(&feature) && (settings.features.len() == 1 || entropy.percent(65));
-        let [wave, textures, builtin_structs] = Feature::ALL.map(&mut wants);
-        let waves =
-            wave.then(|| if entropy.percent(25) { WaveMode::Independent } else { WaveMode::Recorded });
+        let dialect = Dialect::draw(&mut entropy, settings);
+        let waves = dialect.has(Feature::Wave).then(|| if entropy.percent(25) { WaveMode::Independent } else { WaveMode::Recorded });
         let threads = match waves {
-            Some(WaveMode::Recorded) => entropy.pick([8, 8, 16, 4, 12, 7]),
+            Some(WaveMode::Recorded) => entropy.pick([8, 8, 16, 4, 12, 7, 19, 24]),
             Some(WaveMode::Independent) => entropy.pick([4, 4, 3]),
+            None if dialect.is_library() => 1,
             None => entropy.pick([1, 2, 4, 4, 8]),
         };
         Self {
-            flags: draw_flags(&mut entropy, settings.shader_model),
             resources: Resources::draw(&mut entropy),
             entropy,
             settings,
+            dialect,
             threads,
             waves,
-            textures,
-            builtin_structs,
-            structs: Vec::new(),
+            items: Vec::new(),
+            types: Types::default(),
             callees: Vec::new(),
-            called: HashSet::new(),
             variables: Vec::new(),
+            memory: Memory::default(),
             guards: Guards::default(),
             context: Context::function(Type::Void, true, false),
             fuel: 0,
             cost: 0,
             used_waves: false,
             tastes: HashMap::new(),
+            habits: HashMap::new(),
             names: 0,
         }
     }
 
-    pub fn shader_model_5(&self) -> bool {
-        self.settings.shader_model == ShaderModel::Five
+    /// Whether this program uses `habit`, as `share` percent of those with the feature do.
+    pub fn likes(&mut self, feature: Feature, habit: &'static str, share: u32) -> bool {
+        self.dialect.has(feature) && *self.habits.entry(habit).or_insert_with(|| self.entropy.percent(share))
     }
 
-    pub fn hlsl_2021(&self) -> bool {
-        self.flags.language() == Language::Hlsl2021
+    /// Decided anew each time.
+    pub fn sometimes(&mut self, feature: Feature, chance: u32) -> bool {
+        self.dialect.has(feature) && self.entropy.percent(chance)
     }
 
     pub fn fresh_name(&mut self, prefix: &str) -> String {
@@ -154,12 +157,23 @@ impl<'a, 'bytes> Generator<'a, 'bytes> {
     }
 
     pub fn declare(&mut self, name: &str, ty: &Type, writable: bool) {
-        self.variables.push(Variable { name: name.into(), ty: ty.clone(), writable, global: false });
+        self.declare_in(Home::Local, name, ty, writable);
+    }
+
+    pub fn declare_in(&mut self, home: Home, name: &str, ty: &Type, writable: bool) {
+        self.variables.push(Variable { name: name.into(), ty: ty.clone(), writable, home });
     }
 
     /// Marks `expr` as possibly undefined, with the guard that makes it safe.
     pub fn risky(&mut self, expr: Expr, guard: Guard) -> Expr {
         self.guards.file(expr, guard)
+    }
+
+    pub fn guarded_if(&mut self, expr: Expr, guard: Option<Guard>) -> Expr {
+        match guard {
+            Some(guard) => self.risky(expr, guard),
+            None => expr,
+        }
     }
 
     /// Runs `inside` in a changed context. Variables that it declares go out of scope after it.
@@ -179,15 +193,10 @@ impl<'a, 'bytes> Generator<'a, 'bytes> {
     }
 
     /// Tries constructs in a weighted random order until one applies.
-    pub fn first_that_applies<Emit, T>(
-        &mut self,
-        table: &[Construct<Emit>],
-        mut attempt: impl FnMut(&mut Self, &Emit) -> Option<T>,
-    ) -> Option<T> {
+    pub fn first_that_applies<Emit, T>(&mut self, table: &[Construct<Emit>], mut attempt: impl FnMut(&mut Self, &Emit) -> Option<T>) -> Option<T> {
         let mut weights = Vec::new();
         for construct in table {
-            let taste =
-                *self.tastes.entry(construct.name).or_insert_with(|| self.entropy.pick([3, 3, 3, 1, 1, 9]));
+            let taste = *self.tastes.entry(construct.name).or_insert_with(|| self.entropy.pick([3, 3, 3, 1, 1, 9]));
             weights.push(construct.weight * taste);
         }
         loop {
@@ -198,16 +207,4 @@ impl<'a, 'bytes> Generator<'a, 'bytes> {
             }
         }
     }
-}
-
-fn draw_flags(entropy: &mut Entropy<'_, '_>, shader_model: ShaderModel) -> Flags {
-    let mut flags = Flags::compute(5, 0);
-    if shader_model == ShaderModel::Six {
-        flags = Flags::compute(6, entropy.pick([0, 2, 5, 5, 6]));
-        flags.push(&["-HV", entropy.pick(["2021", "2021", "2021", "2018"])]);
-    }
-    if entropy.percent(30) {
-        flags.push(&[entropy.pick(["-Od", "-Od", "-O1", "-O3"])]);
-    }
-    flags
 }

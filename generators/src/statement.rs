@@ -1,17 +1,19 @@
-use hlsl::syntax::{Attribute, BinaryOp, Block, Expr, ExprKind, Label, Stmt, StmtKind, SwitchCase, Variable};
-use hlsl::{Scalar, Type};
+use hlsl::Type;
+use hlsl::syntax::{self, Attribute, Block, Expr, ExprKind, Stmt, StmtKind};
 
-use crate::access::leaves;
+use crate::Feature;
+use crate::access::Access;
 use crate::expression::Want;
-use crate::function::CHECKSUM;
-use crate::state::{Construct, Generator, construct};
+use crate::observe::CHECKSUM;
+use crate::state::{Construct, Generator, Home, Variable, construct};
 
 const MAX_NESTING: u32 = 4;
 
 type Emit = fn(&mut Generator<'_, '_>) -> Option<Block>;
 
 const STATEMENTS: &[Construct<Emit>] = &[
-    construct("declaration", 8, |g| Some(vec![g.any_declaration()])),
+    construct("declaration", 8, |g| Some(g.any_declaration())),
+ construct("late initialization", 1, |g| Some(g.late_initialization())),
     construct("assignment", 8, |g| g.assignment()),
     construct("compound assignment", 10, |g| g.compound_assignment()),
     construct("wave declaration", 7, |g| g.wave_declaration()),
@@ -23,7 +25,18 @@ const STATEMENTS: &[Construct<Emit>] = &[
     construct("switch", 3, |g| g.switch()),
     construct("for", 4, |g| g.counted_loop()),
     construct("while", 3, |g| g.open_loop()),
-    construct("loop over keys", 1, |g| g.loop_over_keys()),
+    construct("loop over keys", 2, |g| g.loop_over_keys()),
+    construct("copy loop", 2, |g| g.copy_loop()),
+    construct("memory read", 5, |g| g.memory_read()),
+    construct("memory write", 5, |g| g.memory_write()),
+    construct("templated store", 4, |g| g.templated_store()),
+    construct("exchange", 5, |g| g.exchange()),
+    construct("atomic", 6, |g| g.atomic()),
+    construct("resource local", 4, |g| g.resource_local()),
+    construct("inexact store", 3, |g| g.inexact_store()),
+    construct("split double", 3, |g| g.split_double()),
+    construct("ray query", 2, |g| g.ray_query()),
+    construct("trace ray", 4, |g| g.trace_ray()),
 ];
 
 impl Generator<'_, '_> {
@@ -63,72 +76,83 @@ impl Generator<'_, '_> {
         self.statements(count)
     }
 
-    /// Folds a part of the newest variable into the checksum or, in a pure function, into a local.
-    pub fn checksum_update(&mut self) -> Option<Stmt> {
-        let newest = self.variables.last()?.clone();
-        let (leaf, ty) = self.entropy.choose(&leaves(Expr::name(&newest.name), &newest.ty))?;
-        let (kind, width) = ty.numeric()?;
-        let component = if width > 1 { self.narrowed(leaf, width, 1) } else { leaf };
-        let word = if kind == Scalar::Float {
-            self.bits_of(component, kind, Scalar::Uint)
-        } else {
-            self.converted(component, kind, Scalar::Uint, 1)
-        };
-        let is_sink =
-            |variable: &&crate::state::Variable| self.can_write(variable) && variable.ty == Type::UINT;
-        let sink = Expr::name(if self.context.pure {
-            self.variables.iter().find(is_sink)?.name.as_str()
-        } else {
-            CHECKSUM
-        });
-        let mixed = sink.clone().binary(BinaryOp::Multiply, Expr::uint(self.entropy.range(1..=15) * 2 + 1));
-        Some(sink.assign(None, mixed.binary(BinaryOp::Add, word)).into())
-    }
-
     pub fn expression_depth(&mut self) -> u32 {
         self.entropy.pick([1, 1, 2, 2, 2, 3])
     }
 
-    fn any_declaration(&mut self) -> Stmt {
-        let (ty, constant) = (self.any_type(), self.entropy.percent(10));
-        self.declaration(&ty, constant).1
+    fn any_declaration(&mut self) -> Block {
+        let (ty, constant, mut block) = (self.any_type(), self.entropy.percent(10), Vec::new());
+        self.declaration(&ty, constant, &mut block);
+        block
     }
 
-    pub fn declaration(&mut self, ty: &Type, constant: bool) -> (String, Stmt) {
+    /// Adds a new variable to `block`.
+    pub fn declaration(&mut self, ty: &Type, constant: bool, block: &mut Block) -> Variable {
         let (name, depth) = (self.fresh_name("v"), self.expression_depth());
-        let variable = Variable { constant, ..Variable::new(ty, &name, self.initializer(ty, depth)) };
-        self.declare(&name, ty, !constant);
-        (name, variable.into())
+        block.push(syntax::Variable { constant, ..syntax::Variable::new(self.spelled(ty), &name, self.initializer(ty, depth)) }.into());
+        let variable = Variable { name, ty: ty.clone(), writable: !constant, home: Home::Local };
+        self.variables.push(variable.clone());
+        // It may have started as zeros, for want of another way to write it.
+        for _ in 0..if ty.has_bit_fields() { 3 } else { 0 } {
+            if let Some((place, part)) = self.part(Access::Write, 95, |other| other.name == variable.name) {
+                block.push(place.assign(None, self.value(&part, 1)).into());
+            }
+        }
+        variable
     }
 
     /// Declares a variable for an expression that is already written.
     pub fn declaration_of(&mut self, ty: &Type, value: Expr) -> Stmt {
         let name = self.fresh_name("v");
         self.declare(&name, ty, true);
-        Variable::new(ty, &name, value).into()
+        syntax::Variable::new(self.spelled(ty), &name, value).into()
+    }
+
+    /// A variable without an initializer, which each path through a branch then assigns.
+    fn late_initialization(&mut self) -> Block {
+        let (name, ty) = (self.fresh_name("v"), self.any_type());
+        let declarator = syntax::Declarator::new(self.spelled(&ty), &name);
+        let condition = self.condition();
+        let [mut accept, reject] = [(); 2].map(|()| self.diverging(|generator| vec![Stmt::from(Expr::name(&name).assign(None, generator.value(&ty, 1)))]));
+        let branch = if self.entropy.percent(60) {
+            StmtKind::If { condition, accept, reject }
+        } else {
+            // As translators write it: a block that `break` leaves.
+            accept.push(StmtKind::Break.into());
+            let body = [vec![StmtKind::If { condition, accept, reject: Vec::new() }.into()], reject, vec![StmtKind::Break.into()]].concat();
+            match self.entropy.range(0..=2) {
+                0 => StmtKind::DoWhile { body, condition: Expr::bool(false) },
+                1 => StmtKind::While { condition: Expr::bool(true), body },
+                _ => StmtKind::Switch { selector: Expr::uint(0), cases: vec![syntax::SwitchCase { labels: vec![syntax::Label::Default], body }] },
+            }
+        };
+        self.declare(&name, &ty, true);
+        vec![syntax::Variable { constant: false, declarator, initializer: None }.into(), branch.into()]
     }
 
     /// Inside a block the result reaches the checksum, which shows which lanes were active there.
     fn wave_declaration(&mut self) -> Option<Block> {
-        let want = Want { kind: self.scalar_kind(), width: self.width(), depth: 1 };
+        let mut want = Want::new(self.scalar_kind(), self.width(), 1);
+        if self.sometimes(Feature::Matrices, 15) {
+            want = want.matrix(2, self.matrix_side());
+        }
         let value = self.wave_operation(want)?;
         Some(vec![self.declaration_of(&want.ty(), value)])
     }
 
     fn assignment(&mut self) -> Option<Block> {
         let ((place, ty), depth) = (self.place()?, self.expression_depth());
-        Some(vec![place.assign(None, self.value(&ty, depth)?).into()])
+        Some(vec![place.assign(None, self.value(&ty, depth)).into()])
     }
 
     fn compound_assignment(&mut self) -> Option<Block> {
         let ((place, ty), depth) = (self.place()?, self.expression_depth());
-        let (kind, width) = ty.numeric()?;
-        let (op, value, guard) = self.operator(Want { kind, width, depth })?;
+        let (op, value, guard) = self.operator(Want::like(&ty, depth)?)?;
         Some(vec![self.guarded_if(place.assign(Some(op), value), guard).into()])
     }
 
     fn step(&mut self) -> Option<Block> {
-        let (place, _) = self.place().filter(|(_, ty)| matches!(ty, Type::Numeric(Scalar::Uint, _)))?;
+        let (place, _) = self.place().filter(|(_, ty)| ty.component().is_some_and(|kind| kind == kind.unsigned()))?;
         let (down, postfix) = (self.entropy.percent(50), self.entropy.percent(50));
         Some(vec![Expr::from(ExprKind::Step { down, postfix, target: place.into() }).into()])
     }
@@ -138,13 +162,15 @@ impl Generator<'_, '_> {
         if !self.context.in_main || !self.output_has_room(22) {
             return None;
         }
-        let want = Want { kind: self.scalar_kind(), width: self.width(), depth: self.expression_depth() };
+        let want = Want::new(self.scalar_kind(), self.width(), self.expression_depth());
         let value = self.numeric(want);
         Some(vec![self.store(value, &want.ty())?])
     }
 
     pub fn with_hint(&mut self, kind: StmtKind, hints: &[&str]) -> Stmt {
         let hint = self.entropy.percent(15).then(|| self.entropy.choose(hints)).flatten();
+        // FXC refuses to flatten side effects.
+        let hint = hint.filter(|&hint| hint != "flatten" || self.context.pure || self.dialect.has_model_6(0));
         Stmt { attributes: hint.iter().map(|name| Attribute::new(name, &[])).collect(), ..kind.into() }
     }
 
@@ -155,7 +181,7 @@ impl Generator<'_, '_> {
             accept.extend(self.exit().unwrap_or_default());
         }
         let reject = if self.entropy.percent(45) { self.body() } else { Vec::new() };
-        Some(vec![self.with_hint(StmtKind::If { condition, accept, reject }, &["branch"])])
+        Some(vec![self.with_hint(StmtKind::If { condition, accept, reject }, &["branch", "branch", "flatten"])])
     }
 
     fn conditional_exit(&mut self) -> Option<Block> {
@@ -167,7 +193,7 @@ impl Generator<'_, '_> {
     pub fn exit(&mut self) -> Option<Block> {
         // Leaving `main` skips its stores, and may leave a later wave operation in divergent flow.
         let may_return = !self.context.in_main
-            || (self.context.nesting > 0 && self.settings.divergent_waves && self.output_has_room(22));
+            || (self.context.nesting > 0 && !self.memory.has_barriers && self.settings.divergent_waves && self.output_has_room(22));
         let weights = [
             3 * u32::from(self.context.can_break),
             3 * u32::from(self.context.can_continue),
@@ -185,65 +211,6 @@ impl Generator<'_, '_> {
 
     pub fn return_statement(&mut self) -> Stmt {
         let (result, depth) = (self.context.result.clone(), self.expression_depth());
-        StmtKind::Return(if result == Type::Void { None } else { self.value(&result, depth) }).into()
-    }
-
-    fn switch(&mut self) -> Option<Block> {
-        let mut selector = self.can_nest().then(|| self.varying_uint(1))?;
-        let mut values: Vec<i64> = (0..4).collect();
-        if !self.entropy.percent(10) {
-            selector = selector.binary(BinaryOp::And, Expr::uint(3));
-            if self.entropy.percent(25) {
-                selector = Expr::call("int", [selector]).binary(BinaryOp::Subtract, Expr::int(2));
-                values = (-2..2).collect();
-            }
-        }
-        let mut labels = Vec::new();
-        for _ in 0..self.entropy.pick([2, 2, 2, 3, 3, 3, 1, 1, 4, 0]) {
-            let at = self.entropy.range(0..=values.len() as u32 - 1) as usize;
-            labels.push(Label::Value(values.remove(at)));
-        }
-        if labels.is_empty() || self.entropy.percent(70) {
-            let at = if self.entropy.percent(20) {
-                self.entropy.range(0..=labels.len() as u32) as usize
-            } else {
-                labels.len()
-            };
-            labels.insert(at, Label::Default);
-        }
-        let (mut cases, mut fallen_into) = (Vec::new(), false);
-        while !labels.is_empty() {
-            let count = if self.entropy.percent(15) { labels.len().min(2) } else { 1 };
-            let own: Vec<Label> = labels.drain(..count).collect();
-            let falls = !labels.is_empty() && !self.shader_model_5() && self.entropy.percent(12);
-            // Lanes with different selectors may or may not run together, so wave operations stay out.
-            let one_selector = !fallen_into && matches!(own[..], [Label::Value(_)]);
-            cases.push(SwitchCase { labels: own, body: self.case_body(one_selector, falls) });
-            fallen_into = falls;
-        }
-        Some(vec![self.with_hint(StmtKind::Switch { selector, cases }, &["branch"])])
-    }
-
-    fn case_body(&mut self, one_selector: bool, falls: bool) -> Block {
-        let shader_model_5 = self.shader_model_5();
-        let mut body = self.within(
-            |context| {
-                context.can_break = true;
-                context.can_continue &= !shader_model_5;
-                context.waves_allowed &= one_selector;
-            },
-            |generator| {
-                let mut body = generator.body();
-                if !falls {
-                    let exit = generator.entropy.percent(25).then(|| generator.exit()).flatten();
-                    body.extend(exit.unwrap_or_else(|| vec![StmtKind::Break.into()]));
-                }
-                body
-            },
-        );
-        if body.is_empty() || body.iter().any(|statement| matches!(statement.kind, StmtKind::Declare(_))) {
-            body = vec![StmtKind::Block(body).into()];
-        }
-        body
+        StmtKind::Return((result != Type::Void).then(|| self.value(&result, depth))).into()
     }
 }

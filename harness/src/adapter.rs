@@ -16,6 +16,9 @@ const LISTING_LIMITS: Limits = Limits { time: Duration::from_secs(60), memory_by
 /// Chromium ships SwiftShader, a second software driver, without registering it.
 const SWIFTSHADER: &str = "chromium/vk_swiftshader_icd.json";
 
+/// How many bits lavapipe computes on at once. Each lane has 32.
+const VECTOR_WIDTH: &str = "LP_NATIVE_VECTOR_WIDTH";
+
 /// Where the Vulkan loader is to look for drivers.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 struct Drivers {
@@ -29,6 +32,8 @@ pub struct Adapter {
     drivers: Drivers,
     index: usize,
     pub(crate) facts: AdapterFacts,
+    /// One of [`Self::wave_size_choices`], in place of the driver's own.
+    chosen_wave_size: Option<u32>,
 }
 
 impl Adapter {
@@ -53,10 +58,23 @@ impl Adapter {
         self.facts.hardware
     }
 
+    /// The wave sizes at which it can be made to run. None if the user has fixed one.
+    pub(crate) fn wave_size_choices(&self) -> Vec<u32> {
+        let is_adjustable = self.family() == "lavapipe" && self.facts.maximal_reconvergence && std::env::var_os(VECTOR_WIDTH).is_none();
+        if is_adjustable { vec![4, 8, 16] } else { Vec::new() }
+    }
+
+    /// Itself, at the wave size that `case` asks for if it can be.
+    pub(crate) fn suiting(&self, case: &model::Case) -> Self {
+        let chosen_wave_size = case.inputs.as_ref().and_then(|inputs| inputs.wave_size).filter(|size| self.wave_size_choices().contains(size));
+        let wave_sizes = chosen_wave_size.map(|size| (size, size)).or(self.facts.wave_sizes);
+        Self { chosen_wave_size, facts: AdapterFacts { wave_sizes, ..self.facts.clone() }, ..self.clone() }
+    }
+
     /// The command that starts an executor on this adapter, perhaps under the validation `layer`.
     pub(crate) fn command(&self, worker: &Path, layer: Option<&Toolchain>) -> Command {
         let mut command = self.drivers.command(worker, layer);
-        command.arg(self.index.to_string());
+        command.arg(self.index.to_string()).envs(self.chosen_wave_size.map(|size| (VECTOR_WIDTH, (32 * size).to_string())));
         command
     }
 }
@@ -107,7 +125,7 @@ impl Drivers {
         Ok(found
             .into_iter()
             .enumerate()
-            .filter_map(|(index, facts)| Some(Adapter { drivers: self.clone(), index, facts: facts? }))
+            .filter_map(|(index, facts)| Some(Adapter { drivers: self.clone(), index, facts: facts?, chosen_wave_size: None }))
             .collect())
     }
 }

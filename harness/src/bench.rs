@@ -103,7 +103,7 @@ impl<'a> Bench<'a> {
         stage: Stage,
         request: &Request,
     ) -> Result<(Reply, String), Halt> {
-        let name = adapter.map(Adapter::name).unwrap_or_default();
+        let name = adapter.map(Adapter::to_string).unwrap_or_default();
         let mut worker = match self.take_worker(&name) {
             Some(worker) => worker,
             None => self.start_worker(adapter).await?,

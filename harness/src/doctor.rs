@@ -132,7 +132,7 @@ fn small_case() -> Case {
     Case {
         source: source.into(),
         flags: Flags::compute(5, 0),
-        inputs: Some(Inputs { resources: vec![output], groups: [1; 3] }),
+        inputs: Some(Inputs::new(vec![output])),
         expected: None,
     }
 }

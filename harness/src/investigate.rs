@@ -35,6 +35,26 @@ impl Bench<'_> {
     /// Runs a job, and confirms any fault in fresh workers.
     pub(crate) async fn judge(&mut self, subject: &Subject<'_>, pipeline: &Pipeline) -> JobResult {
         let first = self.attempt(subject, pipeline).await.result;
+        self.confirmed(first, subject, pipeline).await
+    }
+
+    /// Compiles one program once, and runs it on each set of inputs up to the first that shows a fault.
+    pub(crate) async fn judge_sets<'s>(&mut self, first: &Subject<'s>, others: &[Subject<'s>], pipeline: &Pipeline) -> (&'s Case, JobResult) {
+        let Attempt { result, built } = self.attempt(first, pipeline).await;
+        if let (Some(built), Some(adapter), Outcome::Ok, true) = (built, self.lab.adapter(), result.outcome, result.compared) {
+            for other in others {
+                let shared = self.lab.machine.read().await;
+                let ran = self.run(&adapter.suiting(other.case), other, pipeline, &built).await;
+                drop(shared);
+                if ran.map_or_else(|halt| halt.outcome.is_fault(), |ran| matches!(ran.judgement, Judgement::Wrong { .. })) {
+                    return (other.case, self.judge(other, pipeline).await);
+                }
+            }
+        }
+        (first.case, self.confirmed(result, first, pipeline).await)
+    }
+
+    async fn confirmed(&mut self, first: JobResult, subject: &Subject<'_>, pipeline: &Pipeline) -> JobResult {
         if !first.outcome.is_fault() {
             return first;
         }
@@ -95,7 +115,7 @@ impl Bench<'_> {
     ) -> JobResult {
         let endless = result.stage == Some(Stage::Driver) && result.outcome == Outcome::Hang;
         let (Some(built), Some(adapter), true) =
-            (built, self.lab.adapter(), endless || result.outcome == Outcome::WrongCode)
+            (built, &self.lab.adapter().map(|adapter| adapter.suiting(subject.case)), endless || result.outcome == Outcome::WrongCode)
         else {
             return result;
         };
@@ -193,7 +213,7 @@ pub async fn witnesses(
     case: &Case,
     pipeline: &Pipeline,
 ) -> Option<(JobResult, Witnesses)> {
-    let (subject, adapter) = (Subject::new(case), bench.lab.adapter()?);
+    let (subject, adapter) = (Subject::new(case), &bench.lab.adapter()?.suiting(case));
     let Attempt { result, built } = bench.attempt(&subject, pipeline).await;
     let layout = bench.layout_of(adapter, subject.reference(pipeline), result.actual.as_ref()).await;
     Some((

@@ -64,7 +64,7 @@ impl Bench<'_> {
                 return Attempt { result: excused(halted(halt), subject.reference(pipeline)), built: None };
             }
         };
-        let Some(adapter) = self.lab.adapter() else {
+        let Some(adapter) = &self.lab.adapter().map(|adapter| adapter.suiting(subject.case)) else {
             return Attempt {
                 result: halted(Halt::not_executed("this machine has no Vulkan adapter")),
                 built: Some(built),
@@ -104,7 +104,7 @@ impl Bench<'_> {
     }
 
     pub(crate) async fn build(&mut self, subject: &Subject<'_>, pipeline: &Pipeline) -> Result<Built, Halt> {
-        let Case { source, flags, inputs, .. } = subject.case;
+        let Case { source, flags, .. } = subject.case;
         let stage = pipeline.kind().compiler();
         // Asked for only where it matters, so that drivers without it can give a second opinion.
         let crosses_lanes = source.contains("Wave") || source.contains("Quad");
@@ -146,11 +146,12 @@ impl Bench<'_> {
                 self.compile(stage, fxc, &Order::Fxc { source, options }).await?
             }
         };
-        executable(flags, inputs)?;
+        executable(subject, pipeline)?;
         let request = Request::Translate { bytecode: bytecode.clone(), reconverge };
         let words = self.spirv(Stage::DxilSpirv, Outcome::Rejected, &request).await.map_err(|halt| {
             match halt.outcome {
-                // Beyond our own subset, the translator may need options that we do not set.
+                _ if oracles::is_translator_limit(&halt.detail) => Halt::not_executed("dxil-spirv has no vectors of more than four"),
+ // Beyond our own subset, the translator may need options that we do not set.
                 Outcome::Rejected if subject.reference(pipeline).program().is_err() => {
                     Halt::not_executed(format!("dxil-spirv cannot translate it: {}", halt.detail))
                 }
@@ -168,7 +169,7 @@ impl Bench<'_> {
         built: &Built,
     ) -> Result<Ran, Halt> {
         let outputs = self
-            .execute(adapter, &built.spirv, executable(&subject.case.flags, &subject.case.inputs)?)
+            .execute(adapter, &built.spirv, executable(subject, pipeline)?)
             .await?;
         let reference = subject.reference(pipeline);
         let probed = match reference.wants_layout() {
@@ -181,6 +182,18 @@ impl Bench<'_> {
             reconverges: built.reconverges && adapter.facts.maximal_reconvergence,
         };
         Ok(Ran { judgement: reference.judge(&execution), outputs })
+    }
+
+    /// The newest shader model 6 that `pipeline`'s compiler has, by its minor number.
+    pub(crate) async fn newest_minor_model(&mut self, pipeline: &Pipeline) -> u8 {
+        for minor in (1..=9).rev() {
+            let case = Case { source: "[numthreads(1, 1, 1)] void main() {}".into(), flags: Flags::compute(6, minor), inputs: None, expected: None };
+            let built = self.build(&Subject::new(&case), pipeline).await;
+            if !built.is_err_and(|halt| matches!(halt.outcome, Outcome::Unsupported | Outcome::Rejected | Outcome::InvalidOutput)) {
+                return minor;
+            }
+        }
+        0
     }
 
     /// The lane layout under which a job ran, as far as it matters: the recorded one, or else the adapter's.
@@ -220,7 +233,7 @@ impl Bench<'_> {
             content: Content::RwBuffer(Buffer::raw(vec![0; 3 * threads])),
         };
         let outputs =
-            self.execute(adapter, &spirv, &Inputs { resources: vec![buffer], groups: [1; 3] }).await.ok()?;
+            self.execute(adapter, &spirv, &Inputs::new(vec![buffer])).await.ok()?;
         Layout::from_record(outputs.get(name)?, threads)
     }
 }
@@ -241,9 +254,11 @@ fn excused(result: JobResult, reference: &Reference<'_>) -> JobResult {
     }
 }
 
-fn executable<'a>(flags: &Flags, inputs: &'a Option<Inputs>) -> Result<&'a Inputs, Halt> {
-    match inputs {
-        _ if !flags.profile.is_compute() => Err(Halt::not_executed("only compute shaders are executed")),
+fn executable<'a>(subject: &Subject<'a>, pipeline: &Pipeline) -> Result<&'a Inputs, Halt> {
+    let has_arrays = |program: &hlsl::Program| program.constructs().iter().any(|construct| construct.needs_descriptor_arrays());
+    match &subject.case.inputs {
+        _ if !subject.case.flags.profile.is_compute() => Err(Halt::not_executed("only compute shaders are executed")),
+        _ if *pipeline != Pipeline::Builtin && subject.reference(pipeline).program().is_ok_and(has_arrays) => Err(Halt::not_executed("the executor binds no arrays of descriptors")),
         Some(inputs) => Ok(inputs),
         None => Err(Halt::not_executed("the case has no inputs, which a .test file would give it")),
     }

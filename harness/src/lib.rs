@@ -20,7 +20,7 @@ mod worker;
 
 pub use adapter::Adapter;
 pub use bench::Bench;
-pub use campaign::{Campaign, CampaignEnd, Event, Programs, Shard};
+pub use campaign::{Campaign, CampaignEnd, Census, Event, Programs, Shard};
 pub use doctor::{Check, Health, diagnose};
 pub use error::Error;
 pub use investigate::{CaseVerdict, judge_case, witnesses};

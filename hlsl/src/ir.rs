@@ -1,15 +1,17 @@
 //! The typed program: names are resolved and every conversion is explicit.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
 
 use model::{Inputs, Register};
 
-pub use crate::resource::{Resource, ResourceKind};
+pub use crate::operation::{AtomicOp, Intrinsic, WaveOp};
+pub use crate::resource::{Home, Resource, ResourceKind};
 use crate::syntax::{BinaryOp, Direction, Label, Span, UnaryOp};
-use crate::{Scalar, Type};
+use crate::{Cell, Construct, Type};
 
-/// A checked compute shader.
-#[derive(Debug)]
+/// A checked compute shader, or a library with a ray generation shader as its entry point.
+#[derive(Debug, Default)]
 pub struct Program {
     pub(crate) variables: Vec<Variable>,
     pub(crate) resources: Vec<Resource>,
@@ -22,6 +24,8 @@ pub struct Program {
     pub(crate) system_values: Vec<SystemValue>,
     pub(crate) threads: [u32; 3],
     pub(crate) uses_waves: bool,
+    pub(crate) is_library: bool,
+    pub(crate) constructs: BTreeSet<Construct>,
     pub(crate) layout_record: Option<Register>,
     pub(crate) types: HashMap<Span, Type>,
 }
@@ -39,14 +43,31 @@ impl Program {
         self.uses_waves
     }
 
-    /// The buffer in which the shader records its lane layout, if it does.
+    pub fn constructs(&self) -> &BTreeSet<Construct> {
+&self.constructs
+}
+
+/// The buffer in which the shader records its lane layout, if it does.
     pub fn layout_record(&self) -> Option<Register> {
         self.layout_record
     }
 
+    /// Those of the declared resources.
+    pub fn registers(&self) -> impl Iterator<Item = Register> {
+        self.resources.iter().filter_map(Resource::register)
+    }
+
+    /// The size in bytes of an element of the structured buffer in `register`.
+    pub fn stride(&self, register: Register, flags: &model::Flags) -> Option<u32> {
+        match &self.resources.iter().find(|resource| resource.register() == Some(register))?.kind {
+            ResourceKind::Buffer { element: Some(element), .. } => Some(crate::Packing::structured(flags).pack(element).size),
+            _ => None,
+        }
+    }
+
     /// Inputs that fit the declared resources and hold ones, for a shader that came without any.
     pub fn stand_in_inputs(&self) -> Inputs {
-        Inputs { resources: self.resources.iter().map(Resource::stand_in).collect(), groups: [1; 3] }
+        Inputs::new(self.resources.iter().filter_map(Resource::stand_in).collect())
     }
 
     /// The type of the expression that stands at `span`.
@@ -112,114 +133,69 @@ pub struct Expr {
     pub operands: Vec<Expr>,
     pub ty: Type,
     pub span: Span,
-    /// Made of unsuffixed integers alone. DXC computes those in 64 bits and FXC in 32.
+    /// Made of unsuffixed numbers alone. DXC computes those in 64 bits and FXC in 32.
     pub literal: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum ExprKind {
-    /// A scalar, by its bits.
-    Constant(u32),
+    /// An integer, a `bool`, an enumerator or a resource.
+    Constant(i128),
+    /// As written. A `float` is yet to be rounded.
+    Real(f64),
     Variable(VariableId),
+    /// `[buffer, byte address]`: the scalars in these cells from there.
+    Memory(Arc<[Cell]>),
     Member(usize),
     /// `[base, index]`
     Index,
+    /// An index, which is undefined unless it is below this.
+    Below(u32),
+    /// Picks scalars by their position.
     Swizzle(Vec<u8>),
     /// Lays the operands' scalars end to end, repeats a lone one or drops the surplus, and converts
     /// each to the result's kind. Covers casts, constructors and initializer lists.
-    Construct {
-        implicit: bool,
-    },
+    Construct { implicit: bool },
     Unary(UnaryOp),
     /// On operands of one type. Never a logical operator.
     Binary(BinaryOp),
-    /// `[target, value]`, of one type.
-    Assign {
-        op: Option<BinaryOp>,
-        yields_old: bool,
-    },
+    /// `[target, value]`, of one type. `bits` is the width of a bit field.
+    Assign { op: Option<BinaryOp>, yields_old: bool, bits: Option<u32> },
+    /// `[value, targets...]`: deals the value's scalars out to the targets.
+    Scatter,
     /// `[condition, accept, reject]`, of which one arm is evaluated.
     Conditional,
+    /// An `out` or `inout` argument is converted as by `Construct`, on its way in and out.
     Call(usize),
     Intrinsic(Intrinsic),
     Wave(WaveOp),
-    /// `[address]`
-    Load(ResourceId),
-    /// `[address, value]`
-    Store(ResourceId),
-    /// `[int3 location, offset]`
-    TextureLoad(ResourceId),
-    /// `[coordinate, level, offset]`
-    SampleLevel {
-        texture: ResourceId,
-        sampler: ResourceId,
-    },
-    /// `[coordinate, reference if comparing, one offset or four]`
-    Gather {
-        texture: ResourceId,
-        sampler: ResourceId,
-        channel: u8,
-        compare: bool,
-    },
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString)]
-#[strum(serialize_all = "lowercase")]
-pub enum Intrinsic {
-    Abs,
-    Sign,
-    Min,
-    Max,
-    Clamp,
-    Mad,
-    Dot,
-    Floor,
-    Ceil,
-    Trunc,
-    Round,
-    Frac,
-    Saturate,
-    Step,
-    CountBits,
-    ReverseBits,
-    FirstBitHigh,
-    FirstBitLow,
-    Any,
-    All,
-    AsInt,
-    AsUint,
-    AsFloat,
-    Select,
-}
-
-/// Named as in HLSL, less the prefix `Wave`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString)]
-pub enum WaveOp {
-    GetLaneCount,
-    GetLaneIndex,
-    IsFirstLane,
-    ActiveAnyTrue,
-    ActiveAllTrue,
-    ActiveAllEqual,
-    ActiveBallot,
-    ActiveCountBits,
-    ActiveSum,
-    ActiveProduct,
-    ActiveMin,
-    ActiveMax,
-    ActiveBitAnd,
-    ActiveBitOr,
-    ActiveBitXor,
-    PrefixCountBits,
-    PrefixSum,
-    PrefixProduct,
-    ReadLaneFirst,
-    ReadLaneAt,
+    /// `[memory, expected if comparing, value]`. Gives the old value, unless its type is `void`.
+    Atomic(AtomicOp),
+    Barrier,
+    /// `[texture, location and level, offset]`
+    TextureLoad,
+    /// `[texture, sampler, coordinate, level, offset]`
+    SampleLevel,
+    /// `[texture, sampler, coordinate, reference if comparing, one offset or four]`
+    Gather { channel: u8, compare: bool },
+    /// `[scene, flags, mask, ray]`. Gives the ray, whether it hit, the triangle, and the distance.
+    Trace,
+    /// Runs other shaders. The interpreter evaluates its operands, and nothing lowers it.
+    TraceRay,
 }
 
 impl Expr {
     pub fn new(kind: ExprKind, operands: Vec<Expr>, ty: Type, span: Span) -> Self {
         Self { kind, operands, ty, span, literal: false }
+    }
+
+    /// One that the source does not spell out.
+    pub fn implied(kind: ExprKind, operands: Vec<Expr>, ty: Type) -> Self {
+        Self::new(kind, operands, ty, Span::default())
+    }
+
+    pub fn constant(value: impl Into<i128>, ty: Type) -> Self {
+        Self::implied(ExprKind::Constant(value.into()), Vec::new(), ty)
     }
 
     /// The variable that this expression is a part of.
@@ -231,26 +207,30 @@ impl Expr {
         }
     }
 
+    pub fn is_memory(&self) -> bool {
+        matches!(self.kind, ExprKind::Memory(_))
+    }
+
+    /// Of an expression that names one resource, whatever happens.
+    pub fn resource(&self) -> Option<ResourceId> {
+        match (&self.kind, &self.ty) {
+            (&ExprKind::Constant(id), Type::Resource(_)) => usize::try_from(id).ok(),
+            _ => None,
+        }
+    }
+
     /// The components of an integer expression that is spelled out in numbers.
-    pub fn spelled_integers(&self) -> Option<Vec<i64>> {
-        let (scalar, width) = self.ty.numeric().filter(|(scalar, _)| scalar.is_integer())?;
-        let parts = || {
-            self.operands
-                .iter()
-                .map(Self::spelled_integers)
-                .collect::<Option<Vec<_>>>()
-                .map(|all| all.concat())
-        };
+    pub fn spelled_integers(&self) -> Option<Vec<i128>> {
+        let scalar = self.ty.component().filter(|scalar| scalar.is_integer())?;
+        let parts = || self.operands.iter().map(Self::spelled_integers).collect::<Option<Vec<_>>>().map(|all| all.concat());
         let values = match self.kind {
-            ExprKind::Constant(bits) => vec![i64::from(bits)],
+            ExprKind::Constant(value) => vec![value],
             ExprKind::Unary(UnaryOp::Negate) => parts()?.into_iter().map(|value| -value).collect(),
-            ExprKind::Construct { .. } => parts()?.into_iter().cycle().take(width.into()).collect(),
+            ExprKind::Construct { .. } => parts()?.into_iter().cycle().take(self.ty.size()).collect(),
             _ => return None,
         };
-        let wrap = |value: i64| {
-            if scalar == Scalar::Int { i64::from(value as i32) } else { i64::from(value as u32) }
-        };
-        Some(values.into_iter().map(wrap).collect())
+        let least = *scalar.range().start();
+        Some(values.into_iter().map(|value| (value - least).rem_euclid(1 << scalar.bits()) + least).collect())
     }
 
     /// Whether this is an offset that fits in an instruction.

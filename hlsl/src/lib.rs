@@ -5,19 +5,27 @@
 //! share the front end and no arithmetic, so each checks the other.
 
 mod check;
+mod construct;
 mod error;
 pub mod interpret;
 mod ir;
 mod lower;
+mod operation;
+mod packing;
 mod resource;
+mod scalar;
 pub mod syntax;
 mod types;
 
 pub use check::{LAYOUT_BUFFER, check, layout_record};
+pub use construct::Construct;
 pub use error::{Error, ErrorKind};
 pub use ir::Program;
 pub use lower::{Reconvergence, lower};
-pub use types::{Scalar, Struct, Type};
+pub use packing::{Cell, Packed, Packing};
+pub use resource::ResourceKind;
+pub use scalar::Scalar;
+pub use types::{Enum, Matrix, Member, Order, Struct, Type};
 
 /// Parses and checks `source`.
 pub fn analyse(source: &str, flags: &model::Flags) -> Result<Program, Error> {

@@ -23,9 +23,18 @@ pub type Outputs = BTreeMap<String, Vec<u32>>;
 pub struct Inputs {
     pub resources: Vec<Resource>,
     pub groups: [u32; 3],
+    /// The wave size to execute at, where the adapter offers a choice.
+    #[serde(default)]
+    pub wave_size: Option<u32>,
 }
 
 impl Inputs {
+    /// For one group, at the adapter's own wave size.
+    pub fn new(resources: Vec<Resource>) -> Self {
+        Self { resources, groups: [1; 3], wave_size: None }
+    }
+
+
     pub fn at(&self, register: Register) -> Option<&Resource> {
         self.resources.iter().find(|resource| resource.register() == register)
     }
@@ -52,7 +61,7 @@ impl Resource {
     pub fn register(&self) -> Register {
         let class = match self.content {
             Content::Constants(_) => RegisterClass::Constants,
-            Content::Buffer(_) | Content::Texture(_) => RegisterClass::ReadOnly,
+            Content::Buffer(_) | Content::Texture(_) | Content::Scene(_) => RegisterClass::ReadOnly,
             Content::Sampler(_) => RegisterClass::Sampler,
             Content::RwBuffer(_) => RegisterClass::Writable,
         };
@@ -67,7 +76,12 @@ pub enum Content {
     RwBuffer(Buffer),
     Texture(Texture),
     Sampler(Sampler),
+    /// An acceleration structure with one instance of these opaque triangles.
+    Scene(Vec<Triangle>),
 }
+
+/// Three corners, each as the bits of three floats.
+pub type Triangle = [[u32; 3]; 3];
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Buffer {
@@ -120,6 +134,10 @@ pub struct Register {
 }
 
 impl Register {
+    /// The inputs hold entry N of the descriptor heap as register N of this space.
+    pub const HEAP_SPACE: u32 = 3;
+
+
     /// The binding within the descriptor set numbered `space`.
     pub fn binding(self) -> u32 {
         self.class.first_binding().saturating_add(self.index)

@@ -131,7 +131,7 @@ impl Flags {
 
     pub fn words(&self) -> Vec<String> {
         let mut words = vec!["-T".into(), self.profile.to_string()];
-        if self.profile.stage != "lib" {
+        if !self.profile.is_library() {
             words.extend(["-E".into(), self.entry.clone()]);
         }
         words.extend(self.options.iter().flatten().cloned());
@@ -148,6 +148,14 @@ impl fmt::Display for Flags {
 }
 
 impl Profile {
+    pub fn at_least(&self, major: u8, minor: u8) -> bool {
+        (self.major, self.minor) >= (major, minor)
+    }
+
+    pub fn is_library(&self) -> bool {
+        self.stage == "lib"
+    }
+
     pub fn is_compute(&self) -> bool {
         self.stage == "cs"
     }

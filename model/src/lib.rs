@@ -7,9 +7,9 @@ mod outcome;
 mod summary;
 mod texture;
 
-pub use case::{Buffer, Case, Content, Inputs, Outputs, Register, RegisterClass, Resource};
+pub use case::{Buffer, Case, Content, Inputs, Outputs, Register, RegisterClass, Resource, Triangle};
 pub use finding::{Finding, FindingId, Status};
 pub use flags::{Flags, FlagsError, Language, Profile};
 pub use outcome::{JobResult, Outcome, PipelineKind, PipelineName, Stage, UnknownPipeline};
 pub use summary::{CampaignSummary, PipelineTally};
-pub use texture::{Address, Comparison, Filter, Sampler, TexelFormat, Texture};
+pub use texture::{Address, Comparison, Filter, Sampler, Shape, TexelFormat, Texture};

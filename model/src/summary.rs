@@ -9,6 +9,8 @@ use crate::{JobResult, Outcome, PipelineName};
 pub struct CampaignSummary {
     pub seed: u64,
     pub programs: u64,
+    /// Over all programs. Each binary runs on all of its program's.
+    pub input_sets: u64,
     pub seconds: f64,
     /// The adapter that executed, and whether it is hardware.
     pub adapter: Option<String>,

@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-/// A 2D texture. `words` holds the mip levels in order, each row by row.
+/// `words` holds the layers in order, each with its mip levels in order, each row by row.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Texture {
     pub format: TexelFormat,
@@ -9,6 +9,42 @@ pub struct Texture {
     pub height: u32,
     pub levels: u32,
     pub words: Vec<u32>,
+    #[serde(default)]
+    pub shape: Shape,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Shape {
+    #[default]
+    Flat,
+    /// With as many layers as there is data for.
+    Array,
+    /// Six layers: +x, -x, +y, -y, +z, -z.
+    Cube,
+}
+
+impl Shape {
+    pub const ALL: [Self; 3] = [Self::Flat, Self::Array, Self::Cube];
+
+    pub fn type_name(self) -> &'static str {
+        match self {
+            Self::Flat => "Texture2D",
+            Self::Array => "Texture2DArray",
+            Self::Cube => "TextureCube",
+        }
+    }
+
+    /// The layer and the 2D coordinate that a sampler's coordinate names, among `layers`.
+    pub fn locate(self, [x, y, z]: [f64; 3], layers: u32) -> (u32, [f64; 2]) {
+        let (face, major, [s, t]) = match self {
+            Self::Flat => return (0, [x, y]),
+            Self::Array => return ((z.round_ties_even() as u32).min(layers.saturating_sub(1)), [x, y]),
+            Self::Cube if z.abs() >= x.abs().max(y.abs()) => (4, z, [x * z.signum(), -y]),
+            Self::Cube if y.abs() >= x.abs() => (2, y, [x, z * y.signum()]),
+            Self::Cube => (0, x, [-z * x.signum(), -y]),
+        };
+        (face + u32::from(major < 0.0), [s, t].map(|minor| (minor / major.abs() + 1.0) / 2.0))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -25,20 +61,24 @@ impl Texture {
         [self.width, self.height].map(|side| side.checked_shr(level).unwrap_or(0).max(1))
     }
 
-    /// How many words come before `level`.
+    pub fn layers(&self) -> u32 {
+        (self.words.len() / self.level_start(self.levels).max(1)) as u32
+    }
+
+    /// How many of a layer's words come before `level`.
     pub fn level_start(&self, level: u32) -> usize {
         let texels = |level| self.size(level).map(|side| side as usize).iter().product::<usize>();
         (0..level).map(texels).sum::<usize>() * self.channels as usize
     }
 
     /// A texel's channels, or `None` outside the texture.
-    pub fn texel(&self, level: u32, [x, y]: [i64; 2]) -> Option<&[u32]> {
+    pub fn texel(&self, layer: u32, level: u32, [x, y]: [i64; 2]) -> Option<&[u32]> {
         let [width, height] = self.size(level).map(i64::from);
         if level >= self.levels || !(0..width).contains(&x) || !(0..height).contains(&y) {
             return None;
         }
         let channels = self.channels as usize;
-        let start = self.level_start(level) + (y * width + x) as usize * channels;
+        let start = layer as usize * self.level_start(self.levels) + self.level_start(level) + (y * width + x) as usize * channels;
         self.words.get(start..start + channels)
     }
 }
@@ -119,12 +159,21 @@ mod tests {
 
     #[test]
     fn texels_are_found_across_levels() {
-        let words = (0..10).collect();
+        let words = (0..20).collect();
         let texture =
-            Texture { format: TexelFormat::Uint, channels: 1, width: 4, height: 2, levels: 2, words };
-        assert_eq!(texture.texel(0, [1, 1]), Some(&[5][..]));
-        assert_eq!(texture.texel(1, [1, 0]), Some(&[9][..]));
-        assert_eq!(texture.texel(1, [2, 0]), None);
-        assert_eq!(texture.texel(2, [0, 0]), None);
-    }
+            Texture { format: TexelFormat::Uint, channels: 1, width: 4, height: 2, levels: 2, words, shape: Shape::Array };
+        assert_eq!(texture.texel(0, 0, [1, 1]), Some(&[5][..]));
+        assert_eq!(texture.texel(0, 1, [1, 0]), Some(&[9][..]));
+        assert_eq!(texture.texel(0, 1, [2, 0]), None);
+        assert_eq!(texture.texel(0, 2, [0, 0]), None);
+assert_eq!(texture.texel(1, 1, [1, 0]), Some(&[19][..]));
+assert_eq!(texture.texel(2, 0, [0, 0]), None);
+}
+
+#[test]
+fn a_direction_picks_a_face_and_a_point_on_it() {
+    assert_eq!(Shape::Cube.locate([2.0, 1.0, 0.5], 6), (0, [0.375, 0.25]));
+    assert_eq!(Shape::Cube.locate([0.5, -1.0, 0.25], 6), (3, [0.75, 0.375]));
+    assert_eq!(Shape::Cube.locate([0.5, 0.25, -1.0], 6), (5, [0.25, 0.375]));
+}
 }

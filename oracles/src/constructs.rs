@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use hlsl::Type;
-use hlsl::syntax::{self, Direction, Expr, ExprKind, Item, Label, Module, Stmt, StmtKind};
+use hlsl::syntax::{self, Direction, Expr, ExprKind, Label, Path, Stmt, StmtKind};
 use model::Case;
 
 /// Scaffolding that any program needs, to get values in and out.
@@ -24,9 +24,12 @@ pub fn contains_constructs(case: &Case, reduced: &Case) -> bool {
 
 fn find(case: &Case) -> Found {
     let Ok(mut module) = syntax::parse(&case.source) else { return Found::default() };
-    let mut found = Found { functions: function_names(&module), ..Found::default() };
-    for item in &mut module.items {
-        let Item::Function(function) = item else { continue };
+    let mut found = Found::default();
+    if let Ok(program) = hlsl::check(&module, &case.flags) {
+        found.telling.extend(program.constructs().iter().filter(|construct| construct.is_telling()).map(ToString::to_string));
+    }
+    for function in module.functions() {
+        found.functions.insert(function.declarator.name.clone());
         if function.parameters.iter().any(|parameter| parameter.direction != Direction::In) {
             found.ordinary.insert("an out parameter".into());
         }
@@ -37,21 +40,13 @@ fn find(case: &Case) -> Found {
     module.walk_statements(&mut |statement| found.statement(statement));
     module.walk_expressions(&mut |expr| found.expression(expr));
     module.walk_declarators(&mut |declarator| {
-        if !declarator.dimensions.is_empty() {
+        if !declarator.ty.dimensions.is_empty() {
             found.ordinary.insert("an array".into());
         }
-        if matches!(Type::builtin(&declarator.ty), Some(Type::Struct(_))) {
-            found.ordinary.insert(declarator.ty.clone());
+        if matches!(Type::builtin(&declarator.ty.name), Some(Type::Struct(_))) { found.ordinary.insert(declarator.ty.name.clone());
         }
     });
     found
-}
-
-fn function_names(module: &Module) -> BTreeSet<String> {
-    let name = |item: &Item| {
-        if let Item::Function(function) = item { Some(function.declarator.name.clone()) } else { None }
-    };
-    module.items.iter().filter_map(name).collect()
 }
 
 fn is_layout_record(statement: &Stmt, function: &syntax::Function) -> bool {
@@ -86,21 +81,19 @@ impl Found {
 
     fn expression(&mut self, expr: &Expr) {
         match &expr.kind {
-            ExprKind::Method { name, type_argument: Some(ty), .. } => {
-                let ty = if Type::builtin(ty).is_some() { ty } else { "struct" };
+            ExprKind::Method { name: Path { name, arguments, .. }, .. } if let [ty] = arguments.as_slice() => {
+                let ty = match Type::builtin(&ty.name) {
+                    Some(Type::Struct(_)) => &ty.name,
+                    Some(_) => "numbers",
+                    None => "struct",
+                };
                 self.telling.insert(format!("{name}<{ty}>"))
             }
-            ExprKind::Call(name, _) | ExprKind::Method { name, .. } => {
-                let plain = self.functions.contains(name)
-                    || PLUMBING.contains(&name.as_str())
-                    || Type::builtin(name).is_some();
+            ExprKind::Call(Path { name, .. }, _) | ExprKind::Method { name: Path { name, .. }, .. } => {
+                let is_own = name.contains("::") || self.functions.contains(name);
+                let plain = is_own || PLUMBING.contains(&name.as_str()) || Type::builtin(name).is_some();
                 // Any wave operation shows which lanes are active, so one name serves for all.
-                !plain
-                    && self.telling.insert(if name.starts_with("Wave") {
-                        "a wave operation".into()
-                    } else {
-                        name.clone()
-                    })
+                !plain && self.telling.insert(if name.starts_with("Wave") { "a wave operation".into() } else { name.clone() })
             }
             ExprKind::Binary(op, ..) | ExprKind::Assign(Some(op), ..) => {
                 self.ordinary.insert(format!("`{}`", <&str>::from(op)))

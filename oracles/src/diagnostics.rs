@@ -5,6 +5,8 @@ use model::Outcome;
 
 /// Lower case, and tried in this order.
 const MEANINGS: &[(Outcome, &[&str])] = &[
+ // FXC writes debug information with a library that Wine lacks.
+ (Outcome::Infrastructure, &["pdb append failed"]),
     (Outcome::OutOfMemory, &["out of memory", "bad_alloc", "0x8007000e"]),
     (
         Outcome::Crash,
@@ -31,7 +33,9 @@ const DOCUMENTED_LIMITS: &[&str] = &[
     "error x3531",
     // FXC: `continue` inside `switch`.
     "error x3708",
-    // FXC: too many temporaries, or a register past the last.
+    // FXC: `[flatten]` on side effects or on a loop.
+ "error x3705",
+ // FXC: too many temporaries, or a register past the last.
     "error x4505",
     "error x4509",
     "error x4510",
@@ -43,6 +47,11 @@ const DOCUMENTED_LIMITS: &[&str] = &[
     "unknown hlsl version",
     "unknown spir-v target environment",
     "spir-v codegen not available",
+    // DXC: what it says itself that it lacks.
+    "unimplemented",
+    "not supported yet",
+    "expression yet",
+    "is currently limited to",
 ];
 
 /// What compilers and DXC's validator say of a program that is at fault itself.
@@ -62,6 +71,11 @@ pub fn alleges_undefined_behaviour(diagnostics: &str) -> bool {
     messages(diagnostics)
         .map(str::to_lowercase)
         .any(|message| ALLEGATIONS.iter().any(|phrase| message.contains(phrase)))
+}
+
+/// Whether dxil-spirv gave up on shader model 6.9's vectors of more than four, which it says it lacks.
+pub fn is_translator_limit(log: &str) -> bool {
+    log.contains("Long vector is not supported")
 }
 
 /// The outcome of a compile that returned an error. `Rejected` holds only if the program is valid.

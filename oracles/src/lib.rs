@@ -8,6 +8,6 @@ mod title;
 
 pub use blame::{Blame, Opinion, Witnesses, blame_wrong_code};
 pub use constructs::contains_constructs;
-pub use diagnostics::{alleges_undefined_behaviour, classify_refusal};
+pub use diagnostics::{alleges_undefined_behaviour, classify_refusal, is_translator_limit};
 pub use reference::{Execution, Judgement, Reference, first_difference};
 pub use title::{Symptom, masked_message, title};

@@ -50,11 +50,7 @@ impl<'a> Reference<'a> {
         let runs = runs
             .and_then(|(program, inputs)| Interpreter::new(program, inputs).run_sampled_layouts().ok())
             .unwrap_or_default();
-        let needs_reconvergence = runs.iter().any(|run| run.needs_reconvergence);
-        let fixed = Run::common_outputs(&runs)
-            .and(runs.first())
-            .map(|run| Run { needs_reconvergence, ..run.clone() });
-        Self { case, program, fixed }
+        Self { case, program, fixed: Run::common(&runs) }
     }
 
     /// The checked program. If there is one, the source is valid HLSL.
@@ -79,7 +75,8 @@ impl<'a> Reference<'a> {
 
     /// Where the case's own expected outputs differ from the interpreter's.
     pub fn contradiction(&self) -> Option<String> {
-        first_difference(self.case.expected.as_ref()?, &self.fixed.as_ref()?.outputs)
+        let expected = self.case.expected.as_ref()?;
+ first_difference(expected, &self.fixed.as_ref()?.nearest(expected))
     }
 
     /// The lane layout under which `execution` ran, as far as it matters. `Err` if that cannot be known.
@@ -144,7 +141,7 @@ impl<'a> Reference<'a> {
         // Far more than any compiler turns one of the interpreter's steps into.
         let patience = 200 * right.steps + 100_000;
         match bytecode::run(code, inputs, &group, patience.min(MAX_BYTECODE_STEPS)) {
-            Ok(outputs) => first_difference(&right.outputs, &outputs).map_or(Judgement::Right, wrong),
+            Ok(outputs) => first_difference(&right.nearest(&outputs), &outputs).map_or(Judgement::Right, wrong),
             Err(bytecode::Stop::TooLong) if patience <= MAX_BYTECODE_STEPS => {
                 wrong("the code never ends".into())
             }
@@ -170,7 +167,8 @@ impl<'a> Reference<'a> {
             }
             (Err(judgement), _) => return judgement,
         };
-        match (first_difference(&run.outputs, execution.outputs), by_file) {
+        let right = run.nearest(execution.outputs);
+ match (first_difference(&right, execution.outputs), by_file) {
             (None, Some((_, Some(_)))) => {
                 Judgement::Unjudged("the result is the interpreter's, but not what the file expects".into())
             }
@@ -181,7 +179,7 @@ impl<'a> Reference<'a> {
             (Some(_), _) if run.needs_reconvergence && !execution.reconverges => Judgement::Unjudged(
                 "the result differs, but without maximal reconvergence it is allowed to".into(),
             ),
-            (Some(difference), _) => Judgement::Wrong { expected: run.outputs, difference, on_trust: false },
+            (Some(difference), _) => Judgement::Wrong { expected: right, difference, on_trust: false },
         }
     }
 }

@@ -3,6 +3,7 @@
 //! Passes propose edits blindly. One gate then drops every candidate that is not smaller, not valid
 //! or not well defined, which costs far less than asking a compiler.
 
+mod cost;
 mod draft;
 mod passes;
 

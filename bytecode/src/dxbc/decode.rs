@@ -1,4 +1,4 @@
-//! Shader model 5.0's token stream.
+//! Shader model 5's token stream.
 
 use crate::{Result, unsupported};
 
@@ -35,20 +35,19 @@ fn take(tokens: &mut &[u32]) -> Result<u32> {
     tokens.split_off_first().copied().ok_or_else(|| unsupported("truncated DXBC"))
 }
 
-/// The program's tokens, after its version and length.
-pub(super) fn program(container: &[u8]) -> Result<Vec<u32>> {
+/// The minor version, and the program's tokens after its length.
+pub(super) fn program(container: &[u8]) -> Result<(u32, Vec<u32>)> {
     let words: Vec<u32> = container.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
     let chunks = words.get(7..).and_then(|table| table.get(1..=*table.first()? as usize)).unwrap_or_default();
     let code =
         chunks.iter().filter_map(|&offset| words.get(offset as usize / 4..)).find_map(|chunk| match chunk {
             [tag, _, version, length, tokens @ ..]
-                if tag.to_le_bytes() == *b"SHEX" && version & 0xff == 0x50 =>
-            {
-                tokens.get(..(*length as usize).checked_sub(2)?)
-            }
+                if tag.to_le_bytes() == *b"SHEX" && version & 0xfe == 0x50 => {
+ Some((version & 1, tokens.get(..(*length as usize).checked_sub(2)?)?.into()))
+ }
             _ => None,
         });
-    code.map(Vec::from).ok_or_else(|| unsupported("DXBC other than shader model 5.0"))
+    code.ok_or_else(|| unsupported("DXBC other than shader model 5"))
 }
 
 pub(super) fn instruction<'a>(tokens: &mut &'a [u32]) -> Result<Instruction<'a>> {
@@ -76,6 +75,12 @@ pub(super) fn instruction<'a>(tokens: &mut &'a [u32]) -> Result<Instruction<'a>>
 }
 
 impl Instruction<'_> {
+    /// What a declaration declares, and the numbers after that.
+    pub fn declared(&self) -> Result<(Operand, &[u32])> {
+        let mut tokens = self.payload;
+        Ok((operand(&mut tokens)?, tokens))
+    }
+
     pub fn operands(&self) -> Result<Vec<Operand>> {
         let mut tokens = self.payload;
         std::iter::from_fn(|| (!tokens.is_empty()).then(|| operand(&mut tokens))).collect()
@@ -83,7 +88,7 @@ impl Instruction<'_> {
 }
 
 fn operand(tokens: &mut &[u32]) -> Result<Operand> {
-    const IMMEDIATE: u32 = 4;
+    
     let token = take(tokens)?;
     let modifier = if token >> 31 == 1 { field(take(tokens)?, 6, 8) } else { 0 };
     let (file, is_vector) = (field(token, 12, 8), field(token, 0, 2) == 2);
@@ -93,13 +98,13 @@ fn operand(tokens: &mut &[u32]) -> Result<Operand> {
         (true, 1) => (0, [4, 6, 8, 10].map(|low| field(token, low, 2) as usize)),
         (true, _) => (0, [field(token, 4, 2) as usize; 4]),
     };
-    let count = if file != IMMEDIATE {
-        0
-    } else if is_vector {
-        4
-    } else {
-        1
+    // Immediates of 32 and of 64 bits.
+    let count = match (file, is_vector) {
+        (4 | 5, true) => 4,
+        (4 | 5, false) => file - 3,
+        _ => 0,
     };
+    let swizzle = if file == 5 && !is_vector { [0, 1, 0, 1] } else { swizzle };
     let immediate = (0..count).map(|_| take(tokens)).collect::<Result<_>>()?;
     let index = |dimension: u32| match field(token, 22 + 3 * dimension, 3) {
         0 => Ok((take(tokens)?, None)),

@@ -1,13 +1,13 @@
 //! DXBC: registers and control flow.
 
 mod decode;
+mod double;
+mod memory;
 mod operation;
 
 use std::collections::HashMap;
 
-use model::{Register, RegisterClass};
-
-use crate::program::{Label, Op, Program, Slot, SystemValue};
+use crate::program::{Label, Location, Op, Program, Slot, SystemValue};
 use crate::{Result, alu, unsupported};
 use decode::{Instruction, Operand};
 
@@ -30,11 +30,18 @@ struct Lowering {
     temporaries: HashMap<(u32, usize), Slot>,
     /// Where each indexable temporary starts, and under `None` the immediate constant buffer.
     arrays: HashMap<Option<u32>, Slot>,
+    /// Where each `groupshared` variable starts.
+    shared: HashMap<u32, Slot>,
+    /// Of structured memory, by register file and number.
+    strides: HashMap<(u32, u32), u32>,
+    /// From shader model 5.1, a resource's first index names its declaration.
+    has_ranges: bool,
     open: Vec<Open>,
 }
 
 pub(crate) fn lower(container: &[u8]) -> Result<Program> {
-    let (tokens, mut lowering) = (decode::program(container)?, Lowering::default());
+    let (minor, tokens) = decode::program(container)?;
+ let mut lowering = Lowering { has_ranges: minor == 1, ..Lowering::default() };
     let mut tokens = tokens.as_slice();
     while !tokens.is_empty() {
         lowering.instruction(&decode::instruction(&mut tokens)?)?;
@@ -50,13 +57,14 @@ impl Lowering {
     fn instruction(&mut self, instruction: &Instruction<'_>) -> Result<()> {
         match (instruction.opcode, instruction.payload) {
             (53, constants) => {
-                self.arrays.insert(None, self.program.allocate(constants.len(), constants)?);
+                self.arrays.insert(None, self.program.allocate(constants.len(), &constants.iter().copied().map(u64::from).collect::<Vec<_>>())?);
             }
             (105, &[register, length, _]) => {
                 self.arrays.insert(Some(register), self.program.allocate(4 * length as usize, &[])?);
             }
-            // No-operation, and the other declarations.
-            (58 | 88..=106 | 143..=162, _) => {}
+            (158..=160 | 162, _) => self.memory_declaration(instruction)?,
+ // No-operation, the other declarations, and the barrier.
+ (58 | 88..=106 | 143..=161 | 190, _) => {}
             _ => {
                 let operands = instruction.operands()?;
                 if !self.control_flow(instruction, operands.first())? {
@@ -144,7 +152,10 @@ impl Lowering {
             Open::Switch { selector, dispatch, end, cases, default } => {
                 program.ops.push(Op::Jump(end));
                 program.place(dispatch);
-                cases.into_iter().for_each(|(value, label)| program.jump_if_equal(selector, value, label));
+                for (value, label) in cases {
+ let value = program.constant(value);
+ program.jump_if_equal(32, selector, value, label);
+ }
                 program.ops.push(Op::Jump(default.unwrap_or(end)));
                 end
             }
@@ -169,36 +180,45 @@ impl Lowering {
         let address =
             self.program.compute_with(alu::ADD, start, fixed.wrapping_mul(4).wrapping_add(component as u32));
         let Some(relative) = relative else { return Ok(address) };
-        let (index, four) = (self.read(relative, 0, Number::Integer)?, self.program.constant(4));
-        Ok(self.program.compute(alu::MAD, &[index, four, address]))
+        let index = self.read(relative, 0, Number::Integer)?;
+ Ok(self.program.advanced(address, index, 4))
     }
 
     /// What a source gives for one component of the result.
     fn read(&mut self, operand: &Operand, position: usize, number: Number) -> Result<Slot> {
+        let value = self.read_bits(operand, position)?;
+        Ok(self.modified(operand, value, 32, number))
+    }
+
+    fn read_bits(&mut self, operand: &Operand, position: usize) -> Result<Slot> {
         let component = operand.swizzle[position];
-        let mut value = match operand.file {
+        Ok(match operand.file {
             0 => self.temporary(operand, component)?,
             3 | 9 => {
                 let address = self.address(operand, component)?;
-                self.program.produce(|to| Op::Load { to, address })
-            }
-            4 => self.program.constant(*operand.immediate.get(component).ok_or_else(malformed)?),
+                self.program.load(Location::Cell(address), 0)
+ }
+ 8 => self.constant_buffer(operand, component)?,
+ 4 | 5 => self.program.constant(*operand.immediate.get(component).ok_or_else(malformed)?),
             32 => self.program.system(SystemValue::DispatchThread(component)),
             33 => self.program.system(SystemValue::Group(component)),
             34 => self.program.system(SystemValue::GroupThread(component)),
             36 => self.program.system(SystemValue::GroupIndex),
             other => return Err(unsupported(format!("DXBC's register file {other}"))),
-        };
-        let (absolute, negate) = match number {
+        })
+ }
+
+ fn modified(&mut self, operand: &Operand, mut value: Slot, bits: u32, number: Number) -> Slot {
+ let (absolute, negate) = match number {
             Number::Float => (alu::FLOAT_ABS, alu::FLOAT_NEGATE),
             Number::Integer => (alu::ABS, alu::NEGATE),
         };
         for (_, modifier) in
             [(operand.absolute, absolute), (operand.negate, negate)].into_iter().filter(|(given, _)| *given)
         {
-            value = self.program.compute(modifier, &[value]);
-        }
-        Ok(value)
+            value = self.program.compute_in(bits, modifier, &[value]);
+ }
+ value
     }
 
     fn write(&mut self, operand: &Operand, component: usize, from: Slot) -> Result<()> {
@@ -207,23 +227,13 @@ impl Lowering {
             self.program.copy(to, from);
         } else {
             let address = self.address(operand, component)?;
-            self.program.ops.push(Op::Store { address, from });
+            self.program.store(Location::Cell(address), 0, from);
         }
         Ok(())
     }
 }
 
 impl Operand {
-    fn resource(&self) -> Result<Register> {
-        let class = match self.file {
-            6 => RegisterClass::Sampler,
-            7 => RegisterClass::ReadOnly,
-            30 => RegisterClass::Writable,
-            other => return Err(unsupported(format!("DXBC's register file {other}"))),
-        };
-        Ok(Register { class, index: self.indices.first().ok_or_else(malformed)?.0, space: 0 })
-    }
-
     fn written(&self) -> impl Iterator<Item = usize> {
         (0..4).filter(|component| self.mask >> component & 1 == 1)
     }

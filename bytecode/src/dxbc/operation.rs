@@ -10,7 +10,7 @@ use crate::{Result, unsupported};
 /// One function for each destination, applied by component.
 fn by_component(opcode: u32) -> Option<(&'static [Compute], Number)> {
     /// True is all ones.
-    const fn mask(truth: u32) -> u32 {
+    const fn mask(truth: u64) -> u64 {
         truth.wrapping_neg()
     }
     Some(match opcode {
@@ -18,7 +18,8 @@ fn by_component(opcode: u32) -> Option<(&'static [Compute], Number)> {
         1 => (&[alu::AND], Integer),
         14 => (&[alu::FLOAT_DIVIDE], Float),
         24 => (&[|v| mask(alu::FLOAT_EQUAL(v))], Float),
-        26 => (&[alu::FRACTION], Float),
+        25 => (&[alu::EXP2], Float),
+ 26 => (&[alu::FRACTION], Float),
         27 => (&[alu::FLOAT_TO_SIGNED], Float),
         28 => (&[alu::FLOAT_TO_UNSIGNED], Float),
         29 => (&[|v| mask(alu::FLOAT_GREATER_EQUAL(v))], Float),
@@ -32,10 +33,11 @@ fn by_component(opcode: u32) -> Option<(&'static [Compute], Number)> {
         38 => (&[alu::SIGNED_HIGH_PRODUCT, alu::MULTIPLY], Integer),
         39 => (&[|v| mask(alu::NOT_EQUAL(v))], Integer),
         40 => (&[alu::NEGATE], Integer),
-        41 => (&[|[a, b, ..]| a.wrapping_shl(b)], Integer),
-        42 => (&[|[a, b, ..]| a.cast_signed().wrapping_shr(b).cast_unsigned()], Integer),
+        41 => (&[|v| v.raw[0] << (v.raw[1] & 31)], Integer),
+ 42 => (&[|v| (v.signed(0) >> (v.raw[1] & 31)).cast_unsigned()], Integer),
         43 => (&[alu::SIGNED_TO_FLOAT], Integer),
-        49 => (&[|v| mask(alu::FLOAT_LESS(v))], Float),
+        47 => (&[alu::LOG2], Float),
+ 49 => (&[|v| mask(alu::FLOAT_LESS(v))], Float),
         50 => (&[alu::FLOAT_MAD], Float),
         51 => (&[alu::FLOAT_MIN], Float),
         52 => (&[alu::FLOAT_MAX], Float),
@@ -49,10 +51,12 @@ fn by_component(opcode: u32) -> Option<(&'static [Compute], Number)> {
         65 => (&[alu::FLOOR], Float),
         66 => (&[alu::CEIL], Float),
         67 => (&[alu::TRUNCATE], Float),
-        78 => (
+        68 => (&[alu::RECIPROCAL_ROOT], Float),
+ 75 => (&[alu::ROOT], Float),
+ 77 => (&[alu::SINE, alu::COSINE], Float),
+ 78 => (
             &[
-                |[a, b, ..]| a.checked_div(b).unwrap_or(u32::MAX),
-                |[a, b, ..]| a.checked_rem(b).unwrap_or(u32::MAX),
+                |v| v.unsigned(0).checked_div(v.unsigned(1)).unwrap_or(u64::MAX), |v| v.unsigned(0).checked_rem(v.unsigned(1)).unwrap_or(u64::MAX),
             ],
             Integer,
         ),
@@ -61,25 +65,33 @@ fn by_component(opcode: u32) -> Option<(&'static [Compute], Number)> {
         81 => (&[alu::UNSIGNED_HIGH_PRODUCT, alu::MULTIPLY], Integer),
         83 => (&[alu::UNSIGNED_MAX], Integer),
         84 => (&[alu::UNSIGNED_MIN], Integer),
-        85 => (&[|[a, b, ..]| a.wrapping_shr(b)], Integer),
+        85 => (&[|v| v.unsigned(0) >> (v.raw[1] & 31)], Integer),
         86 => (&[alu::UNSIGNED_TO_FLOAT], Integer),
         87 => (&[alu::XOR], Integer),
-        134 => (&[alu::COUNT_BITS], Integer),
+        129 => (&[alu::RECIPROCAL], Float),
+ 130 => (&[alu::TO_HALF_BITS], Float),
+ 131 => (&[alu::FROM_HALF_BITS], Integer),
+ 134 => (&[alu::COUNT_BITS], Integer),
         135 => (&[alu::HIGHEST_BIT_FROM_TOP], Integer),
         136 => (&[alu::LOWEST_BIT], Integer),
-        138 => (&[alu::D3D_UNSIGNED_FIELD], Integer),
+        137 => (&[alu::HIGHEST_SIGNED_BIT_FROM_TOP], Integer),
+ 138 => (&[alu::D3D_UNSIGNED_FIELD], Integer),
         139 => (&[alu::D3D_SIGNED_FIELD], Integer),
         140 => (&[alu::D3D_INSERT_FIELD], Integer),
         141 => (&[alu::REVERSE_BITS], Integer),
         // swapc
-        142 => (&[|[swap, a, b, _]| if swap != 0 { b } else { a }, alu::SELECT], Integer),
+        142 => (&[|v| if v.unsigned(0) != 0 { v.raw[2] } else { v.raw[1] }, alu::SELECT], Integer),
+ 213 => (&[alu::MASKED_DIFFERENCES], Integer),
         _ => return None,
     })
 }
 
 impl Lowering {
     pub(super) fn operation(&mut self, instruction: &Instruction<'_>, operands: &[Operand]) -> Result<()> {
-        // Every source is read before any destination is written: they may be one register.
+        if self.memory_operation(instruction.opcode, operands)? || self.double_operation(instruction, operands)? {
+ return Ok(());
+ }
+ // Every source is read before any destination is written: they may be one register.
         let mut results = Vec::new();
         if let Some((functions, number)) = by_component(instruction.opcode) {
             let (destinations, sources) = operands.split_at_checked(functions.len()).ok_or_else(malformed)?;
@@ -92,14 +104,7 @@ impl Lowering {
                     results.push((destination, component, self.program.compute(function, &values)));
                 }
             }
-        } else if let (166, [buffer, address, value]) = (instruction.opcode, operands) {
-            let address = self.read(address, 0, Integer)?;
-            for word in buffer.written() {
-                let value = self.read(value, word, Integer)?;
-                self.program.buffer_store(buffer.resource()?, address, word, value);
-            }
-        } else {
-            let (destination, sources) = operands
+        } else { let (destination, sources) = operands
                 .split_first()
                 .ok_or_else(|| unsupported(format!("DXBC's opcode {}", instruction.opcode)))?;
             let vector = self.whole_vector(instruction, sources)?;
@@ -114,11 +119,11 @@ impl Lowering {
         Ok(())
     }
 
-    fn pair(&mut self, operand: &Operand, number: Number) -> Result<[Slot; 2]> {
-        Ok([self.read(operand, 0, number)?, self.read(operand, 1, number)?])
-    }
+    fn triple(&mut self, operand: &Operand, number: Number) -> Result<[Slot; 3]> {
+ Ok([self.read(operand, 0, number)?, self.read(operand, 1, number)?, self.read(operand, 2, number)?])
+ }
 
-    /// Dot products, and reads of buffers and textures.
+    /// Dot products, and reads of textures.
     fn whole_vector(&mut self, instruction: &Instruction<'_>, sources: &[Operand]) -> Result<[Slot; 4]> {
         let mut offset = instruction.texel_offset.map(|step| self.program.constant(step.cast_unsigned()));
         let (coordinate, texture, kind) = match (instruction.opcode, sources) {
@@ -129,41 +134,36 @@ impl Lowering {
                         .collect::<Result<Vec<_>>>()
                 };
                 let (left, right) = (side(left)?, side(right)?);
-                return Ok([self.program.dot(&left, &right); 4]);
-            }
-            (165, [address, buffer]) => {
-                let (address, register) = (self.read(address, 0, Integer)?, buffer.resource()?);
-                return Ok(buffer.swizzle.map(|word| self.program.buffer_load(register, address, word)));
+                return Ok([self.program.dot(32, &left, &right); 4]);
             }
             (45, [location, texture]) => (
-                self.pair(location, Integer)?,
+                self.triple(location, Integer)?,
                 texture,
                 TextureReadKind::Load { level: self.read(location, 3, Integer)? },
             ),
             (72, [coordinate, texture, sampler, level]) => (
-                self.pair(coordinate, Float)?,
+                self.triple(coordinate, Float)?,
                 texture,
-                TextureReadKind::Sample { sampler: sampler.resource()?, level: self.read(level, 0, Float)? },
+                TextureReadKind::Sample { sampler: self.resource(sampler)?, level: self.read(level, 0, Float)? },
             ),
             (109 | 126, [coordinate, texture, sampler, reference @ ..]) => {
-                (self.pair(coordinate, Float)?, texture, self.gather(sampler, reference)?)
+                (self.triple(coordinate, Float)?, texture, self.gather(sampler, reference)?)
             }
             (127 | 128, [coordinate, steps, texture, sampler, reference @ ..]) => {
                 // Only six bits count.
-                offset = self.pair(steps, Integer)?.map(|step| {
-                    self.program.compute(|[step, ..]| alu::SIGNED_FIELD([step, 0, 6, 0]), &[step])
-                });
-                (self.pair(coordinate, Float)?, texture, self.gather(sampler, reference)?)
+                let six_bits = alu::Widths { operands: 6, result: 32 };
+ offset = [self.read(steps, 0, Integer)?, self.read(steps, 1, Integer)?].map(|step| self.program.compute_in(six_bits, alu::SIGN_EXTEND, &[step]));
+                (self.triple(coordinate, Float)?, texture, self.gather(sampler, reference)?)
             }
             (other, _) => return Err(unsupported(format!("DXBC's opcode {other}"))),
         };
-        let texel =
-            self.program.texture(TextureRead { texture: texture.resource()?, coordinate, offset, kind });
+        let read = TextureRead { texture: self.resource(texture)?, coordinate, offset, kind };
+ let texel = self.program.texture(read);
         Ok(texture.swizzle.map(|component| texel[component]))
     }
 
     fn gather(&mut self, sampler: &Operand, reference: &[Operand]) -> Result<TextureReadKind> {
         let reference = reference.first().map(|reference| self.read(reference, 0, Float)).transpose()?;
-        Ok(TextureReadKind::Gather { sampler: sampler.resource()?, channel: sampler.swizzle[0], reference })
+        Ok(TextureReadKind::Gather { sampler: self.resource(sampler)?, channel: sampler.swizzle[0], reference })
     }
 }

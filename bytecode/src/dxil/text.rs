@@ -3,8 +3,8 @@
 use crate::{Result, unsupported};
 
 pub(super) struct Listing {
-    /// Each global's name and what follows its `=`.
-    pub globals: Vec<(String, String)>,
+    /// What follows the `=` of each global, named type and piece of metadata, by its name.
+ pub definitions: Vec<(String, String)>,
     /// The entry block is first.
     pub blocks: Vec<Block>,
 }
@@ -28,12 +28,15 @@ impl Instruction {
     }
 }
 
-/// Splits at commas outside any bracket.
+/// Splits at commas outside any bracket or quote.
 pub(super) fn fields(text: &str) -> Vec<&str> {
-    let mut depth = 0;
+    let (mut depth, mut quoted) = (0, false);
     let at_top_level = |c: char| {
-        depth += i32::from("([{".contains(c)) - i32::from(")]}".contains(c));
-        c == ',' && depth == 0
+        quoted ^= c == '"';
+        if !quoted {
+            depth += i32::from("([{<".contains(c)) - i32::from(")]}>".contains(c));
+        }
+        c == ',' && depth == 0 && !quoted
     };
     text.split(at_top_level).map(str::trim).collect()
 }
@@ -47,8 +50,8 @@ pub(super) fn inside(text: &str, open: char, close: char) -> Result<&str> {
 }
 
 pub(super) fn parse(text: &str) -> Result<Listing> {
-    let globals = text.lines().filter(|line| line.starts_with('@')).filter_map(|line| line.split_once(" = "));
-    let globals = globals.map(|(name, rest)| (name.into(), rest.into())).collect();
+    let definitions = text.lines().filter(|line| line.starts_with(['@', '%', '!'])).filter_map(|line| line.split_once(" = "));
+ let definitions = definitions.map(|(name, rest)| (name.into(), rest.into())).collect();
     if text.lines().filter(|line| line.starts_with("define ")).count() != 1 {
         return Err(unsupported("DXIL with several functions"));
     }
@@ -83,5 +86,5 @@ pub(super) fn parse(text: &str) -> Result<Listing> {
             }
         }
     }
-    Ok(Listing { globals, blocks })
+    Ok(Listing { definitions, blocks })
 }

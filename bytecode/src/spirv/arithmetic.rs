@@ -1,14 +1,18 @@
 use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{GlslStd450Op as Glsl, Op as Spv};
 
-use super::{Lowering, id, literal, unknown};
+use super::{Lowering, id, unknown};
 use crate::Result;
-use crate::alu::{self, Compute, float};
+use crate::alu::{self, Compute, Operands, Widths};
 use crate::program::Slot;
 
 fn core(opcode: Spv) -> Option<Compute> {
     Some(match opcode {
-        Spv::CopyObject | Spv::CopyLogical | Spv::Bitcast => alu::COPY,
+        Spv::CopyObject | Spv::CopyLogical => alu::COPY,
+ Spv::UConvert => alu::ZERO_EXTEND,
+ Spv::SConvert => alu::SIGN_EXTEND,
+ Spv::FConvert => alu::FLOAT_TO_FLOAT,
+ Spv::QuantizeToF16 => |o| alu::FROM_HALF_BITS(o.with([alu::TO_HALF_BITS(o); 4])),
         Spv::Select => alu::SELECT,
         Spv::IAdd => alu::ADD,
         Spv::ISub => alu::SUBTRACT,
@@ -18,9 +22,7 @@ fn core(opcode: Spv) -> Option<Compute> {
         Spv::SDiv => alu::SIGNED_DIVIDE,
         Spv::UMod => alu::UNSIGNED_REMAINDER,
         // Vulkan leaves both undefined on a negative operand.
-        Spv::SRem | Spv::SMod => {
-            |v @ [a, b, ..]| if (a | b) >> 31 == 1 { alu::JUNK } else { alu::UNSIGNED_REMAINDER(v) }
-        }
+        Spv::SRem | Spv::SMod => |o| if o.signed(0) < 0 || o.signed(1) < 0 { alu::JUNK } else { alu::UNSIGNED_REMAINDER(o) },
         Spv::BitwiseAnd | Spv::LogicalAnd => alu::AND,
         Spv::BitwiseOr | Spv::LogicalOr => alu::OR,
         Spv::BitwiseXor => alu::XOR,
@@ -50,10 +52,11 @@ fn core(opcode: Spv) -> Option<Compute> {
         Spv::FOrdLessThanEqual | Spv::FUnordLessThanEqual => alu::FLOAT_LESS_EQUAL,
         Spv::FOrdGreaterThan | Spv::FUnordGreaterThan => alu::FLOAT_GREATER,
         Spv::FOrdGreaterThanEqual | Spv::FUnordGreaterThanEqual => alu::FLOAT_GREATER_EQUAL,
-        Spv::IsNan => |[a, ..]| float(a).is_nan().into(),
+        Spv::IsNan => |o| o.float(0).is_nan().into(),
+ Spv::IsInf => |o| o.float(0).is_infinite().into(),
         Spv::FAdd => alu::FLOAT_ADD,
         Spv::FSub => alu::FLOAT_SUBTRACT,
-        Spv::FMul | Spv::VectorTimesScalar => alu::FLOAT_MULTIPLY,
+        Spv::FMul | Spv::VectorTimesScalar | Spv::MatrixTimesScalar => alu::FLOAT_MULTIPLY,
         Spv::FDiv => alu::FLOAT_DIVIDE,
         Spv::FNegate => alu::FLOAT_NEGATE,
         Spv::ConvertFToS => alu::FLOAT_TO_SIGNED,
@@ -64,15 +67,15 @@ fn core(opcode: Spv) -> Option<Compute> {
     })
 }
 
-fn clamp(max: Compute, min: Compute, [value, low, high, _]: [u32; 4]) -> u32 {
-    min([max([value, low, 0, 0]), high, 0, 0])
+fn clamp(max: Compute, min: Compute, o: Operands) -> u64 {
+ min(o.with([max(o), o.raw[2], 0, 0]))
 }
 
 fn extended(instruction: Glsl) -> Option<Compute> {
     Some(match instruction {
         Glsl::RoundEven => alu::ROUND_EVEN,
         // This one may round a half either way.
-        Glsl::Round => |[a, ..]| float(a).round().to_bits(),
+        Glsl::Round => |o| o.rounded(o.float(0).round()),
         Glsl::Trunc => alu::TRUNCATE,
         Glsl::Floor => alu::FLOOR,
         Glsl::Ceil => alu::CEIL,
@@ -90,7 +93,15 @@ fn extended(instruction: Glsl) -> Option<Compute> {
         Glsl::FClamp | Glsl::NClamp => |v| clamp(alu::FLOAT_MAX, alu::FLOAT_MIN, v),
         Glsl::UClamp => |v| clamp(alu::UNSIGNED_MAX, alu::UNSIGNED_MIN, v),
         Glsl::SClamp => |v| clamp(alu::SIGNED_MAX, alu::SIGNED_MIN, v),
-        Glsl::Step => |v| alu::UNSIGNED_TO_FLOAT([alu::FLOAT_LESS_EQUAL(v); 4]),
+        Glsl::Step => |o| o.rounded(alu::FLOAT_LESS_EQUAL(o) as f64),
+        Glsl::FMix => |o| o.rounded(o.float(0) * (1.0 - o.float(2)) + o.float(1) * o.float(2)),
+        Glsl::Sqrt => alu::ROOT,
+        Glsl::InverseSqrt => alu::RECIPROCAL_ROOT,
+        Glsl::Exp2 => alu::EXP2,
+        Glsl::Log2 => alu::LOG2,
+        Glsl::Sin => alu::SINE,
+        Glsl::Cos => alu::COSINE,
+        Glsl::FindSMsb => alu::HIGHEST_SIGNED_BIT,
         Glsl::Fma => alu::FLOAT_MAD,
         Glsl::FindILsb => alu::LOWEST_BIT,
         Glsl::FindUMsb => alu::HIGHEST_BIT,
@@ -99,126 +110,22 @@ fn extended(instruction: Glsl) -> Option<Compute> {
 }
 
 impl Lowering<'_> {
+    /// The instruction of GLSL's set that `line` is, if any.
+    pub(super) fn glsl(&self, line: &Instruction) -> Option<Glsl> {
+        let Some(&Operand::LiteralExtInstInteger(number)) = line.operands.get(1) else { return None };
+        let is_glsl = self.definition(id(line, 0).ok()?).ok()?.operands == [Operand::LiteralString("GLSL.std.450".into())];
+        Glsl::from_u32(number).filter(|_| is_glsl)
+    }
+
     pub(super) fn arithmetic(&mut self, line: &Instruction) -> Result<Vec<Slot>> {
-        let opcode = line.class.opcode;
-        let (function, first) = match (opcode, line.operands.get(1)) {
-            (Spv::ExtInst, Some(&Operand::LiteralExtInstInteger(number))) => {
-                let is_glsl = self.definition(id(line, 0)?)?.operands
-                    == [Operand::LiteralString("GLSL.std.450".into())];
-                (
-                    Glsl::from_u32(number)
-                        .filter(|_| is_glsl)
-                        .and_then(extended)
-                        .ok_or_else(|| unknown(line))?,
-                    2,
-                )
-            }
-            _ => match core(opcode) {
-                Some(function) => (function, 0),
-                None => return self.composite(line),
-            },
+        let (function, first) = self.glsl(line).map_or((core(line.class.opcode), 0), |instruction| (extended(instruction), 2));
+        let Some(function) = function else { return self.composite(line) };
+        let widths = match line.class.opcode {
+            // These may carry any type.
+            Spv::Select | Spv::CopyObject | Spv::CopyLogical => 64.into(),
+            _ => Widths { operands: self.bits(id(line, first)?)?, result: self.bits(line.result_id.ok_or_else(|| unknown(line))?)? },
         };
-        if self.resources.contains_key(&id(line, first)?) {
-            return Err(unknown(line));
-        }
         let operands = self.operands_from(line, first)?;
-        let size = operands.iter().map(Vec::len).max().unwrap_or(0);
-        Ok(self.by_component(function, &operands, size))
-    }
-
-    /// A scalar operand serves every component.
-    pub(super) fn by_component(
-        &mut self,
-        function: Compute,
-        operands: &[Vec<Slot>],
-        size: usize,
-    ) -> Vec<Slot> {
-        let component = |at: usize| {
-            let scalars: Vec<Slot> =
-                operands.iter().filter_map(|operand| operand.get(at).or(operand.first())).copied().collect();
-            self.program.compute(function, &scalars)
-        };
-        (0..size).map(component).collect()
-    }
-
-    /// The scalars of the part that the literals from `first` on pick in operand `whole`.
-    fn picked(&self, line: &Instruction, whole: usize, first: usize) -> Result<std::ops::Range<usize>> {
-        let step = |(ty, start): (u32, usize), index| {
-            self.part(ty, literal(line, index)? as usize).map(|(part, before)| (part, start + before))
-        };
-        let (ty, start) =
-            (first..line.operands.len()).try_fold((self.type_of(id(line, whole)?)?, 0), step)?;
-        Ok(start..start + self.size(ty)?)
-    }
-
-    fn composite(&mut self, line: &Instruction) -> Result<Vec<Slot>> {
-        match line.class.opcode {
-            Spv::CompositeConstruct | Spv::ConstantComposite => Ok(self.operands_from(line, 0)?.concat()),
-            Spv::CompositeExtract => self
-                .operand(line, 0)?
-                .get(self.picked(line, 0, 1)?)
-                .map(Vec::from)
-                .ok_or_else(|| unknown(line)),
-            Spv::CompositeInsert => {
-                let (part, mut whole, range) =
-                    (self.operand(line, 0)?, self.operand(line, 1)?, self.picked(line, 1, 2)?);
-                whole
-                    .get_mut(range)
-                    .ok_or_else(|| unknown(line))?
-                    .iter_mut()
-                    .zip(part)
-                    .for_each(|(slot, new)| *slot = new);
-                Ok(whole)
-            }
-            Spv::VectorShuffle => {
-                let (both, junk) =
-                    ([self.operand(line, 0)?, self.operand(line, 1)?].concat(), self.program.slot());
-                (2..line.operands.len())
-                    .map(|index| Ok(both.get(literal(line, index)? as usize).copied().unwrap_or(junk)))
-                    .collect()
-            }
-            Spv::VectorExtractDynamic => {
-                let (vector, index, junk) =
-                    (self.operand(line, 0)?, self.scalar(line, 1)?, self.program.slot());
-                Ok(vec![
-                    (0..)
-                        .zip(vector)
-                        .fold(junk, |other, (at, component)| self.select_at(index, at, component, other)),
-                ])
-            }
-            Spv::VectorInsertDynamic => {
-                let (vector, new, index) =
-                    (self.operand(line, 0)?, self.scalar(line, 1)?, self.scalar(line, 2)?);
-                Ok((0..).zip(vector).map(|(at, old)| self.select_at(index, at, new, old)).collect())
-            }
-            Spv::Any | Spv::All => {
-                let combine = if line.class.opcode == Spv::Any { alu::OR } else { alu::AND };
-                Ok(self
-                    .operand(line, 0)?
-                    .into_iter()
-                    .reduce(|a, b| self.program.compute(combine, &[a, b]))
-                    .into_iter()
-                    .collect())
-            }
-            Spv::Dot => {
-                let (left, right) = (self.operand(line, 0)?, self.operand(line, 1)?);
-                Ok(vec![self.program.dot(&left, &right)])
-            }
-            Spv::UMulExtended | Spv::SMulExtended => {
-                let high = if line.class.opcode == Spv::UMulExtended {
-                    alu::UNSIGNED_HIGH_PRODUCT
-                } else {
-                    alu::SIGNED_HIGH_PRODUCT
-                };
-                let (operands, size) = (self.operands_from(line, 0)?, self.operand(line, 0)?.len());
-                Ok([alu::MULTIPLY, high].map(|half| self.by_component(half, &operands, size)).concat())
-            }
-            _ => Err(unknown(line)),
-        }
-    }
-
-    fn select_at(&mut self, index: Slot, wanted: u32, accept: Slot, reject: Slot) -> Slot {
-        let matches = self.program.compute_with(alu::EQUAL, index, wanted);
-        self.program.compute(alu::SELECT, &[matches, accept, reject])
+        Ok(self.program.by_component(widths, function, &operands))
     }
 }

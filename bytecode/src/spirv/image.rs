@@ -1,4 +1,4 @@
-use model::Register;
+
 use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{ImageOperands, Op as Spv};
 
@@ -7,18 +7,14 @@ use crate::Result;
 use crate::program::{Slot, TextureRead, TextureReadKind};
 
 impl Lowering<'_> {
-    fn registers(&self, line: &Instruction, index: usize) -> Result<Vec<Register>> {
-        self.resources.get(&id(line, index)?).cloned().ok_or_else(|| unknown(line))
-    }
-
     pub(super) fn image(&mut self, line: &Instruction) -> Result<Vec<Slot>> {
-        let (result, mut registers) = (line.result_id.unwrap_or(0), self.registers(line, 0)?);
-        if let opcode @ (Spv::SampledImage | Spv::Image) = line.class.opcode {
-            registers.extend(if opcode == Spv::SampledImage { self.registers(line, 1)? } else { Vec::new() });
-            self.resources.insert(result, registers);
-            return Ok(Vec::new());
+        let (result, handles) = (line.result_id.unwrap_or(0), self.operand(line, 0)?);
+        match line.class.opcode {
+            Spv::SampledImage => return Ok(self.operands_from(line, 0)?.concat()),
+            Spv::Image => return Ok(handles[..1].into()),
+            _ => {}
         }
-        let zero = self.program.constant(0);
+        let zero = self.program.constant(0u32);
         let (mut level, mut offsets) = (zero, vec![zero; 2]);
         let flags = line.operands.iter().enumerate().find_map(|(at, operand)| {
             if let Operand::ImageOperands(flags) = operand { Some((at, *flags)) } else { None }
@@ -32,7 +28,7 @@ impl Lowering<'_> {
                 _ => return Err(unknown(line)),
             }
         }
-        let kind = match (line.class.opcode, registers.get(1).copied()) {
+        let kind = match (line.class.opcode, handles.get(1).copied()) {
             (Spv::ImageQuerySizeLod, _) => TextureReadKind::Size { level: self.scalar(line, 1)? },
             (Spv::ImageFetch, _) => TextureReadKind::Load { level },
             (Spv::ImageSampleExplicitLod, Some(sampler)) => TextureReadKind::Sample { sampler, level },
@@ -46,9 +42,10 @@ impl Lowering<'_> {
             }
             _ => return Err(unknown(line)),
         };
-        let coordinate = self.operand(line, 1)?.first_chunk().copied().unwrap_or([zero; 2]);
+        let given = self.operand(line, 1)?;
+ let coordinate = [0, 1, 2].map(|axis| given.get(axis).copied().unwrap_or(zero));
         let read = |&offset: &[Slot; 2]| {
-            self.program.texture(TextureRead { texture: registers[0], coordinate, offset, kind })
+            self.program.texture(TextureRead { texture: handles[0], coordinate, offset, kind })
         };
         let texels: Vec<[Slot; 4]> = offsets.as_chunks().0.iter().map(read).collect();
         let mut components: Vec<Slot> = match texels[..] {

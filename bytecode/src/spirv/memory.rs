@@ -1,12 +1,21 @@
 //! Variables, buffers and the pointers into them.
 
-use model::{Register, RegisterClass};
+use model::RegisterClass;
 use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{BuiltIn, Decoration, Op as Spv, StorageClass};
 
-use super::{Lowering, id, unknown};
-use crate::program::{Op, Slot, SystemValue};
+use super::{Lowering, id, literal, unknown};
+use crate::program::{Location, Slot, SystemValue};
 use crate::{Result, alu, unsupported};
+
+/// As a struct's member declares it for the matrices in it. `None` outside any.
+pub(super) type MatrixLayout = Option<(u32, Major)>;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Major {
+    Row,
+    Column,
+}
 
 impl<'a> Lowering<'a> {
     /// The value of a decoration on `target`, or on one of its members.
@@ -30,87 +39,92 @@ impl<'a> Lowering<'a> {
         id(self.definition(self.type_of(pointer)?)?, 1)
     }
 
+    fn storage_class(&self, pointer: u32) -> Result<StorageClass> {
+        let ty = self.definition(self.type_of(pointer)?)?;
+        if let Some(&Operand::StorageClass(class)) = ty.operands.first() { Ok(class) } else { Err(unknown(ty)) }
+    }
+
+    fn is_in_buffer(&self, pointer: u32) -> Result<bool> {
+        Ok(matches!(self.storage_class(pointer)?, StorageClass::StorageBuffer | StorageClass::Uniform))
+    }
+
     pub(super) fn memory(&mut self, line: &Instruction) -> Result<Vec<Slot>> {
         let result = line.result_id.unwrap_or(0);
-        if line.class.opcode == Spv::Variable {
-            return self.variable(line, result).map(|address| vec![address]);
-        }
-        let (pointer, address) = (id(line, 0)?, self.scalar(line, 0)?);
-        let (ty, resource) = (
-            self.pointee(pointer)?,
-            self.resources.get(&pointer).and_then(|registers| registers.first()).copied(),
-        );
-        let is_packed =
-            matches!(self.definition(ty)?.class.opcode, Spv::TypeInt | Spv::TypeFloat | Spv::TypeVector);
-        match (line.class.opcode, resource) {
-            (Spv::AccessChain | Spv::InBoundsAccessChain, _) => {
-                self.resources.extend(resource.map(|register| (result, vec![register])));
-                self.access_chain(line, ty, address, resource.is_some()).map(|address| vec![address])
-            }
-            (Spv::Load, Some(handle)) if self.size(ty)? == 0 => {
-                self.resources.insert(result, vec![handle]);
+        match line.class.opcode {
+            Spv::Variable => self.variable(line, result),
+            Spv::Load if self.storage_class(id(line, 0)?)? == StorageClass::UniformConstant => Ok(vec![self.scalar(line, 0)?]),
+            Spv::Load => Ok(self.locations(line)?.into_iter().map(|location| self.program.load(location, 0)).collect()),
+            Spv::Store => {
+                let value = self.operand(line, 1)?;
+                self.locations(line)?.into_iter().zip(value).for_each(|(location, from)| self.program.store(location, 0, from));
                 Ok(Vec::new())
             }
-            (Spv::Load, Some(buffer)) if is_packed => {
-                Ok((0..self.size(ty)?).map(|word| self.program.buffer_load(buffer, address, word)).collect())
-            }
-            (Spv::Store, Some(buffer)) if is_packed => {
-                self.operand(line, 1)?
-                    .into_iter()
-                    .enumerate()
-                    .for_each(|(word, from)| self.program.buffer_store(buffer, address, word, from));
-                Ok(Vec::new())
-            }
-            (Spv::Load, None) => {
-                let words = 0..self.size(ty)? as u32;
-                let load = |word| {
-                    let address = self.program.compute_with(alu::ADD, address, word);
-                    self.program.produce(|to| Op::Load { to, address })
-                };
-                Ok(words.map(load).collect())
-            }
-            (Spv::Store, None) => {
-                self.operand(line, 1).map(|value| self.store(address, &value)).map(|()| Vec::new())
-            }
-            _ => Err(unknown(line)),
+            _ => self.access_chain(line, result),
         }
     }
 
-    fn store(&mut self, address: Slot, value: &[Slot]) {
-        for (word, &from) in (0..).zip(value) {
-            let address = self.program.compute_with(alu::ADD, address, word);
-            self.program.ops.push(Op::Store { address, from });
+    /// Of each scalar behind the pointer that is the first operand.
+    fn locations(&mut self, line: &Instruction) -> Result<Vec<Location>> {
+        let (pointer, &[resource, address]) = (id(line, 0)?, self.operand(line, 0)?.as_slice()) else { return Err(unknown(line)) };
+        let ty = self.pointee(pointer)?;
+        if !self.is_in_buffer(pointer)? {
+            return Ok((0..self.size(ty)? as u32).map(|cell| self.program.moved(Location::Cell(address), cell)).collect());
+        }
+        let mut scalars = Vec::new();
+        self.lay_out(ty, self.matrix_layouts.get(&pointer).copied().flatten(), 0, &mut scalars)?;
+        Ok(scalars.into_iter().map(|(byte, bits)| self.program.moved(Location::Buffer { resource, address, bits }, byte)).collect())
+    }
+
+    /// Adds the first byte and the width of each scalar of a `ty` that starts at `start`.
+    fn lay_out(&self, ty: u32, layout: MatrixLayout, start: u32, scalars: &mut Vec<(u32, u32)>) -> Result<()> {
+        let whole = self.definition(ty)?;
+        match whole.class.opcode {
+            Spv::TypeInt | Spv::TypeFloat => scalars.push((start, literal(whole, 0)?)),
+            Spv::TypeStruct => {
+                for member in 0..whole.operands.len() {
+                    let (offset, layout) = self.member_layout(ty, member as u32)?;
+                    self.lay_out(id(whole, member)?, layout, start + offset, scalars)?;
+                }
+            }
+            _ => {
+                let (part, stride) = (id(whole, 0)?, self.stride(ty, layout)?);
+                (0..self.size(ty)? / self.size(part)?.max(1)).try_for_each(|at| self.lay_out(part, layout, start + at as u32 * stride, scalars))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn member_layout(&self, ty: u32, member: u32) -> Result<(u32, MatrixLayout)> {
+        let by_row = [Operand::IdRef(ty), Operand::LiteralBit32(member), Operand::Decoration(Decoration::RowMajor)];
+        let major = if self.module.annotations.iter().any(|line| line.operands == by_row) { Major::Row } else { Major::Column };
+        Ok((self.number(ty, Some(member), Decoration::Offset)?, self.number(ty, Some(member), Decoration::MatrixStride).ok().map(|stride| (stride, major))))
+    }
+
+    /// The bytes between the parts of an array, a matrix or a vector in a buffer.
+    fn stride(&self, ty: u32, layout: MatrixLayout) -> Result<u32> {
+        match (self.definition(ty)?.class.opcode, layout) {
+            (Spv::TypeMatrix, Some((stride, Major::Column))) | (Spv::TypeVector, Some((stride, Major::Row))) => Ok(stride),
+            (Spv::TypeMatrix | Spv::TypeVector, _) => Ok(literal(self.scalar_type(ty)?, 0)? / 8),
+            _ => self.number(ty, None, Decoration::ArrayStride),
         }
     }
 
-    fn variable(&mut self, line: &Instruction, variable: u32) -> Result<Slot> {
-        let value = match line.operands.first() {
-            Some(Operand::StorageClass(StorageClass::Function | StorageClass::Private)) => {
-                self.operands_from(line, 1)?.concat()
-            }
-            Some(Operand::StorageClass(StorageClass::Input)) => self.built_in(variable)?,
-            Some(Operand::StorageClass(
-                StorageClass::StorageBuffer | StorageClass::Uniform | StorageClass::UniformConstant,
-            )) => {
-                let (binding, space) = (
-                    self.number(variable, None, Decoration::Binding)?,
-                    self.number(variable, None, Decoration::DescriptorSet)?,
-                );
-                let class = RegisterClass::ALL
-                    .into_iter()
-                    .rfind(|class| class.first_binding() <= binding)
-                    .unwrap_or(RegisterClass::Constants);
-                self.resources.insert(
-                    variable,
-                    vec![Register { class, index: binding - class.first_binding(), space }],
-                );
-                return Ok(self.program.constant(0));
+    fn variable(&mut self, line: &Instruction, variable: u32) -> Result<Vec<Slot>> {
+        let zero = self.program.constant(0u32);
+        let (class, size) = (self.storage_class(variable)?, self.size(self.pointee(variable)?));
+        let (address, value) = match class {
+            StorageClass::Function | StorageClass::Private => (self.program.allocate(size?, &[])?, self.operands_from(line, 1)?.concat()),
+            StorageClass::Workgroup => (self.program.allocate_shared(size?)?, self.operands_from(line, 1)?.concat()),
+            StorageClass::Input => (self.program.allocate(size?, &[])?, self.built_in(variable)?),
+            StorageClass::StorageBuffer | StorageClass::Uniform | StorageClass::UniformConstant => {
+                let (binding, space) = (self.number(variable, None, Decoration::Binding)?, self.number(variable, None, Decoration::DescriptorSet)?);
+                let class = RegisterClass::ALL.into_iter().rfind(|class| class.first_binding() <= binding).unwrap_or(RegisterClass::Constants);
+                return Ok(vec![self.program.resource(class, binding - class.first_binding(), space), zero]);
             }
             _ => return Err(unknown(line)),
         };
-        let address = self.program.allocate(self.size(self.pointee(variable)?)?, &[])?;
-        self.store(address, &value);
-        Ok(address)
+        self.program.store_all(Location::Cell(address), &value);
+        Ok(vec![zero, address])
     }
 
     fn built_in(&mut self, variable: u32) -> Result<Vec<Slot>> {
@@ -125,39 +139,57 @@ impl<'a> Lowering<'a> {
             }
             Some(Operand::BuiltIn(BuiltIn::SubgroupLocalInvocationId)) => vec![SystemValue::Lane],
             Some(Operand::BuiltIn(BuiltIn::SubgroupSize)) => vec![SystemValue::WaveSize],
+            Some(Operand::BuiltIn(BuiltIn::SubgroupLtMask)) => {
+                let lane = self.program.system(SystemValue::Lane);
+                return Ok([0, 32, 64, 96].map(|first| self.program.compute_with(|o| alu::low_bits(o.raw[0].saturating_sub(o.raw[1])), lane, first)).into());
+            }
             other => return Err(unsupported(format!("the input {other:?}"))),
         };
         Ok(values.into_iter().map(|value| self.program.system(value)).collect())
     }
 
-    fn access_chain(
-        &mut self,
-        line: &Instruction,
-        mut ty: u32,
-        mut address: Slot,
-        in_buffer: bool,
-    ) -> Result<Slot> {
+    fn access_chain(&mut self, line: &Instruction, result: u32) -> Result<Vec<Slot>> {
+        let (pointer, &[resource, mut address]) = (id(line, 0)?, self.operand(line, 0)?.as_slice()) else { return Err(unknown(line)) };
+        let (mut ty, mut layout) = (self.pointee(pointer)?, self.matrix_layouts.get(&pointer).copied().flatten());
+        let in_buffer = self.is_in_buffer(pointer)?;
         for step in 1..line.operands.len() {
             let whole = self.definition(ty)?;
             if whole.class.opcode == Spv::TypeStruct {
                 let member = self.constant(id(line, step)?)?;
-                let before = if in_buffer {
-                    self.number(ty, Some(member), Decoration::Offset)?
-                } else {
-                    self.part(ty, member as usize)?.1 as u32
-                };
-                (ty, address) =
-                    (id(whole, member as usize)?, self.program.compute_with(alu::ADD, address, before));
-                continue;
+                let before;
+                (before, layout) = if in_buffer { self.member_layout(ty, member)? } else { (self.part(ty, member as usize)?.1 as u32, None) };
+                (ty, address) = (id(whole, member as usize)?, self.program.compute_with(alu::ADD, address, before));
+            } else {
+                let stride = if in_buffer { self.stride(ty, layout)? } else { self.size(id(whole, 0)?)? as u32 };
+                let index = self.scalar(line, step)?;
+                (ty, address) = (id(whole, 0)?, self.program.advanced(address, index, stride));
             }
-            let stride = match (in_buffer, whole.class.opcode) {
-                (false, _) => self.size(id(whole, 0)?)? as u32,
-                (true, Spv::TypeVector) => 4,
-                (true, _) => self.number(ty, None, Decoration::ArrayStride)?,
-            };
-            let (index, stride) = (self.scalar(line, step)?, self.program.constant(stride));
-            (ty, address) = (id(whole, 0)?, self.program.compute(alu::MAD, &[index, stride, address]));
         }
-        Ok(address)
+        self.matrix_layouts.insert(result, layout);
+        Ok(vec![resource, address])
+    }
+
+    /// The operands after the pointer are a scope and one or two sets of semantics.
+    pub(super) fn atomic(&mut self, line: &Instruction) -> Result<Vec<Slot>> {
+        let [location] = self.locations(line)?[..] else { return Err(unknown(line)) };
+        let function = match line.class.opcode {
+            Spv::AtomicLoad => return Ok(vec![self.program.load(location, 0)]),
+            Spv::AtomicCompareExchange => {
+                let (value, compared) = (self.scalar(line, 4)?, self.scalar(line, 5)?);
+                return Ok(vec![self.program.atomic(alu::COMPARE_EXCHANGE, location, value, Some(compared))]);
+            }
+            Spv::AtomicStore | Spv::AtomicExchange => alu::EXCHANGE,
+            Spv::AtomicIAdd => alu::ADD,
+            Spv::AtomicAnd => alu::AND,
+            Spv::AtomicOr => alu::OR,
+            Spv::AtomicXor => alu::XOR,
+            Spv::AtomicSMin => alu::SIGNED_MIN,
+            Spv::AtomicSMax => alu::SIGNED_MAX,
+            Spv::AtomicUMin => alu::UNSIGNED_MIN,
+            Spv::AtomicUMax => alu::UNSIGNED_MAX,
+            _ => return Err(unknown(line)),
+        };
+        let value = self.scalar(line, 3)?;
+        Ok(vec![self.program.atomic(function, location, value, None)])
     }
 }

@@ -1,14 +1,14 @@
-//! SPIR-V: functions and structured control flow, on 32-bit and boolean scalars and their composites.
+//! SPIR-V: functions and structured control flow.
 
 mod arithmetic;
+mod composite;
 mod image;
 mod memory;
 mod wave;
-mod wide;
 
 use std::collections::{HashMap, HashSet};
 
-use model::Register;
+
 use rspirv::dr::{Block, Function, Instruction, Module, Operand};
 use rspirv::spirv::Op as Spv;
 
@@ -21,28 +21,25 @@ struct Lowering<'a> {
     module: &'a Module,
     program: Program,
     definitions: HashMap<u32, &'a Instruction>,
-    /// Each value's scalars. A pointer has one: a word's address, or a byte's in a buffer.
+    /// Each value's scalars. A pointer has two: a resource if it points into one, and an address.
     values: HashMap<u32, Vec<Slot>>,
     /// What a phi is about to become, and what a function returns.
     incoming: HashMap<u32, Vec<Slot>>,
-    /// What a pointer into a buffer, an image or a sampler stands for. A sampled image has two.
-    resources: HashMap<u32, Vec<Register>>,
+    /// For each pointer into a buffer, how the matrices behind it lie.
+ matrix_layouts: HashMap<u32, memory::MatrixLayout>,
     labels: HashMap<u32, Label>,
 }
 
 pub(crate) fn lower(words: &[u32]) -> Result<Program> {
     let module = rspirv::dr::load_words(words).map_err(unsupported)?;
     let definitions = module.all_inst_iter().filter_map(|line| Some((line.result_id?, line))).collect();
-    let (values, incoming, resources, labels) = Default::default();
+    let (values, incoming, matrix_layouts, labels) = Default::default();
     let mut lowering = Lowering {
         module: &module,
         program: Program::default(),
         definitions,
         values,
-        incoming,
-        resources,
-        labels,
-    };
+        incoming, matrix_layouts, labels };
     module
         .types_global_values
         .iter()
@@ -127,11 +124,10 @@ impl<'a> Lowering<'a> {
     fn size(&self, ty: u32) -> Result<usize> {
         let line = self.definition(ty)?;
         let size = match line.class.opcode {
-            Spv::TypeVoid | Spv::TypeImage | Spv::TypeSampler | Spv::TypeSampledImage => 0,
-            Spv::TypeBool | Spv::TypePointer => 1,
-            Spv::TypeInt | Spv::TypeFloat if literal(line, 0)? == 32 => 1,
-            Spv::TypeInt if literal(line, 0)? == 64 => 2,
-            Spv::TypeVector => self.size(id(line, 0)?)? * literal(line, 1)? as usize,
+            Spv::TypeVoid => 0,
+ Spv::TypeBool | Spv::TypeInt | Spv::TypeFloat | Spv::TypeImage | Spv::TypeSampler => 1,
+ Spv::TypePointer | Spv::TypeSampledImage => 2,
+ Spv::TypeVector | Spv::TypeMatrix => self.size(id(line, 0)?)? * literal(line, 1)? as usize,
             Spv::TypeArray => self.size(id(line, 0)?)? * self.constant(id(line, 1)?)? as usize,
             Spv::TypeStruct => line
                 .operands
@@ -142,6 +138,21 @@ impl<'a> Lowering<'a> {
             _ => return Err(unknown(line)),
         };
         if size <= MAX_SCALARS { Ok(size) } else { Err(unsupported("so large a type")) }
+    }
+
+    /// The type of a value's first scalar.
+    fn scalar_type(&self, ty: u32) -> Result<&'a Instruction> {
+        let line = self.definition(ty)?;
+        match line.class.opcode {
+            Spv::TypeVector | Spv::TypeMatrix | Spv::TypeArray | Spv::TypeStruct => self.scalar_type(id(line, 0)?),
+            _ => Ok(line),
+        }
+    }
+
+    /// The width of a value's first scalar.
+    fn bits(&self, value: u32) -> Result<u32> {
+        let scalar = self.scalar_type(self.type_of(value)?)?;
+        if matches!(scalar.class.opcode, Spv::TypeInt | Spv::TypeFloat) { literal(scalar, 0) } else { Ok(32) }
     }
 
     /// The type of a composite's `index`th part, and how many scalars come before it.
@@ -185,10 +196,6 @@ impl<'a> Lowering<'a> {
         (first..line.operands.len()).map(|index| self.operand(line, index)).collect()
     }
 
-    fn assign(&mut self, to: &[Slot], from: &[Slot]) {
-        to.iter().zip(from).for_each(|(&to, &from)| self.program.copy(to, from));
-    }
-
     fn label(&mut self, id: u32) -> Label {
         *self.labels.entry(id).or_insert_with(|| self.program.label())
     }
@@ -211,7 +218,7 @@ impl<'a> Lowering<'a> {
                     (0..phi.operands.len()).step_by(2).find(|&edge| id(phi, edge + 1) == Ok(own))
                 {
                     let (to, from) = (self.incoming(phi.result_id.unwrap_or(0))?, self.operand(phi, edge)?);
-                    self.assign(&to, &from);
+                    self.program.copy_all(&to, &from);
                 }
             }
             self.terminator(last, function_id)?;
@@ -230,14 +237,14 @@ impl<'a> Lowering<'a> {
             Spv::Switch => {
                 let selector = self.scalar(line, 0)?;
                 for case in (2..line.operands.len()).step_by(2) {
-                    let target = self.label(id(line, case + 1)?);
-                    self.program.jump_if_equal(selector, literal(line, case)?, target);
+                    let (value, target) = (self.program.constant(literal(line, case)?), self.label(id(line, case + 1)?));
+ self.program.jump_if_equal(self.bits(id(line, 0)?)?, selector, value, target);
                 }
                 Op::Jump(self.label(id(line, 1)?))
             }
             Spv::ReturnValue => {
                 let (to, from) = (self.incoming(function)?, self.operand(line, 0)?);
-                self.assign(&to, &from);
+                self.program.copy_all(&to, &from);
                 Op::Return
             }
             Spv::Return | Spv::Unreachable => Op::Return,
@@ -253,18 +260,22 @@ impl<'a> Lowering<'a> {
             Spv::SelectionMerge | Spv::LoopMerge | Spv::Line | Spv::NoLine | Spv::Nop | Spv::Undef => {
                 return Ok(());
             }
-            _ if self.involves_wide(line) => self.wide(line)?,
-            Spv::Constant => vec![self.program.constant(literal(line, 0)?)],
-            Spv::ConstantTrue => vec![self.program.constant(1)],
+            Spv::ControlBarrier | Spv::MemoryBarrier => return Ok(()),
+            // Debug information.
+            Spv::ExtInst if self.size(self.type_of(result)?)? == 0 => return Ok(()),
+            Spv::Constant if let [Operand::LiteralBit64(value)] = line.operands[..] => vec![self.program.constant(value)],
+            Spv::Constant => vec![self.program.constant(u64::from(literal(line, 0)?) & crate::alu::low_bits(self.bits(result)?.into()))],
+            Spv::ConstantTrue => vec![self.program.constant(1u32)],
             Spv::ConstantFalse | Spv::ConstantNull => {
-                vec![self.program.constant(0); self.size(self.type_of(result)?)?]
+                vec![self.program.constant(0u32); self.size(self.type_of(result)?)?]
             }
             Spv::Phi => self.incoming(result)?,
             Spv::FunctionCall => self.call(line)?,
             Spv::Variable | Spv::Load | Spv::Store | Spv::AccessChain | Spv::InBoundsAccessChain => {
                 self.memory(line)?
             }
-            _ if line.class.opname.starts_with("GroupNonUniform") => self.wave(line)?,
+            _ if line.class.opname.starts_with("Atomic") => self.atomic(line)?,
+ _ if line.class.opname.starts_with("GroupNonUniform") => self.wave(line)?,
             _ if line.class.opname.contains("Image") => self.image(line)?,
             _ => self.arithmetic(line)?,
         };
@@ -273,7 +284,7 @@ impl<'a> Lowering<'a> {
             if to.len() != slots.len() {
                 return Err(unknown(line));
             }
-            self.assign(&to, &slots);
+            self.program.copy_all(&to, &slots);
         }
         Ok(())
     }
@@ -287,11 +298,9 @@ impl<'a> Lowering<'a> {
             .find(|function| function.def_id() == Some(callee))
             .ok_or_else(|| unknown(line))?;
         for (index, parameter) in (1..).zip(&function.parameters) {
-            if self.resources.contains_key(&id(line, index)?) {
-                return Err(unsupported("a resource as an argument"));
-            }
+            
             let (to, from) = (self.value(parameter.result_id.unwrap_or(0))?, self.operand(line, index)?);
-            self.assign(&to, &from);
+            self.program.copy_all(&to, &from);
         }
         let start = self.label(callee);
         self.program.ops.push(Op::Call(start));

@@ -6,7 +6,7 @@ use crate::Result;
 use crate::alu::{self, Compute, fold};
 use crate::program::{Lanes, Slot, SystemValue, WaveOp};
 
-fn combination(opcode: Spv) -> Option<(Compute, u32)> {
+fn combination(opcode: Spv) -> Option<fold::Fold> {
     Some(match opcode {
         Spv::GroupNonUniformIAdd => fold::SUM,
         Spv::GroupNonUniformIMul => fold::PRODUCT,
@@ -18,8 +18,8 @@ fn combination(opcode: Spv) -> Option<(Compute, u32)> {
         Spv::GroupNonUniformUMax => fold::GREATEST_UNSIGNED,
         Spv::GroupNonUniformFMin => fold::LEAST_FLOAT,
         Spv::GroupNonUniformFMax => fold::GREATEST_FLOAT,
-        Spv::GroupNonUniformBitwiseAnd | Spv::GroupNonUniformAll => fold::ALL,
-        Spv::GroupNonUniformBitwiseOr | Spv::GroupNonUniformAny => fold::ANY,
+        Spv::GroupNonUniformBitwiseAnd | Spv::GroupNonUniformLogicalAnd | Spv::GroupNonUniformAll => fold::ALL,
+        Spv::GroupNonUniformBitwiseOr | Spv::GroupNonUniformLogicalOr | Spv::GroupNonUniformAny => fold::ANY,
         Spv::GroupNonUniformBitwiseXor => fold::PARITY,
         _ => return None,
     })
@@ -37,45 +37,33 @@ impl Lowering<'_> {
             _ => (Lanes::All, 1),
         };
         let (value, first) = (self.operand(line, at)?, self.scalar(line, at)?);
+        let (bits, scalar) = (self.bits(id(line, at)?)?, self.scalar_type(self.type_of(id(line, at)?)?)?.class.opcode);
+        let last = self.scalar(line, line.operands.len() - 1)?;
         let op = match (opcode, combination(opcode)) {
-            (_, Some((combine, identity))) => WaveOp::Fold { combine, identity, lanes },
+            // A cluster's size.
+            (_, Some(_)) if line.operands.len() > at + 1 => return Err(unknown(line)),
+            (_, Some(fold)) => WaveOp::Fold(fold, lanes),
             (Spv::GroupNonUniformBroadcastFirst, _) => WaveOp::First,
-            (Spv::GroupNonUniformBroadcast | Spv::GroupNonUniformShuffle, _) => {
-                WaveOp::At(self.scalar(line, 2)?)
-            }
-            // A quad swap's direction, from 0 to 2, is one less than its mask.
-            (Spv::GroupNonUniformShuffleXor | Spv::GroupNonUniformQuadSwap, _) => {
-                let (lane, mask) = (self.program.system(SystemValue::Lane), self.scalar(line, 2)?);
-                let mask = self.program.compute_with(
-                    alu::ADD,
-                    mask,
-                    (opcode == Spv::GroupNonUniformQuadSwap).into(),
-                );
-                WaveOp::At(self.program.compute(alu::XOR, &[lane, mask]))
-            }
-            (Spv::GroupNonUniformBallot, _) => {
-                return Ok((0..4).map(|word| self.program.wave(WaveOp::Ballot(word), first)).collect());
-            }
+            (Spv::GroupNonUniformBroadcast | Spv::GroupNonUniformShuffle, _) => WaveOp::At(last),
+            (Spv::GroupNonUniformShuffleXor, _) => self.program.lane_from(alu::XOR, last),
+            (Spv::GroupNonUniformQuadSwap, _) => self.program.quad_neighbour(last),
+            (Spv::GroupNonUniformQuadBroadcast, _) => self.program.quad_lane(last),
+            (Spv::GroupNonUniformBallot, _) => return Ok(self.program.ballot(first)),
             (Spv::GroupNonUniformBallotBitCount, _) => return Ok(vec![self.count_ballot(&value, lanes)]),
-            (Spv::GroupNonUniformAllEqual, _) if value.len() == 1 => {
-                let is_float = self.definition(self.type_of(id(line, 1)?)?)?.class.opcode == Spv::TypeFloat;
-                return Ok(vec![
-                    self.program.all_equal(if is_float { alu::FLOAT_EQUAL } else { alu::EQUAL }, first),
-                ]);
+            (Spv::GroupNonUniformAllEqual, _) => {
+                let same: Vec<Slot> = value.into_iter().map(|component| self.program.all_equal(scalar == Spv::TypeFloat, bits, component)).collect();
+                return Ok(self.program.reduce(1, alu::AND, &same));
             }
             _ => return Err(unknown(line)),
         };
-        Ok(value.into_iter().map(|component| self.program.wave(op, component)).collect())
+        Ok(value.into_iter().map(|component| self.program.wave(op, if scalar == Spv::TypeBool { 1 } else { bits }, component)).collect())
     }
 
     fn count_ballot(&mut self, ballot: &[Slot], lanes: Lanes) -> Slot {
-        let end =
-            self.program.system(if lanes == Lanes::All { SystemValue::WaveSize } else { SystemValue::Lane });
+        let end = self.program.system(if lanes == Lanes::All { SystemValue::WaveSize } else { SystemValue::Lane });
         let end = self.program.compute_with(alu::ADD, end, (lanes == Lanes::UpToOwn).into());
-        let add_word: Compute = |[total, word, end, start]| {
-            total + alu::UNSIGNED_FIELD([word, 0, end.saturating_sub(start).min(32), 0]).count_ones()
-        };
-        (0..).step_by(32).zip(ballot).fold(self.program.constant(0), |total, (start, &word)| {
+        let add_word: Compute = |o| o.raw[0] + u64::from((o.unsigned(1) & alu::low_bits(o.raw[2].saturating_sub(o.raw[3]))).count_ones());
+        (0u32..).step_by(32).zip(ballot).fold(self.program.constant(0u32), |total, (start, &word)| {
             let start = self.program.constant(start);
             self.program.compute(add_word, &[total, word, end, start])
         })

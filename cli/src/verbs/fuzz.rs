@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::time::Duration;
 
 use corpus::Store;
-use harness::{Campaign, CampaignEnd, Event, Shard};
+use harness::{Campaign, CampaignEnd, Census, Event, Shard};
 use indicatif::ProgressBar;
 use model::{CampaignSummary, Finding, Outcome, PipelineTally};
 use serde_json::json;
@@ -31,7 +31,7 @@ pub struct Arguments {
     /// How many jobs run at once [default: one for each core]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
-    /// Feature sets: wave, gather, builtin-structs, or none [default: all]
+    /// Feature sets: wave, gather, builtin-structs, types, matrices, functions, memory, intrinsics, or none [default: all]
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     features: Option<Vec<String>>,
     /// Run only part I of N, counted from 1. All parts need the same seed
@@ -40,6 +40,9 @@ pub struct Arguments {
     /// Store failing cases as they are
     #[arg(long)]
     no_reduce: bool,
+    /// Also show how many programs had each construct, and each pair of them
+    #[arg(long)]
+    constructs: bool,
 }
 
 pub async fn run(
@@ -70,13 +73,15 @@ pub async fn run(
     let progress = Progress::start();
     let end = campaign.run(&lab, &store, interrupt, &|event| progress.show(&event)).await;
     progress.bar.finish_and_clear();
-    let CampaignEnd { summary, findings } = end?;
+    let CampaignEnd { summary, findings, census } = end?;
 
     let new = findings.iter().filter(|(_, new)| *new).count();
     let findings: Vec<Finding> = findings.into_iter().map(|(finding, _)| finding).collect();
+    let census = arguments.constructs.then_some(&census);
     if settings.json {
-        output::json(&as_json(&summary, &findings, new));
+        output::json(&as_json(&summary, &findings, new, census));
     } else {
+        census.into_iter().for_each(show_census);
         show(&summary, &findings, new, settings);
     }
     if new > 0 {
@@ -148,20 +153,32 @@ fn totals(summary: &CampaignSummary) -> String {
     )
 }
 
-fn as_json(summary: &CampaignSummary, findings: &[Finding], new: usize) -> serde_json::Value {
+fn as_json(summary: &CampaignSummary, findings: &[Finding], new: usize, census: Option<&Census>) -> serde_json::Value {
     let executed: serde_json::Map<_, _> =
         summary.pipelines.iter().map(|(name, tally)| (name.to_string(), tally.executed.into())).collect();
-    json!({
+    let mut object = json!({
         "seed": summary.seed,
         "adapter": summary.adapter,
         "programs": summary.programs,
+        "input_sets": summary.input_sets,
         "jobs": summary.total(|tally| tally.jobs),
         "executed": executed,
         "seconds": summary.seconds,
         "pipelines": summary.pipelines,
         "new": new,
         "findings": findings,
-    })
+    });
+    if let Some(census) = census {
+        (object["constructs"], object["pairs"]) = (census.constructs().collect(), census.pairs().collect());
+    }
+    object
+}
+
+fn show_census(census: &Census) {
+    let row = |(name, count): (String, u64)| [name, count.to_string()];
+    output::table(["construct", "programs"], census.constructs().map(row));
+    let (seen, unseen): (Vec<_>, Vec<_>) = census.pairs().partition(|&(_, count)| count > 0);
+    say(format!("\n{} pairs occurred and {} did not. --json counts each.\n", seen.len(), unseen.len()));
 }
 
 fn show(summary: &CampaignSummary, findings: &[Finding], new: usize, settings: &Settings) {

@@ -18,7 +18,7 @@ pub struct Arguments {
     /// The folder to write them to
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// Feature sets: wave, gather, builtin-structs, or none [default: all]
+    /// Feature sets: wave, gather, builtin-structs, types, matrices, functions, memory, intrinsics, or none [default: all]
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     features: Option<Vec<String>>,
 }
@@ -29,7 +29,7 @@ pub async fn run(arguments: Arguments, settings: &Settings) -> anyhow::Result<Ex
     fs_err::create_dir_all(&arguments.out)?;
     let mut files = Vec::new();
     for number in 0..arguments.count {
-        let case = programs.generate(number)?;
+        let case = programs.generate(number)?.case;
         for extension in ["hlsl", "test"] {
             let path = arguments.out.join(format!("{}-{number:05}.{extension}", arguments.seed));
             corpus::write_case(&path, &case)?;

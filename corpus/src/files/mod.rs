@@ -15,6 +15,9 @@ pub use write_test::to_test;
 
 const MAX_FILE_BYTES: u64 = 16 << 20;
 
+/// Starts a comment in a test. The format has no field for it.
+const WAVE_SIZE_MARK: &str = "# WAVE-SIZE:";
+
 #[derive(Debug, thiserror::Error)]
 pub enum FileError {
     #[error(transparent)]

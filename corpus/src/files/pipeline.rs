@@ -14,6 +14,44 @@ pub(super) struct Pipeline {
     pub results: Vec<Check>,
     pub descriptor_sets: Vec<DescriptorSet>,
     pub dispatch_parameters: Option<DispatchParameters>,
+    #[serde(default)]
+    pub acceleration_structures: AccelerationStructures,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub(super) struct AccelerationStructures {
+    pub blas: Vec<Geometry>,
+    pub tlas: Vec<Scene>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase", deny_unknown_fields)]
+pub(super) struct Geometry {
+    pub name: String,
+    pub triangles: [Triangles; 1],
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase", deny_unknown_fields)]
+pub(super) struct Triangles {
+    pub vertex_buffer: String,
+    pub vertex_format: String,
+    pub vertex_stride: u32,
+    pub vertex_count: usize,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase", deny_unknown_fields)]
+pub(super) struct Scene {
+    pub name: String,
+    pub instances: [Instance; 1],
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "UPPERCASE", deny_unknown_fields)]
+pub(super) struct Instance {
+    pub blas: String,
 }
 
 #[derive(Deserialize)]
@@ -65,6 +103,8 @@ pub(super) enum Format {
 pub(super) struct Extent {
     pub width: u32,
     pub height: u32,
+    /// An array's or a cube's layers.
+    pub depth: Option<u32>,
     pub mip_levels: Option<u32>,
 }
 

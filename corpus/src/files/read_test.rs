@@ -1,17 +1,16 @@
 use std::collections::HashSet;
 
 use model::{
-    Address, Buffer, Case, Comparison, Content, Filter, Inputs, Outputs, Resource, Sampler, TexelFormat,
-    Texture,
-};
+    Address, Buffer, Case, Comparison, Content, Filter, Inputs, Outputs, Resource, Sampler, Shape, TexelFormat, Texture, Triangle};
 
 use super::pipeline::{self, Format, Pipeline};
-use super::{Problem, command_line};
+use super::{Problem, WAVE_SIZE_MARK, command_line};
 
 const MAX_BUFFER_BYTES: u64 = 16 << 20;
 const MAX_RESOURCES: usize = 64;
 const MAX_GROUPS: u64 = 65535;
 const MAX_TEXTURE_SIDE: u32 = 8192;
+const MAX_LAYERS: u32 = 256;
 
 fn problem<T>(message: String) -> Result<T, Problem> {
     Err(Problem::Test(message))
@@ -81,7 +80,12 @@ pub(super) fn parse(text: &str, extra_flags: &[String]) -> Result<Case, Problem>
     {
         return problem(format!("`{}` or its register `{}` is bound twice", twice.name, twice.register()));
     }
-    let inputs = Inputs { resources, groups };
+    let wave_size = match text.lines().find_map(|line| line.strip_prefix(WAVE_SIZE_MARK)).map(|size| size.trim().parse()) {
+        None => None,
+        Some(Ok(size @ (4 | 8 | 16 | 32 | 64 | 128))) => Some(size),
+        Some(_) => return problem("a wave size is a power of two from 4 to 128".into()),
+    };
+    let inputs = Inputs { resources, groups, wave_size };
     let expected = Some(expected_outputs(&pipeline, &inputs)?).filter(|outputs| !outputs.is_empty());
     Ok(Case { source, flags, inputs: Some(inputs), expected })
 }
@@ -124,7 +128,8 @@ fn resource(pipeline: &Pipeline, bound: &pipeline::Resource) -> Result<Resource,
         "ByteAddressBuffer" | "StructuredBuffer" => Content::Buffer(data()?),
         "RWByteAddressBuffer" | "RWStructuredBuffer" => Content::RwBuffer(data()?),
         "ConstantBuffer" => Content::Constants(data()?),
-        "Texture2D" => Content::Texture(texture(buffer(pipeline, name)?)?),
+        kind if let Some(shape) = Shape::ALL.into_iter().find(|shape| shape.type_name() == kind) => Content::Texture(texture(buffer(pipeline, name)?, shape)?),
+        "AccelerationStructure" => Content::Scene(scene(pipeline, name)?),
         "Sampler" => Content::Sampler(sampler(pipeline, name)?),
         other => return problem(format!("the resource kind `{other}` of `{name}` is not supported")),
     };
@@ -149,7 +154,20 @@ fn sampler(pipeline: &Pipeline, name: &str) -> Result<Sampler, Problem> {
     Ok(Sampler { filter, address: given.address.unwrap_or(Address::Clamp), comparison })
 }
 
-fn texture(buffer: &pipeline::Buffer) -> Result<Texture, Problem> {
+fn scene(pipeline: &Pipeline, name: &str) -> Result<Vec<Triangle>, Problem> {
+    let pipeline::AccelerationStructures { blas, tlas } = &pipeline.acceleration_structures;
+    let instance = tlas.iter().find(|scene| scene.name == name).map(|scene| &scene.instances[0]);
+    let Some([given]) = instance.and_then(|instance| blas.iter().find(|geometry| geometry.name == instance.blas)).map(|geometry| &geometry.triangles) else {
+        return problem(format!("no TLAS is named `{name}`, or its BLAS is missing"));
+    };
+    let words = words(buffer(pipeline, &given.vertex_buffer)?)?;
+    match words.as_chunks().0.get(..given.vertex_count).map(<[[u32; 3]]>::as_chunks) {
+        Some((triangles @ [_, ..], [])) if given.vertex_format == "RGB32Float" && given.vertex_stride == 12 => Ok(triangles.into()),
+        _ => problem(format!("`{name}` needs whole triangles of packed `RGB32Float` vertices")),
+    }
+}
+
+fn texture(buffer: &pipeline::Buffer, shape: Shape) -> Result<Texture, Problem> {
     let name = &buffer.name;
     let (format, channels) = match (buffer.format, buffer.channels.unwrap_or(1)) {
         (Format::Float32, channels @ (1 | 2 | 4)) => (TexelFormat::Float, channels),
@@ -162,7 +180,7 @@ fn texture(buffer: &pipeline::Buffer) -> Result<Texture, Problem> {
             ));
         }
     };
-    let Some(pipeline::Extent { width, height, mip_levels }) = buffer.output_props else {
+    let Some(pipeline::Extent { width, height, depth, mip_levels }) = buffer.output_props else {
         return problem(format!("the texture `{name}` lacks `OutputProps`"));
     };
     let levels = mip_levels.unwrap_or(1);
@@ -173,8 +191,14 @@ fn texture(buffer: &pipeline::Buffer) -> Result<Texture, Problem> {
             "the texture `{name}` needs sides of 1 to {MAX_TEXTURE_SIDE}, and no more levels than they allow"
         ));
     }
-    let texture = Texture { format, channels, width, height, levels, words: words(buffer)? };
-    match texture.level_start(levels) {
+    let layers = match (shape, depth.unwrap_or(1)) {
+        (Shape::Flat, _) => 1,
+        (Shape::Cube, 6) if width == height => 6,
+        (Shape::Array, layers @ 1..=MAX_LAYERS) => layers,
+        _ => return problem(format!("the texture `{name}` needs a `Depth` of 1 to {MAX_LAYERS} layers, or as a cube six square ones")),
+    };
+    let texture = Texture { format, channels, width, height, levels, words: words(buffer)?, shape };
+    match texture.level_start(levels) * layers as usize {
         needed if needed == texture.words.len() => Ok(texture),
         needed => {
             problem(format!("the texture `{name}` needs {needed} values, and has {}", texture.words.len()))

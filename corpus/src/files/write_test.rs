@@ -1,11 +1,14 @@
 use model::{Buffer, Case, Content, Resource, Sampler, TexelFormat, Texture};
 
+use super::WAVE_SIZE_MARK;
+
 /// An execution test for `case`, if it has inputs. Laid out by hand, as upstream's tests are.
 pub fn to_test(case: &Case) -> Option<String> {
     let inputs = case.inputs.as_ref()?;
     let (mut buffers, mut samplers, mut results, mut bindings) =
         (String::new(), String::new(), String::new(), String::new());
-    for resource in &inputs.resources {
+    let (mut geometries, mut scenes) = (String::new(), String::new());
+ for resource in &inputs.resources {
         let entry = format!("  - Name: {}\n", quoted(&resource.name));
         match &resource.content {
             Content::Constants(data) | Content::Buffer(data) | Content::RwBuffer(data) => {
@@ -13,6 +16,13 @@ pub fn to_test(case: &Case) -> Option<String> {
             }
             Content::Texture(data) => buffers += &(entry + &texture(data)),
             Content::Sampler(data) => samplers += &(entry + &sampler(data)),
+            Content::Scene(triangles) => {
+                let (name, corners) = (quoted(&resource.name), quoted(&format!("{}.corners", resource.name)));
+                buffers += &format!("  - Name: {corners}\n    Format: Float32\n{}", data(triangles.as_flattened().as_flattened(), float));
+                let layout = format!("VertexFormat: RGB32Float, VertexStride: 12, VertexCount: {}", 3 * triangles.len());
+                geometries += &format!("    - Name: {corners}\n      Triangles: [{{ VertexBuffer: {corners}, {layout} }}]\n");
+                scenes += &format!("    - Name: {name}\n      Instances: [{{ BLAS: {corners} }}]\n");
+            }
         }
         bindings += &binding(resource);
     }
@@ -36,9 +46,11 @@ pub fn to_test(case: &Case) -> Option<String> {
         format!("DispatchParameters:\n  DispatchGroupCount: {:?}\n", inputs.groups),
         section("Buffers", &buffers),
         optional("Samplers", &samplers),
-        optional("Results", &results),
+        optional("AccelerationStructures", &(optional("  BLAS", &geometries) + &optional("  TLAS", &scenes))),
+ optional("Results", &results),
         format!("DescriptorSets:\n{}...\n#--- end\n\n", section("  - Resources", &bindings)),
-        format!("# RUN: split-file %s %t\n# RUN: %dxc_target {} -Fo %t.o %t/source.hlsl\n", case.flags),
+        inputs.wave_size.map(|size| format!("{WAVE_SIZE_MARK} {size}\n")).unwrap_or_default(),
+ format!("# RUN: split-file %s %t\n# RUN: %dxc_target {} -Fo %t.o %t/source.hlsl\n", case.flags),
         "# RUN: %offloader %t/pipeline.yaml %t.o\n".into(),
     ];
     Some(parts.concat())
@@ -68,16 +80,20 @@ fn buffer(buffer: &Buffer) -> String {
     format!("    Format: UInt32\n{stride}{content}")
 }
 
+fn float(word: u32) -> String {
+ format!("{:?}", f64::from(f32::from_bits(word)))
+}
+
 fn texture(texture: &Texture) -> String {
     let Texture { channels, width, height, levels, .. } = texture;
-    let float = |word| format!("{:?}", f64::from(f32::from_bits(word)));
+    let layers = texture.layers();
     let (format, content) = match texture.format {
         TexelFormat::Float => ("Float32", data(&texture.words, float)),
         TexelFormat::Depth => ("Depth32", data(&texture.words, float)),
         TexelFormat::Int => ("Int32", data(&texture.words, |word| word.cast_signed().to_string())),
         TexelFormat::Uint => ("UInt32", data(&texture.words, |word| word.to_string())),
     };
-    let extent = format!("{{ Width: {width}, Height: {height}, Depth: 1, MipLevels: {levels} }}");
+    let extent = format!("{{ Width: {width}, Height: {height}, Depth: {layers}, MipLevels: {levels} }}");
     format!("    Format: {format}\n    Channels: {channels}\n    OutputProps: {extent}\n{content}")
 }
 
@@ -95,7 +111,8 @@ fn binding(resource: &Resource) -> String {
         Content::Buffer(_) => "StructuredBuffer",
         Content::RwBuffer(Buffer { stride: None, .. }) => "RWByteAddressBuffer",
         Content::RwBuffer(_) => "RWStructuredBuffer",
-        Content::Texture(_) => "Texture2D",
+        Content::Texture(texture) => texture.shape.type_name(),
+ Content::Scene(_) => "AccelerationStructure",
         Content::Sampler(_) => "Sampler",
     };
     let (name, index, space) = (quoted(&resource.name), resource.index, resource.space);

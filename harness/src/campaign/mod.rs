@@ -1,13 +1,14 @@
 //! The campaign loop: generate, judge, store, reduce.
 
 mod backlog;
+mod census;
 mod programs;
 
 use std::cell::RefCell;
 use std::time::{Duration, Instant};
 
 use corpus::{CampaignId, Example, Store};
-use generators::Feature;
+use generators::{Feature, Generated};
 use model::{CampaignSummary, Case, Finding, FindingId, JobResult, Outcome};
 use oracles::Symptom;
 use tokio_util::sync::CancellationToken;
@@ -20,6 +21,7 @@ use crate::pipeline::Pipeline;
 use crate::shrink::shrink;
 
 use backlog::{Backlog, Unreduced};
+pub use census::Census;
 pub use programs::{Programs, Shard};
 
 /// A pipeline that fails this often without ever working is broken, and ends the campaign.
@@ -49,6 +51,7 @@ pub struct CampaignEnd {
     pub summary: CampaignSummary,
     /// Each finding that occurred, and whether it is new to the database.
     pub findings: Vec<(Finding, bool)>,
+ pub census: Census,
 }
 
 struct Running<'a> {
@@ -60,7 +63,8 @@ struct Running<'a> {
     numbers: RefCell<Box<dyn Iterator<Item = u64>>>,
     summary: RefCell<CampaignSummary>,
     backlog: Backlog,
-    started: Instant,
+ census: RefCell<Census>,
+ started: Instant,
     report: &'a dyn Fn(Event<'_>),
 }
 
@@ -90,15 +94,16 @@ impl Campaign {
             .chain(lab.toolchains.installed().iter().filter(|driver| driver.name() == adapter.name()));
         let toolchains: Vec<_> = used.map(|toolchain| (toolchain.name(), toolchain.origin.clone())).collect();
         let kinds: Vec<_> = self.pipelines.iter().map(Pipeline::kind).collect();
-        let running = Running {
+        let newest_minor_model = interrupt.run_until_cancelled(self.newest_minor_model(lab)).await.unwrap_or(0);
+ let running = Running {
             campaign: self,
             lab,
             store,
             id: store.start_campaign(&summary, &toolchains).await?,
-            programs: Programs::new(self.seed, &self.features, &kinds).narrowed(adapter, &self.pipelines),
+            programs: Programs::new(self.seed, &self.features, &kinds).narrowed(adapter, &self.pipelines, newest_minor_model),
             numbers: RefCell::new(Box::new(self.shard.numbers(self.runs))),
             summary: RefCell::new(summary),
-            backlog: Backlog::default(),
+            backlog: Backlog::default(), census: RefCell::default(),
             started: Instant::now(),
             report,
         };
@@ -108,7 +113,18 @@ impl Campaign {
         let summary = running.snapshot();
         store.update_campaign(running.id, &summary).await?;
         ended?;
-        Ok(CampaignEnd { summary, findings: store.findings_of(running.id).await? })
+        Ok(CampaignEnd { summary, findings: store.findings_of(running.id).await?, census: running.census.take() })
+    }
+
+    /// The newest that any version of DXC in the campaign has.
+    async fn newest_minor_model(&self, lab: &Lab) -> u8 {
+        let mut newest = None;
+        for pipeline in self.pipelines.iter().filter(|pipeline| pipeline.kind().compiler() == model::Stage::Dxc) {
+            if newest < Some(9) {
+                newest = newest.max(Some(Bench::new(lab).newest_minor_model(pipeline).await));
+            }
+        }
+        newest.unwrap_or(9)
     }
 }
 
@@ -142,18 +158,23 @@ impl Running<'_> {
     }
 
     async fn try_program(&self, bench: &mut Bench<'_>, number: u64) -> Result<()> {
-        let case = self.programs.generate(number)?;
-        let subject = Subject::new(&case);
+        let Generated { case, other_inputs } = self.programs.generate(number)?;
+        let other_cases: Vec<Case> = other_inputs.into_iter().map(|inputs| Case { inputs: Some(inputs), expected: None, ..case.clone() }).collect();
+        let (subject, others) = (Subject::new(&case), other_cases.iter().map(Subject::new).collect::<Vec<_>>());
         self.summary.borrow_mut().programs += 1;
+        self.summary.borrow_mut().input_sets += 1 + others.len() as u64;
+        if let Ok(program) = subject.reference(&Pipeline::Builtin).program() {
+            self.census.borrow_mut().count(program.constructs());
+        }
         for pipeline in self.campaign.pipelines.iter().filter(|pipeline| pipeline.takes(&case.flags)) {
-            let result = bench.judge(&subject, pipeline).await;
+            let (case, result) = bench.judge_sets(&subject, &others, pipeline).await;
             self.count(&result)?;
             if !result.outcome.is_fault() {
                 continue;
             }
-            let known = self.known_title(&case, &result).await?;
+            let known = self.known_title(case, &result).await?;
             let title = known.clone().unwrap_or_else(|| oracles::title(&result, None));
-            let example = Example { title: &title, case: &case, result: &result };
+            let example = Example { title: &title, case, result: &result };
             let (id, occurrence) = self.store.record(self.id, number, example).await?;
             (self.report)(Event::Found { id: &id, title: &title, result: &result, program: number });
             if self.campaign.reduce && known.is_none() {

@@ -1,7 +1,7 @@
 //! Which program has which number.
 
-use generators::{ENOUGH_BYTES, Feature, Settings, ShaderModel};
-use model::{Case, PipelineKind};
+use generators::{ENOUGH_BYTES, Feature, Generated, Settings, ShaderModel};
+use model::PipelineKind;
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{RngCore, SeedableRng};
 
@@ -31,19 +31,21 @@ impl Programs {
     }
 
     /// Leaves out what could not be executed or judged.
-    pub(super) fn narrowed(mut self, adapter: &Adapter, pipelines: &[Pipeline]) -> Self {
+    pub(super) fn narrowed(mut self, adapter: &Adapter, pipelines: &[Pipeline], newest_minor_model: u8) -> Self {
         let reconverges = pipelines
             .iter()
             .any(|pipeline| pipeline.kind() != PipelineKind::Fxc && pipeline.can_reconverge());
         self.settings.divergent_waves = adapter.facts.maximal_reconvergence && reconverges;
         self.settings.extended_gathers = adapter.facts.extended_gathers;
+ self.settings.wave_sizes = adapter.wave_size_choices();
+ self.settings.newest_minor_model = newest_minor_model;
         self.settings
             .features
             .retain(|&feature| feature != Feature::Wave || adapter.facts.wave_sizes.is_some());
         self
     }
 
-    pub fn generate(&self, number: u64) -> Result<Case> {
+    pub fn generate(&self, number: u64) -> Result<Generated> {
         let mut random = ChaCha8Rng::seed_from_u64(self.seed);
         random.set_stream(number);
         let mut bytes = vec![0; ENOUGH_BYTES];

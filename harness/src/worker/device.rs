@@ -12,6 +12,9 @@ use super::protocol::AdapterFacts;
 
 const MAXIMAL_RECONVERGENCE: &CStr = ash::khr::shader_maximal_reconvergence::NAME;
 
+/// Orders a compute shader's threads in quads. It shares its feature structure with NVIDIA's extension.
+const COMPUTE_DERIVATIVES: &CStr = c"VK_KHR_compute_shader_derivatives";
+
 pub(super) struct Gpu {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
@@ -31,6 +34,10 @@ struct Offered {
     memory_model: bool,
     memory_model_device_scope: bool,
     wave_extended_types: bool,
+ linear_quads: bool,
+ /// wgpu turns these two on by itself.
+ int8: bool,
+ dot_products: bool,
 }
 
 async fn adapters() -> Vec<wgpu::Adapter> {
@@ -57,7 +64,15 @@ fn offered(adapter: &wgpu::Adapter) -> Option<Offered> {
     }
     let mut version_1_2 = vk::PhysicalDeviceVulkan12Features::default();
     let mut reconvergence = vk::PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR::default();
+    let mut derivatives = vk::PhysicalDeviceComputeShaderDerivativesFeaturesNV::default();
+    let mut dot_products = vk::PhysicalDeviceShaderIntegerDotProductFeatures::default();
     let mut features = vk::PhysicalDeviceFeatures2::default().push_next(&mut version_1_2);
+    if known.supports_extension(COMPUTE_DERIVATIVES) {
+        features = features.push_next(&mut derivatives);
+    }
+    if known.supports_extension(ash::khr::shader_integer_dot_product::NAME) {
+        features = features.push_next(&mut dot_products);
+    }
     if known.supports_extension(MAXIMAL_RECONVERGENCE) {
         features = features.push_next(&mut reconvergence);
     }
@@ -81,6 +96,9 @@ fn offered(adapter: &wgpu::Adapter) -> Option<Offered> {
         memory_model: version_1_2.vulkan_memory_model == vk::TRUE,
         memory_model_device_scope: version_1_2.vulkan_memory_model_device_scope == vk::TRUE,
         wave_extended_types: version_1_2.shader_subgroup_extended_types == vk::TRUE,
+ linear_quads: derivatives.compute_derivative_group_linear == vk::TRUE,
+ int8: version_1_2.shader_int8 == vk::TRUE,
+ dot_products: dot_products.shader_integer_dot_product == vk::TRUE,
     })
 }
 
@@ -107,10 +125,12 @@ impl Gpu {
         let adapter = adapters().await.into_iter().nth(index).ok_or("the adapter is gone")?;
         let offered = offered(&adapter).ok_or("the adapter lacks Vulkan 1.2")?;
         let optional =
-            wgpu::Features::SHADER_F16 | wgpu::Features::FLOAT32_FILTERABLE | wgpu::Features::SUBGROUP;
+            wgpu::Features::SHADER_F16 | wgpu::Features::FLOAT32_FILTERABLE | wgpu::Features::SUBGROUP | wgpu::Features::EXPERIMENTAL_RAY_QUERY;
         let descriptor = wgpu::DeviceDescriptor {
             required_features: wgpu::Features::PASSTHROUGH_SHADERS | (adapter.features() & optional),
             required_limits: adapter.limits(),
+            // SAFETY: whatever goes wrong with ray queries ends only this worker.
+            experimental_features: unsafe { wgpu::ExperimentalFeatures::enabled() },
             ..Default::default()
         };
         let opened = open_raw(&adapter, &offered, &descriptor)?;
@@ -131,7 +151,8 @@ fn open_raw(
     let hal = unsafe { adapter.as_hal::<Vulkan>() }.ok_or("the adapter is not Vulkan's")?;
     let mut extensions = hal.required_device_extensions(descriptor.required_features);
     extensions.extend(offered.maximal_reconvergence.then_some(MAXIMAL_RECONVERGENCE));
-    let names: Vec<_> = extensions.iter().map(|name| name.as_ptr()).collect();
+    extensions.extend(offered.linear_quads.then_some(COMPUTE_DERIVATIVES));
+ let names: Vec<_> = extensions.iter().map(|name| name.as_ptr()).collect();
     let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];
     let mut wgpu_features = hal.physical_device_features(&extensions, descriptor.required_features);
     let core = vk::PhysicalDeviceFeatures {
@@ -147,7 +168,8 @@ fn open_raw(
         vk::PhysicalDeviceScalarBlockLayoutFeatures::default().scalar_block_layout(offered.scalar_layout);
     let mut waves = vk::PhysicalDeviceShaderSubgroupExtendedTypesFeatures::default()
         .shader_subgroup_extended_types(offered.wave_extended_types);
-    let info = vk::DeviceCreateInfo::default().queue_create_infos(&queues).enabled_extension_names(&names);
+    let mut derivatives = vk::PhysicalDeviceComputeShaderDerivativesFeaturesNV::default().compute_derivative_group_linear(true);
+ let info = vk::DeviceCreateInfo::default().queue_create_infos(&queues).enabled_extension_names(&names);
     // wgpu sets the core features here, so ours must come after.
     let mut info = wgpu_features
         .add_to_device_create(info)
@@ -157,7 +179,10 @@ fn open_raw(
     if offered.maximal_reconvergence {
         info = info.push_next(&mut reconvergence);
     }
-    // wgpu has chained the memory model, switched off. A chain may hold a structure only once.
+    if offered.linear_quads {
+ info = info.push_next(&mut derivatives);
+ }
+ // wgpu has chained the memory model, switched off. A chain may hold a structure only once.
     let mut next = info.p_next.cast_mut().cast::<vk::BaseOutStructure<'_>>();
     // SAFETY: the chain's structures all start like `BaseOutStructure`, and are mutably borrowed by `info`.
     unsafe {
@@ -191,7 +216,11 @@ fn capabilities(offered: &Offered, facts: &AdapterFacts, features: wgpu::Feature
     let groups: [(&[Capability], bool); _] = [
         (&[Shader, Matrix, ImageQuery, DerivativeControl], true),
         (&[ImageGatherExtended], facts.extended_gathers),
-        (&[Int16], offered.core.shader_int16 == vk::TRUE),
+        (&[ComputeDerivativeGroupLinearKHR], offered.linear_quads),
+ (&[Int8], offered.int8),
+ (&[DotProduct, DotProductInput4x8BitPacked], offered.dot_products),
+ (&[RayQueryKHR, RayTraversalPrimitiveCullingKHR], features.contains(wgpu::Features::EXPERIMENTAL_RAY_QUERY)),
+ (&[Int16], offered.core.shader_int16 == vk::TRUE),
         (&[Int64], offered.core.shader_int64 == vk::TRUE),
         (&[Float64], offered.core.shader_float64 == vk::TRUE),
         (&[Float16, StorageBuffer16BitAccess, UniformAndStorageBuffer16BitAccess], half),

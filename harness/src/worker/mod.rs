@@ -4,6 +4,7 @@
 mod device;
 mod dispatch;
 pub(crate) mod protocol;
+mod resources;
 mod spirv;
 mod translate;
 
@@ -23,7 +24,7 @@ pub async fn serve(adapter: Option<usize>) -> io::Result<()> {
     let mut send =
         |message: &[u8]| replies.write_all(&[&(message.len() as u32).to_le_bytes(), message].concat());
     send(&[])?;
-    let mut length = [0; 4];
+    let (mut length, mut last_pipeline) = ([0; 4], None);
     while io::stdin().read_exact(&mut length).is_ok() {
         let mut request = vec![0; u32::from_le_bytes(length) as usize];
         io::stdin().read_exact(&mut request)?;
@@ -36,7 +37,7 @@ pub async fn serve(adapter: Option<usize>) -> io::Result<()> {
             (Request::Validate(words), _) => {
                 spirv::validate(&words).map_or_else(Reply::Failed, |()| Reply::Spirv(words))
             }
-            (Request::Execute { spirv, inputs }, Some(gpu)) => dispatch::execute(gpu, &spirv, &inputs).await,
+            (Request::Execute { spirv, inputs }, Some(gpu)) => dispatch::execute(gpu, &mut last_pipeline,  &spirv, &inputs).await,
             (Request::Execute { .. }, None) => Reply::Cannot("this worker has no device".into()),
         };
         send(&postcard::to_stdvec(&reply).map_err(io::Error::other)?)?;

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use model::{Content, Inputs, TexelFormat};
+use model::{Content, Inputs, Shape, TexelFormat};
 use rspirv::binary::Assemble;
 use rspirv::dr::{Instruction, Module, Operand};
 use rspirv::spirv::{Capability, Decoration, Dim, ExecutionMode, ExecutionModel, Op, StorageClass};
@@ -127,12 +127,12 @@ fn fits(module: &Module, variable: u32, content: &Content) -> bool {
     match (content, ty.class.opcode) {
         (Content::Constants(_), Op::TypeStruct) => uniform,
         (Content::Buffer(_) | Content::RwBuffer(_), Op::TypeStruct) => !uniform,
-        (Content::Sampler(_), Op::TypeSampler) => true,
+        (Content::Sampler(_), Op::TypeSampler) | (Content::Scene(_), Op::TypeAccelerationStructureKHR) => true,
         (Content::Texture(texture), Op::TypeImage) => {
             let is_float = operand(ty, 0).is_some_and(|texel| texel.class.opcode == Op::TypeFloat);
-            let plain = ty.operands[1] == Operand::Dim(Dim::Dim2D)
-                && ty.operands[3..5].iter().all(|flag| *flag == Operand::LiteralBit32(0));
-            plain && is_float == matches!(texture.format, TexelFormat::Float | TexelFormat::Depth)
+            let dimension = Operand::Dim(if texture.shape == Shape::Cube { Dim::DimCube } else { Dim::Dim2D });
+            let arrayed_and_multisampled = [u32::from(texture.shape == Shape::Array), 0].map(Operand::LiteralBit32);
+            ty.operands[1] == dimension && ty.operands[3..5] == arrayed_and_multisampled && is_float == matches!(texture.format, TexelFormat::Float | TexelFormat::Depth)
         }
         _ => false,
     }

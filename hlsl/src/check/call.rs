@@ -1,168 +1,175 @@
-//! Calls of functions, constructors and intrinsics.
+//! Calls: what the name means, which overload it picks, and how arguments are passed.
 
-use model::Language;
-
-use super::convert::{self, common, implicit, numeric, to_scalar};
-use super::operator::{eager_logic, select};
-use super::{Checker, Symbol, invalid, unsupported};
-use crate::Scalar::{self, Bool, Float, Int, Uint};
-use crate::Type;
+use super::convert::{self, implicit};
+use super::function::Definition;
+use super::intrinsic::Arguments;
+use super::{Checker, Symbol, access, invalid, ray, unsupported};
 use crate::error::Result;
-use crate::ir::{Expr, ExprKind, Intrinsic, WaveOp};
-use crate::syntax::{self, Direction, Span};
+use crate::ir::{Expr, ExprKind, ResourceKind};
+use crate::syntax::{self, Direction, Path, Span};
+use crate::{Construct, Packing, Type};
 
-const NUMBERS: &[Scalar] = &[Int, Uint, Float];
-
-impl Checker {
-    pub(super) fn call(&mut self, name: &str, arguments: &[syntax::Expr], span: Span) -> Result<Expr> {
+impl Checker<'_> {
+    pub(super) fn call(&mut self, callee: &Path, arguments: &[syntax::Expr], span: Span) -> Result<Expr> {
+        let name = callee.name.as_str();
+        if let ("sizeof", [syntax::Expr { kind: syntax::ExprKind::Name(ty), .. }]) = (name, arguments) {
+            self.need_shader_model_6(0, span, "`sizeof`")?;
+            let ty = self.named_type(&ty.as_str().into(), span)?;
+            self.check_storable(&ty, span)?;
+            return Ok(Expr { span, ..Expr::constant(Packing::structured(self.flags).pack(&ty).size, Type::UINT) });
+        }
+        let list = self.expressions(arguments)?;
+        if self.frame.later_methods.iter().any(|method| method.declarator.name == name) {
+            return unsupported(span, format!("a call of the method `{name}` before its last declaration"));
+        } else if let Some(this) = self.this().filter(|this| self.local(name).is_none() && self.has_method(&this.ty, name)) {
+            return self.method(this, callee, list, span);
+        }
         match self.lookup(name) {
-            Some(&Symbol::Function(index)) => return self.function_call(index, arguments, span),
-            Some(_) => return unsupported(span, format!("a call of `{name}`")),
-            None => {}
-        }
-        let arguments = self.expressions(arguments)?;
-        if let Some(ty @ Type::Numeric(..)) = Type::builtin(name) {
-            arguments.iter().try_for_each(|argument| numeric(argument).map(drop))?;
-            convert::construct(arguments, &ty, span)
-        } else if let Some(op) = name.strip_prefix("Wave").and_then(|rest| rest.parse().ok()) {
-            self.need_shader_model_6(span, name)?;
-            self.program.uses_waves = true;
-            wave(op, Arguments { name, list: arguments, span })
-        } else if ["select", "and", "or"].contains(&name) && self.language == Language::Hlsl2018 {
-            invalid(span, format!("`{name}` needs HLSL 2021"))
-        } else if let "and" | "or" = name {
-            let [left, right] = Arguments { name, list: arguments, span }.exactly()?;
-            eager_logic(name == "and", left, right, span)
-        } else if let Ok(which) = name.parse() {
-            intrinsic(which, Arguments { name, list: arguments, span })
-        } else {
-            unsupported(span, format!("the function `{name}`"))
+            Some(Symbol::Functions(overloads)) if callee.arguments.is_empty() => {
+                let function = self.overload(&overloads.clone(), &list, span)?;
+                self.apply(function, None, list, span)
+            }
+            Some(&Symbol::Template(template)) => {
+                let types = match self.templates[template].definition {
+                    Definition::Function(function) if callee.arguments.is_empty() => deduce(function, &list, span)?,
+                    _ => self.type_arguments(callee, span)?,
+                };
+                let function = self.instantiate_function(template, types, span)?;
+                self.apply(function, None, list, span)
+            }
+            Some(Symbol::Variable(_) | Symbol::Value(_)) => {
+                let object = self.name(name, Span::default())?;
+                self.operator_method(object, "()", list, span)
+            }
+            None if !["vector", "matrix"].contains(&name) && Type::builtin(name).is_none() => {
+                self.builtin_function(Arguments { name, list, span })
+            }
+            _ => {
+                let ty = self.named_type(callee, span)?;
+                if ty.component().is_none() || list.iter().any(|part| part.ty.component().is_none()) {
+                    return unsupported(span, format!("a constructor of `{ty}` from these types"));
+                }
+                convert::construct(list, &ty, span)
+            }
         }
     }
 
-    fn function_call(&mut self, index: usize, arguments: &[syntax::Expr], span: Span) -> Result<Expr> {
-        let parameters = self.program.functions[index].parameters.clone();
-        if parameters.len() != arguments.len() {
-            return invalid(
-                span,
-                format!("`{}` takes {} arguments", self.program.functions[index].name, parameters.len()),
-            );
+    /// The overloads that the name finds, in the struct or its nearest base that has any.
+    fn find_method(&self, ty: &Type, name: &str) -> Option<(&Vec<usize>, usize)> {
+        let ancestors = std::iter::successors(Some(ty), |ty| ty.definition()?.base());
+        ancestors.enumerate().find_map(|(steps, ty)| Some((self.methods.get(&(ty.path(), name.into()))?, steps)))
+    }
+
+    fn has_method(&self, ty: &Type, name: &str) -> bool {
+        self.find_method(ty, name).is_some()
+    }
+
+    pub(super) fn operator_method(&mut self, object: Expr, symbol: &str, list: Vec<Expr>, span: Span) -> Result<Expr> {
+        self.note(Construct::OperatorOverload);
+        self.method(object, &format!("operator{symbol}").into(), list, span)
+    }
+
+    pub(super) fn method(&mut self, mut object: Expr, path: &Path, list: Vec<Expr>, span: Span) -> Result<Expr> {
+        let arguments = Arguments { name: &path.name, list, span };
+        match (object.ty.clone(), path.arguments.as_slice()) {
+            (Type::Resource(kind), _) if let ResourceKind::Buffer { element: None, .. } = *kind => {
+                self.buffer_method(object, path, arguments)
+            }
+            (Type::Resource(kind), []) if let ResourceKind::Buffer { element: Some(_), .. } = *kind && path.name == "Load" => {
+                let [index] = arguments.exactly()?;
+                // Unlike an element, the result is a copy.
+                let element = self.structured_element(object, index, Span::default())?;
+                Ok(Expr { span, ..convert::copy(element) })
+            }
+            (Type::Resource(kind), []) if let ResourceKind::Texture { shape, scalar, width } = *kind => {
+                self.texture_method(object, (shape, scalar, width), arguments)
+            }
+            (ty, []) if ray::is_query(&ty) => self.query_method(object, arguments),
+            (ty, []) if let Some((overloads, steps)) = self.find_method(&ty, &path.name) => {
+                let function = self.overload(&overloads.clone(), &arguments.list, span)?;
+                object = (0..steps).fold(object, |derived, _| access::nth_member(derived, 0));
+                self.note(Construct::Method);
+                self.apply(function, Some(object), arguments.list, span)
+            }
+            (ty, _) => unsupported(span, format!("the method `{path}` of `{ty}`")),
         }
-        let mut operands = Vec::new();
-        for ((direction, id), argument) in parameters.into_iter().zip(arguments) {
+    }
+
+    /// The compilers rank conversions differently, so the count or the exact types must decide.
+    fn overload(&self, overloads: &[usize], arguments: &[Expr], span: Span) -> Result<usize> {
+        let takes_so_many = |&&function: &&usize| {
+            let defaults = &self.signatures[function].defaults;
+            defaults.get(arguments.len()..).is_some_and(|rest| rest.iter().all(Option::is_some))
+        };
+        let is_exact = |&function: &usize| {
+            arguments.iter().zip(self.parameter_types(function)).all(|(argument, ty)| !argument.literal && argument.ty == *ty)
+        };
+        let mut viable: Vec<usize> = overloads.iter().filter(takes_so_many).copied().collect();
+        if viable.is_empty() {
+            let name = &self.program.functions[overloads[0]].name;
+            return invalid(span, format!("`{name}` does not take {} arguments", arguments.len()));
+        } else if viable.len() > 1 {
+            viable.retain(is_exact);
+        }
+        if let [only] = viable[..] { Ok(only) } else { unsupported(span, "a choice of overload that needs a conversion") }
+    }
+
+    fn apply(&mut self, function: usize, object: Option<Expr>, mut arguments: Vec<Expr>, span: Span) -> Result<Expr> {
+        let signature = &self.signatures[function];
+        let defaults = signature.defaults.get(arguments.len()..).and_then(|rest| rest.iter().cloned().collect::<Option<Vec<_>>>());
+        let Some(defaults) = defaults.filter(|_| !signature.is_shader) else {
+            return invalid(span, format!("`{}` cannot be called like this", self.program.functions[function].name));
+        };
+        if !defaults.is_empty() {
+            self.note(Construct::DefaultArgument);
+        }
+        arguments.extend(defaults);
+        let (mut operands, mut roots) = (Vec::new(), Vec::new());
+        let parameters = self.program.functions[function].parameters.clone();
+        for ((direction, id), argument) in parameters.into_iter().zip(object.into_iter().chain(arguments)) {
             let ty = self.program.variables[id].ty.clone();
-            let operand = match direction {
-                Direction::In => implicit(self.expression(argument)?, &ty)?,
-                Direction::Out | Direction::InOut => self.place(argument)?,
-            };
-            if operand.ty != ty {
-                return unsupported(argument.span, "a conversion on an `out` or `inout` argument");
+            if direction == Direction::In {
+                operands.push(implicit(argument, &ty)?);
+                continue;
             }
-            operands.push(operand);
-        }
-        Ok(Expr::new(ExprKind::Call(index), operands, self.program.functions[index].result.clone(), span))
-    }
-}
-
-struct Arguments<'a> {
-    name: &'a str,
-    list: Vec<Expr>,
-    span: Span,
-}
-
-impl Arguments<'_> {
-    fn miscounted<T>(&self, count: usize) -> Result<T> {
-        unsupported(self.span, format!("`{}` with {} arguments, not {count}", self.name, self.list.len()))
-    }
-
-    fn exactly<const N: usize>(self) -> Result<[Expr; N]> {
-        self.list.try_into().or_else(|list| Self { list, ..self }.miscounted(N))
-    }
-
-    /// `count` operands in their common type, whose kind must be one of `kinds`.
-    fn alike(self, count: usize, kinds: &[Scalar]) -> Result<(Vec<Expr>, Scalar, u8)> {
-        if self.list.len() != count {
-            return self.miscounted(count);
-        }
-        let (scalar, width) = common(&self.list.iter().collect::<Vec<_>>(), self.span)?;
-        // Overload resolution on mixed kinds, or on bare numbers, differs between the compilers.
-        let mut typed = self.list.iter().filter(|argument| !argument.literal).peekable();
-        let settled = typed.peek().is_some() && typed.all(|argument| argument.ty.scalars()[0] == scalar);
-        if !settled || !kinds.contains(&scalar) {
-            return unsupported(self.span, format!("`{}` on these types", self.name));
-        }
-        let operands = self.list.into_iter().map(|argument| implicit(argument, &scalar.times(width)));
-        Ok((operands.collect::<Result<_>>()?, scalar, width))
-    }
-}
-
-fn intrinsic(which: Intrinsic, arguments: Arguments<'_>) -> Result<Expr> {
-    use Intrinsic::*;
-    let span = arguments.span;
-    let (count, kinds): (_, &[Scalar]) = match which {
-        Select => {
-            let [condition, accept, reject] = arguments.exactly()?;
-            return select(to_scalar(condition, Bool)?, accept, reject, span);
-        }
-        Abs | Sign | AsInt | AsUint | AsFloat => (1, NUMBERS),
-        Min | Max | Dot => (2, NUMBERS),
-        Clamp | Mad => (3, NUMBERS),
-        Floor | Ceil | Trunc | Round | Frac | Saturate => (1, &[Float]),
-        Step => (2, &[Float]),
-        CountBits | ReverseBits | FirstBitHigh | FirstBitLow => (1, &[Uint]),
-        Any | All => (1, &Scalar::ALL),
-    };
-    let (mut operands, scalar, width) = arguments.alike(count, kinds)?;
-    let ty = match which {
-        Sign | AsInt => Int.times(width),
-        AsUint => Uint.times(width),
-        AsFloat => Float.times(width),
-        Dot => scalar.times(1),
-        Any | All => {
-            operands = operands.into_iter().map(|operand| to_scalar(operand, Bool)).collect::<Result<_>>()?;
-            Type::BOOL
-        }
-        _ => scalar.times(width),
-    };
-    Ok(Expr::new(ExprKind::Intrinsic(which), operands, ty, span))
-}
-
-fn wave(op: WaveOp, mut arguments: Arguments<'_>) -> Result<Expr> {
-    use WaveOp::*;
-    let span = arguments.span;
-    let (operands, ty) = match op {
-        GetLaneCount | GetLaneIndex => (arguments.exactly::<0>()?.into(), Type::UINT),
-        IsFirstLane => (arguments.exactly::<0>()?.into(), Type::BOOL),
-        ActiveAnyTrue | ActiveAllTrue | ActiveBallot | ActiveCountBits | PrefixCountBits => {
-            let [condition] = arguments.exactly()?;
-            if numeric(&condition)?.1 != 1 {
-                return unsupported(span, "a wave vote on a vector");
+            if argument.root().is_some() && roots.contains(&argument.root()) {
+                self.note(Construct::AliasedArguments);
             }
-            let ty = match op {
-                ActiveBallot => Uint.times(4),
-                ActiveCountBits | PrefixCountBits => Type::UINT,
-                _ => Type::BOOL,
-            };
-            (vec![implicit(condition, &Type::BOOL)?], ty)
+            roots.push(argument.root());
+            operands.push(self.out_argument(argument, &ty, direction)?);
         }
-        ReadLaneAt if arguments.list.len() != 2 => return arguments.miscounted(2),
-        _ => {
-            let lane = arguments.list.split_off(arguments.list.len().min(if op == ReadLaneAt {
-                1
-            } else {
-                usize::MAX
-            }));
-            let kinds = match op {
-                ActiveBitAnd | ActiveBitOr | ActiveBitXor => &[Uint],
-                ActiveAllEqual | ReadLaneFirst | ReadLaneAt => &Scalar::ALL[..],
-                _ => NUMBERS,
-            };
-            let (mut operands, scalar, width) = arguments.alike(1, kinds)?;
-            for lane in lane {
-                operands.push(implicit(lane, &Type::UINT)?);
+        Ok(Expr::new(ExprKind::Call(function), operands, self.program.functions[function].result.clone(), span))
+    }
+
+    pub(super) fn out_argument(&mut self, argument: Expr, ty: &Type, direction: Direction) -> Result<Expr> {
+        if self.check_place(&argument)?.is_some() {
+            return unsupported(argument.span, "a bit field as an `out` argument");
+        } else if argument.ty == *ty {
+            return Ok(argument);
+        }
+        let converts = match (&argument.ty, ty) {
+            (&Type::Numeric(_, given), &Type::Numeric(_, own)) => {
+                given == own || given == 1 || (direction == Direction::Out && given < own)
             }
-            (operands, if op == ActiveAllEqual { Bool } else { scalar }.times(width))
-        }
+            (given @ Type::Matrix(_), Type::Matrix(own)) => given.of(own.scalar) == *ty,
+            _ => false,
+        };
+        self.note(Construct::ConvertedArgument);
+        if converts { Ok(argument) } else { unsupported(argument.span, format!("`{}` for an `out` parameter of `{ty}`", argument.ty)) }
+    }
+}
+
+/// Each type parameter must be the whole type of some parameter, and the arguments must agree on it.
+fn deduce(function: &syntax::Function, arguments: &[Expr], span: Span) -> Result<Vec<Type>> {
+    let deduced = |name: &String| {
+        let mentions = |path: &Path| path.name == *name || path.arguments.iter().any(|inner| inner.name == *name);
+        let mut givers = function.parameters.iter().zip(arguments).filter(|(parameter, _)| mentions(&parameter.declarator.ty));
+        let ty = &givers.clone().next()?.1.ty;
+        let plain = |(parameter, argument): (&syntax::Parameter, &Expr)| {
+            parameter.declarator.ty == Path::from(name.as_str()) && !argument.literal && argument.ty == *ty
+        };
+        (givers.all(plain) && ty.numeric().is_some()).then(|| ty.clone())
     };
-    Ok(Expr::new(ExprKind::Wave(op), operands, ty, span))
+    let types = function.template.iter().map(deduced).collect::<Option<_>>();
+    types.map_or_else(|| unsupported(span, "template arguments that are not plain to deduce"), Ok)
 }

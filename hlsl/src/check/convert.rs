@@ -1,70 +1,160 @@
 //! Which values turn into which types.
 
-use super::{invalid, unsupported};
+use super::types::is_data;
+use super::{access, invalid, unsupported};
 use crate::error::Result;
 use crate::ir::{Expr, ExprKind};
 use crate::syntax::Span;
 use crate::{Scalar, Type};
 
+/// The same value, which can no longer be assigned to.
+pub(super) fn copy(value: Expr) -> Expr {
+    let ty = value.ty.clone();
+    Expr::implied(ExprKind::Construct { implicit: false }, vec![value], ty)
+}
+
+fn converted(parts: Vec<Expr>, to: &Type, implicit: bool, span: Span) -> Result<Expr> {
+    fn is_finer_than_float(expr: &Expr) -> bool {
+        matches!(expr.kind, ExprKind::Real(value) if f64::from(value as f32) != value) || expr.operands.iter().any(is_finer_than_float)
+    }
+    let finer = parts.iter().any(|part| part.literal && is_finer_than_float(part));
+    if finer && to.scalars().contains(&Scalar::Double) {
+        return unsupported(span, "an inexact unsuffixed number as a `double`");
+    }
+    Ok(Expr::new(ExprKind::Construct { implicit }, parts, to.clone(), span))
+}
+
+/// Between scalars, vectors and matrices: a scalar spreads, and what is too large is cut.
+fn reshaped(mut value: Expr, to: &Type, implicit: bool, span: Span) -> Result<Expr> {
+    match (&value.ty, to) {
+        (Type::Numeric(_, 1), _) | (_, Type::Numeric(_, 1)) => {}
+        (Type::Numeric(_, from), Type::Numeric(_, width)) if from >= width => {}
+        (&Type::Matrix(from), Type::Matrix(part)) if from.rows >= part.rows && from.columns >= part.columns => {
+            if from.columns > part.columns {
+                let corner = (0..part.rows).flat_map(|row| (0..part.columns).map(move |column| row * from.columns + column));
+                value = access::swizzle(value, corner.collect(), to.of(from.scalar));
+            }
+        }
+        (from @ Type::Matrix(_), Type::Numeric(..)) | (from @ Type::Numeric(..), Type::Matrix(_)) => {
+            if implicit || from.size() != to.size() {
+                return unsupported(span, format!("this conversion from `{from}` to `{to}`"));
+            }
+        }
+        (from, _) => return invalid(span, format!("cannot convert `{from}` to `{to}`")),
+    }
+    converted(vec![value], to, implicit, span)
+}
+
+/// `value` as one of its base structs.
+fn sliced(value: &Expr, to: &Type) -> Option<Expr> {
+    let base = |derived: &Expr| derived.ty.definition()?.base().map(|_| access::nth_member(derived.clone(), 0));
+    std::iter::successors(base(value), base).find(|part| part.ty == *to).map(copy)
+}
+
 pub(super) fn implicit(value: Expr, to: &Type) -> Result<Expr> {
     let span = value.span;
     match (&value.ty, to) {
         (from, to) if from == to && *to != Type::Void => Ok(value),
-        (Type::Numeric(_, from), Type::Numeric(_, width)) if *from == 1 || from >= width => {
-            Ok(Expr::new(ExprKind::Construct { implicit: true }, vec![value], to.clone(), span))
-        }
-        (Type::Numeric(..) | Type::Void, Type::Numeric(..)) | (_, Type::Void) => {
-            invalid(span, format!("cannot convert `{}` to `{to}`", value.ty))
-        }
+        (from, to) if from.component().and(to.component()).is_some() => reshaped(value, to, true, span),
+        (Type::Enum(from), Type::Numeric(_, 1)) if !from.scoped => converted(vec![value], to, true, span),
+        (Type::Void, _) | (_, Type::Void) => invalid(span, format!("cannot convert `{}` to `{to}`", value.ty)),
+        _ if let Some(base) = sliced(&value, to) => Ok(base),
         // HLSL 2018 allows several of these.
         (from, to) => unsupported(span, format!("an implicit conversion from `{from}` to `{to}`")),
     }
 }
 
+/// Compilers differ on what a flat cast does to these.
+fn is_irregular(ty: &Type) -> bool {
+    ty.has_bit_fields() || ty.holds(&|part| matches!(part, Type::Enum(_)))
+}
+
 pub(super) fn explicit(value: Expr, to: &Type, span: Span) -> Result<Expr> {
-    match (&value.ty, to) {
-        (Type::Void, _) | (_, Type::Void) => unsupported(span, "a cast from or to `void`"),
-        (Type::Numeric(_, from), Type::Numeric(_, width)) if *from > 1 && from < width => {
-            invalid(span, format!("cannot convert `{}` to `{to}`", value.ty))
-        }
-        (Type::Numeric(_, 1), _) | (Type::Numeric(..), Type::Numeric(..)) => {
-            Ok(Expr::new(ExprKind::Construct { implicit: false }, vec![value], to.clone(), span))
-        }
-        (from, to) => unsupported(span, format!("a cast from `{from}` to `{to}`")),
-    }
+    let is_zero = value.ty.size() == 1 && value.spelled_integers().is_some_and(|spelled| spelled == [0]);
+    let allowed = match (&value.ty, to) {
+        (from, to) if !is_data(from) || !is_data(to) => false,
+        (from, to) if from.component().and(to.component()).is_some() => return reshaped(value, to, false, span),
+        (from, to) if from == to || is_zero => true,
+        (Type::Enum(_), Type::Numeric(_, 1)) => true,
+        (Type::Numeric(scalar, 1), Type::Enum(definition)) => scalar.is_integer() && definition.fixed,
+        _ if let Some(base) = sliced(&value, to) => return Ok(Expr { span, ..base }),
+        (from, to) if is_irregular(from) || is_irregular(to) => false,
+        (Type::Numeric(_, 1), _) => true,
+        (from, to) => from.size() == to.size() || (from.size() > to.size() && from.component().is_none()),
+    };
+    if allowed { converted(vec![value], to, false, span) } else { unsupported(span, format!("a cast from `{}` to `{to}`", value.ty)) }
 }
 
 /// A constructor or an initializer list, whose parts fill `to` exactly.
 pub(super) fn construct(parts: Vec<Expr>, to: &Type, span: Span) -> Result<Expr> {
+    /// For each scalar, its type if that is an enum.
+    fn enums(ty: &Type) -> Vec<Option<Type>> {
+        match ty {
+            Type::Enum(_) => vec![Some(ty.clone())],
+            Type::Array(..) | Type::Struct(_) => ty.parts().iter().flat_map(enums).collect(),
+            _ => vec![None; ty.size()],
+        }
+    }
     let given = parts.iter().map(|part| part.ty.size()).sum::<usize>();
     if given != to.size() || parts.iter().any(|part| part.ty == Type::Void) {
         return invalid(span, format!("`{to}` takes {} scalars, not {given}", to.size()));
     }
-    Ok(Expr::new(ExprKind::Construct { implicit: false }, parts, to.clone(), span))
+    let regular = parts.iter().map(|part| &part.ty).chain([to]).all(|ty| is_data(ty) && !ty.has_bit_fields());
+    if !regular || !parts.iter().flat_map(|part| enums(&part.ty)).eq(enums(to)) {
+        return unsupported(span, format!("a list of these types for `{to}`"));
+    }
+    converted(parts, to, false, span)
 }
 
-pub(super) fn numeric(value: &Expr) -> Result<(Scalar, u8)> {
-    match value.ty.numeric() {
-        Some(numeric) => Ok(numeric),
-        None => invalid(value.span, format!("expected a scalar or a vector, found `{}`", value.ty)),
+/// Of a scalar, a vector or a matrix.
+pub(super) fn component(value: &Expr) -> Result<Scalar> {
+    match (value.ty.component(), &value.ty) {
+        (Some(scalar), _) => Ok(scalar),
+        (None, Type::Enum(_)) => unsupported(value.span, "arithmetic on an enum"),
+        (None, other) => invalid(value.span, format!("expected a scalar, a vector or a matrix, found `{other}`")),
     }
 }
 
 /// The same shape, of another scalar kind.
 pub(super) fn to_scalar(value: Expr, scalar: Scalar) -> Result<Expr> {
-    let (_, width) = numeric(&value)?;
-    implicit(value, &scalar.times(width))
+    let ty = component(&value).map(|_| value.ty.of(scalar))?;
+    implicit(value, &ty)
 }
 
-/// The type in which `operands` meet: scalars spread and longer vectors are cut.
-pub(super) fn common(operands: &[&Expr], span: Span) -> Result<(Scalar, u8)> {
-    let types = operands.iter().map(|operand| numeric(operand)).collect::<Result<Vec<_>>>()?;
-    let scalar = types.iter().map(|&(scalar, _)| scalar).max().unwrap_or(Scalar::Int);
-    let width = types.iter().map(|&(_, width)| width).filter(|&width| width > 1).min().unwrap_or(1);
-    // Compilers agree on the type of such a number only beside a real `uint`.
-    let is_uint = |operand: &&&Expr| matches!(operand.ty, Type::Numeric(Scalar::Uint, _));
-    if scalar == Scalar::Uint && operands.iter().filter(is_uint).all(|operand| operand.literal) {
-        return unsupported(span, "arithmetic on an unsuffixed number above 2147483647");
+/// The kind in which `operands` meet. An unsuffixed number takes that of its neighbours.
+pub(super) fn common_kind(operands: &[&Expr], span: Span) -> Result<Scalar> {
+    let kinds = |literal| operands.iter().filter(move |operand| operand.literal == literal).map(|operand| component(operand));
+    let (typed, bare) = (kinds(false).collect::<Result<Vec<_>>>()?, kinds(true).collect::<Result<Vec<_>>>()?);
+    let kind = match (typed.iter().max().copied().unwrap_or(Scalar::Bool), bare.into_iter().max()) {
+        (kind, None) => kind,
+        (kind, Some(_)) if kind.is_float() => kind,
+        (Scalar::Bool, Some(Scalar::Int)) => Scalar::Int,
+        (kind, Some(Scalar::Float)) if kind.bits() == 32 => Scalar::Float,
+        (kind, Some(Scalar::Int)) => kind,
+        // Compilers agree on the type of a number above 2147483647 only beside one that holds it.
+        (kind @ (Scalar::Uint | Scalar::Int64 | Scalar::Uint64), Some(Scalar::Uint)) => kind,
+        (kind, Some(_)) => return unsupported(span, format!("this unsuffixed number beside `{kind}`")),
+    };
+    let fits = |operand: &&Expr| operand.spelled_integers().is_some_and(|spelled| kind.range().contains(&spelled[0]));
+    if kind.is_integer() && kind.bits() == 16 && !operands.iter().filter(|operand| operand.literal).all(fits) {
+        return unsupported(span, format!("an unsuffixed number that may be outside `{kind}`"));
+    } else if typed.iter().any(|other| *other != kind && (other.is_minimum() || kind.is_minimum())) {
+        return unsupported(span, "minimum precision beside another type");
     }
-    Ok((scalar, width))
+    Ok(kind)
+}
+
+/// The shape in which `operands` meet: scalars spread and longer vectors are cut.
+pub(super) fn common_shape(operands: &[&Expr], scalar: Scalar, span: Span) -> Result<Type> {
+    let mut shapes = operands.iter().map(|operand| operand.ty.of(scalar)).filter(|ty| !matches!(ty, Type::Numeric(_, 1)));
+    shapes.try_fold(scalar.times(1), |so_far, next| match (&so_far, &next) {
+        (Type::Numeric(_, 1), _) => Ok(next),
+        (Type::Numeric(_, one), Type::Numeric(_, other)) => Ok(scalar.times(*one.min(other))),
+        _ if so_far == next => Ok(next),
+        _ => unsupported(span, format!("`{so_far}` beside `{next}`")),
+    })
+}
+
+pub(super) fn common(operands: &[&Expr], span: Span) -> Result<Type> {
+    common_shape(operands, common_kind(operands, span)?, span)
 }

@@ -4,13 +4,23 @@ use std::collections::BTreeSet;
 
 use super::{Checker, unsupported};
 use crate::error::Result;
-use crate::ir::{Expr, ExprKind, Program, ResourceId, VariableId};
+use crate::ir::{Expr, ExprKind, Program, VariableId};
 use crate::syntax::Direction;
+use crate::{ResourceKind, Type};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Location {
     Variable(VariableId),
-    Buffer(ResourceId),
+    /// Anything writable: a variable may stand for any buffer.
+    Memory,
+}
+
+fn location(place: &Expr) -> Option<Location> {
+    let writable = |kind: &ResourceKind| matches!(kind, ResourceKind::Buffer { writable: true, .. });
+    match place.operands.first() {
+        Some(Expr { ty: Type::Resource(kind), .. }) if place.is_memory() => writable(kind).then_some(Location::Memory),
+        _ => place.root().map(Location::Variable),
+    }
 }
 
 #[derive(Clone, Default)]
@@ -21,6 +31,11 @@ pub(super) struct Effects {
 }
 
 impl Effects {
+    pub fn writes(&self, variable: VariableId) -> bool {
+        self.written.contains(&Location::Variable(variable))
+    }
+
+
     pub fn visible_to_callers(mut self, program: &Program) -> Self {
         let outlives_call = |location: &Location| !matches!(*location, Location::Variable(id) if !program.variables[id].global);
         self.touched.retain(outlives_call);
@@ -43,16 +58,20 @@ impl Effects {
     }
 }
 
-impl Checker {
+impl Checker<'_> {
     pub(super) fn settle_order(&mut self, expr: Expr) -> Result<Expr> {
         let effects = self.effects_of(&expr)?;
-        self.current.add(&effects);
+        self.frame.effects.add(&effects);
+self.note_expression(&expr);
         Ok(expr)
     }
 
     fn effects_of(&self, expr: &Expr) -> Result<Effects> {
         let mut effects = Effects::default();
-        for operand in &expr.operands {
+        // A store's target is not read, so only its address counts.
+        let (value, targets) = expr.operands.split_at(if expr.kind == ExprKind::Scatter { 1 } else { expr.operands.len() });
+        let addresses = targets.iter().flat_map(|target| if target.is_memory() { &target.operands } else { std::slice::from_ref(target) });
+        for operand in value.iter().chain(addresses) {
             let inner = self.effects_of(operand)?;
             if expr.kind != ExprKind::Conditional && effects.conflicts_with(&inner) {
                 return unsupported(
@@ -63,21 +82,38 @@ impl Checker {
             effects.add(&inner);
         }
         match expr.kind {
-            ExprKind::Variable(id) => effects.touched.extend([Location::Variable(id)]),
-            ExprKind::Load(buffer) => effects.touched.extend([Location::Buffer(buffer)]),
-            ExprKind::Store(buffer) => effects.write(Some(Location::Buffer(buffer))),
-            ExprKind::Assign { .. } => effects.write(expr.operands[0].root().map(Location::Variable)),
-            ExprKind::Call(callee) => {
-                effects.add(&self.effects[callee]);
-                for ((direction, _), argument) in
-                    self.program.functions[callee].parameters.iter().zip(&expr.operands)
-                {
-                    if *direction != Direction::In {
-                        effects.write(argument.root().map(Location::Variable));
-                    }
-                }
+            ExprKind::Variable(_) | ExprKind::Memory(_) => effects.touched.extend(location(expr)),
+            ExprKind::Assign { .. } | ExprKind::Atomic(_) => effects.write(location(&expr.operands[0])),
+            ExprKind::Scatter => expr.operands[1..].iter().for_each(|target| effects.write(location(target))),
+            ExprKind::Barrier => effects.write(Some(Location::Memory)),
+            ExprKind::TraceRay => {
+                effects.write(Some(Location::Memory));
+                effects.write(expr.operands.last().and_then(location));
             }
+            ExprKind::Call(callee) => effects.add(&self.effects_of_call(callee, expr)?),
             _ => {}
+        }
+        Ok(effects)
+    }
+
+    /// We copy each argument in and out. Compilers pass an object, and may pass memory, by reference.
+    fn effects_of_call(&self, callee: usize, call: &Expr) -> Result<Effects> {
+        let signature = &self.signatures[callee];
+        let (mut effects, mut references) = (signature.effects.clone(), Vec::new());
+        for (position, (&(direction, _), argument)) in self.program.functions[callee].parameters.iter().zip(&call.operands).enumerate() {
+            let mut own = Effects { touched: location(argument).into_iter().collect(), ..Effects::default() };
+            own.write(location(argument).filter(|_| direction != Direction::In));
+            if (signature.is_method && position == 0) || (argument.is_memory() && direction != Direction::In) {
+                references.push(own);
+            } else if direction != Direction::In {
+                effects.add(&own);
+            }
+        }
+        for reference in references {
+            if effects.conflicts_with(&reference) {
+                return unsupported(call.span, "a call that also reaches its object or argument in another way");
+            }
+            effects.add(&reference);
         }
         Ok(effects)
     }

@@ -9,7 +9,8 @@ const WORDS: &str = "asm asm_fragment attributes auto catch center centroid char
     nointerpolation noperspective packoffset pass payload pixelfragment pixelshader point primitives private \
     protected public register reinterpret_cast sample sampler shared short signed snorm stateblock \
     stateblock_state static_cast string technique10 technique11 texture throw triangle triangleadj try typename \
-    union unorm vertexfragment vertexshader vertices virtual void";
+    union unorm vertexfragment vertexshader vertices virtual void \
+matrix sizeof this vector";
 
 /// Each also with a size, as in `half3x2`.
 const SCALARS: &str =
@@ -22,6 +23,10 @@ const OBJECTS: &str = "AppendStructured BlendState Buffer BuiltIn ByteAddress Co
     SamplerComparisonState SamplerState StructuredBuffer Texture TriangleStream VertexShader sampler1D sampler2D \
     sampler3D samplerCUBE sampler_state texture1D texture2D texture3D textureCUBE __";
 
+pub(super) fn is_object(name: &str) -> bool {
+    OBJECTS.split(' ').any(|object| name.starts_with(object))
+}
+
 pub(super) fn check_name(name: &str, span: Span) -> Result<()> {
     let is_size = |rest: &str| {
         rest.is_empty()
@@ -30,6 +35,6 @@ pub(super) fn check_name(name: &str, span: Span) -> Result<()> {
     };
     let reserved = WORDS.split(' ').any(|word| word.eq_ignore_ascii_case(name))
         || SCALARS.split(' ').any(|scalar| name.strip_prefix(scalar).is_some_and(is_size))
-        || OBJECTS.split(' ').any(|object| name.starts_with(object));
+        || is_object(name);
     if reserved { unsupported(span, format!("the name `{name}`, which may be reserved")) } else { Ok(()) }
 }

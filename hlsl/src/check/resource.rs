@@ -1,240 +1,142 @@
-//! Buffers, textures and samplers, and their methods.
+//! Declarations of resources, constant buffers and `groupshared` variables.
 
-use model::RegisterClass;
+use model::{Register, Shape};
 
-use super::convert::implicit;
+use super::buffer::memory;
 use super::{Checker, Symbol, invalid, unsupported};
 use crate::error::Result;
-use crate::ir::{Expr, ExprKind, Resource, ResourceId, ResourceKind};
-use crate::syntax::{self, ResourceDecl, Span};
-use crate::{Scalar, Type};
+use crate::ir::{Expr, ExprKind, Home, Resource, ResourceKind};
+use crate::syntax::{self, Declarator, ExprKind as Syntax, Path, Span};
+use crate::{Construct, Member, Packing, Scalar, Type};
 
-const INT2: Type = Type::Numeric(Scalar::Int, 2);
-const FLOAT2: Type = Type::Numeric(Scalar::Float, 2);
+const MAX_RESOURCES: usize = 256;
+const MAX_CONSTANT_BYTES: u32 = 65536;
+const MAX_SHARED_BYTES: u32 = 16384;
 
-struct MethodCall<'a> {
-    name: &'a str,
-    arguments: &'a [syntax::Expr],
-    span: Span,
-}
-
-impl MethodCall<'_> {
-    fn unsupported<T>(&self) -> Result<T> {
-        unsupported(self.span, format!("this form of the method `{}`", self.name))
-    }
-}
-
-impl Checker {
-    pub(super) fn resource(&mut self, declaration: &ResourceDecl) -> Result<()> {
-        let ResourceDecl { name, register, span, .. } = declaration;
-        let (kind, class) = match (declaration.kind.as_str(), declaration.element.as_deref()) {
-            ("ByteAddressBuffer", None) => {
-                (ResourceKind::Buffer { writable: false }, RegisterClass::ReadOnly)
-            }
-            ("RWByteAddressBuffer", None) => {
-                (ResourceKind::Buffer { writable: true }, RegisterClass::Writable)
-            }
-            ("SamplerState", None) => (ResourceKind::Sampler { comparison: false }, RegisterClass::Sampler),
-            ("SamplerComparisonState", None) => {
-                (ResourceKind::Sampler { comparison: true }, RegisterClass::Sampler)
-            }
-            ("Texture2D", element) => match self.named_type(element.unwrap_or("float4"), *span)?.numeric() {
-                Some((scalar, width)) if scalar != Scalar::Bool => {
-                    (ResourceKind::Texture { scalar, width, compared: None }, RegisterClass::ReadOnly)
+impl Checker<'_> {
+    pub(super) fn resource_kind(&mut self, path: &Path, span: Span) -> Result<Option<ResourceKind>> {
+        let (name, writable) = (path.name.trim_start_matches("RW"), path.name.starts_with("RW"));
+        let shape = Shape::ALL.into_iter().find(|shape| shape.type_name() == path.name);
+        Ok(Some(match (name, path.arguments.as_slice(), shape) {
+            ("ByteAddressBuffer", [], _) => ResourceKind::Buffer { writable, element: None },
+            ("StructuredBuffer", [element], _) if element.dimensions.is_empty() => {
+                let element = self.named_type(element, span)?;
+                self.check_storable(&element, span)?;
+                let unspellable = element.qualified_path().order.is_some() && !self.shader_model_6();
+ if unspellable || matches!(element, Type::Array(..) | Type::Enum(_)) || !Packing::structured(self.flags).pack(&element).size.is_multiple_of(4) {
+                    return unsupported(span, format!("a structured buffer of `{element}`"));
                 }
-                _ => return unsupported(*span, "a texture of this type"),
+                ResourceKind::Buffer { writable, element: Some(element) }
+            }
+            _ if writable => return Ok(None),
+            ("SamplerState", [], _) => ResourceKind::Sampler { comparison: false },
+            ("SamplerComparisonState", [], _) => ResourceKind::Sampler { comparison: true },
+            ("RaytracingAccelerationStructure", [], _) => self.need_shader_model_6(3, span, name).map(|()| ResourceKind::Scene)?,
+            (_, [], Some(shape)) => ResourceKind::Texture { shape, scalar: Scalar::Float, width: 4 },
+            (_, [texel], Some(shape)) => match self.named_type(texel, span)? {
+                Type::Numeric(scalar @ (Scalar::Int | Scalar::Uint | Scalar::Float), width) => ResourceKind::Texture { shape, scalar, width },
+                _ => return Ok(None),
             },
-            (other, _) => return unsupported(*span, format!("the resource type `{other}`")),
-        };
-        if register.class != class {
-            return invalid(*span, format!("`{name}` needs a `{}` register", class.letter()));
-        } else if self.program.resources.iter().any(|other| other.register == *register) {
-            return unsupported(*span, format!("two resources in `{register}`"));
-        } else if register.space != 0 {
-            self.need_shader_model_6(*span, "a register space")?;
-        }
-        self.define(name, Symbol::Resource(self.program.resources.len()), *span)?;
-        self.program.resources.push(Resource { name: name.clone(), kind, register: *register });
-        Ok(())
+            _ => return Ok(None),
+        }))
     }
 
-    fn use_resource(&mut self, name: &str, span: Span) -> Result<(ResourceId, ResourceKind)> {
-        match self.lookup(name) {
-            Some(&Symbol::Resource(id)) => {
-                *self.resource_uses.entry(id).or_default() += 1;
-                Ok((id, self.program.resources[id].kind))
+    fn add_resource(&mut self, name: &str, kind: &ResourceKind, home: Home, span: Span) -> Result<Expr> {
+        let resources = &mut self.program.resources;
+        if let Home::Bound(register) = home {
+            if register.class != kind.class() {
+                return invalid(span, format!("`{name}` needs a `{}` register", kind.class().letter()));
+            } else if resources.iter().any(|other| other.home == home) {
+                return unsupported(span, format!("two resources in `{register}`"));
+            } else if register.class == model::RegisterClass::Constants && register.index >= 14 && !self.flags.profile.at_least(5, 1) {
+ return invalid(span, "shader model 5.0 has 14 constant buffers");
+ } else if register.space != 0 && !self.flags.profile.at_least(5, 1) {
+                return invalid(span, "a register space needs shader model 5.1");
             }
-            Some(_) => invalid(span, format!("`{name}` is not a resource")),
-            None => invalid(span, format!("`{name}` is not declared")),
         }
+        if resources.len() >= MAX_RESOURCES {
+            return unsupported(span, format!("more than {MAX_RESOURCES} resources"));
+        }
+        resources.push(Resource { name: name.into(), kind: kind.clone(), home, compared: false });
+        Ok(Expr::constant(resources.len() as i128 - 1, kind.clone().into()))
     }
 
-    pub(super) fn method(
-        &mut self,
-        resource: &str,
-        name: &str,
-        type_argument: Option<&str>,
-        arguments: &[syntax::Expr],
-        span: Span,
-    ) -> Result<Expr> {
-        let call = MethodCall { name, arguments, span };
-        match (self.use_resource(resource, span)?, type_argument) {
-            ((id, ResourceKind::Buffer { writable }), _) => {
-                self.buffer_method(id, writable, type_argument, &call)
-            }
-            ((id, ResourceKind::Texture { scalar, width, .. }), None) => {
-                self.texture_method(id, scalar, width, &call)
-            }
-            _ => call.unsupported(),
-        }
-    }
-
-    fn buffer_method(
-        &mut self,
-        id: ResourceId,
-        writable: bool,
-        type_argument: Option<&str>,
-        call: &MethodCall<'_>,
-    ) -> Result<Expr> {
-        let (verb, count) = call.name.split_at(call.name.find(char::is_numeric).unwrap_or(call.name.len()));
-        let ty = match (type_argument, Type::builtin(&format!("uint{count}"))) {
-            (Some(ty), _) if count.is_empty() && ty != "void" => {
-                self.need_shader_model_6(call.span, "a templated load or store")?;
-                self.named_type(ty, call.span)?
-            }
-            (None, Some(words)) => words,
-            _ => return call.unsupported(),
-        };
-        match (verb, call.arguments) {
-            ("Load", [address]) => {
-                Ok(Expr::new(ExprKind::Load(id), vec![self.argument(address, &Type::UINT)?], ty, call.span))
-            }
-            ("Store", [_, _]) if !writable => invalid(call.span, "this buffer is read-only"),
-            ("Store", [address, value]) => {
-                let (address, value) = (self.argument(address, &Type::UINT)?, self.expression(value)?);
-                // DXC deduces a plain `Store`'s type from the value, where FXC converts it to `uint`.
-                if type_argument.is_none()
-                    && count.is_empty()
-                    && !matches!(value.ty, Type::Numeric(Scalar::Int | Scalar::Uint, 1))
-                {
-                    return unsupported(
-                        call.span,
-                        format!("`Store` of `{}` without a type argument", value.ty),
-                    );
+    pub(super) fn resource(&mut self, declarator: &Declarator, register: Register) -> Result<()> {
+        let Declarator { ty, name, span } = declarator;
+        let value = match (ty.name.as_str(), ty.arguments.as_slice()) {
+            ("ConstantBuffer", [content]) if ty.dimensions.is_empty() && self.flags.profile.at_least(5, 1) => {
+                match self.named_type(content, *span)? {
+                    content @ Type::Struct(_) => self.constant_buffer(name, register, content, *span)?,
+                    other => return invalid(*span, format!("a `ConstantBuffer` holds a struct, not `{other}`")),
                 }
-                Ok(Expr::new(
-                    ExprKind::Store(id),
-                    vec![address, implicit(value, &ty)?],
-                    Type::Void,
-                    call.span,
-                ))
             }
-            _ => call.unsupported(),
-        }
-    }
-
-    fn texture_method(
-        &mut self,
-        texture: ResourceId,
-        scalar: Scalar,
-        width: u8,
-        call: &MethodCall<'_>,
-    ) -> Result<Expr> {
-        let (kind, operands, width) = match (call.name, call.arguments) {
-            ("Load", [location, offset @ ..]) if offset.len() <= 1 => {
-                let location = self.argument(location, &Scalar::Int.times(3))?;
-                (
-                    ExprKind::TextureLoad(texture),
-                    vec![location, self.immediate_offset(offset.first())?],
-                    width,
-                )
-            }
-            ("SampleLevel", [sampler, coordinate, level, offset @ ..])
-                if offset.len() <= 1 && scalar == Scalar::Float =>
-            {
-                let kind = ExprKind::SampleLevel { texture, sampler: self.sampler(sampler, false)? };
-                let (coordinate, level) =
-                    (self.argument(coordinate, &FLOAT2)?, self.argument(level, &Type::FLOAT)?);
-                (kind, vec![coordinate, level, self.immediate_offset(offset.first())?], width)
-            }
-            (name, [sampler, coordinate, rest @ ..]) if name.starts_with("Gather") => {
-                let compare = name.starts_with("GatherCmp");
-                let colour = name.trim_start_matches("Gather").trim_start_matches("Cmp");
-                let channel = ["Red", "Green", "Blue", "Alpha"].iter().position(|&channel| channel == colour);
-                let most_offsets = if channel.is_some() { 4 } else { 1 };
-                let (Some(channel), Some((reference, offsets))) =
-                    (channel.or(colour.is_empty().then_some(0)), rest.split_at_checked(compare.into()))
-                else {
-                    return call.unsupported();
-                };
-                if channel >= width.into()
-                    || ![0, 1, most_offsets].contains(&offsets.len())
-                    || (compare && (channel > 0 || scalar != Scalar::Float))
-                {
-                    return call.unsupported();
+            _ => match self.declared_type(declarator)? {
+                Type::Resource(kind) => self.add_resource(name, &kind, Home::Bound(register), *span)?,
+                Type::Array(ref element, length) if let Type::Resource(kind) = &**element && self.flags.profile.at_least(5, 1) => {
+                    self.note(Construct::ResourceArray);
+                    let home = |at: u32| Home::Bound(Register { index: register.index + at, ..register });
+                    let entries = (0..length).map(|at| self.add_resource(&format!("{name}{at}"), kind, home(at), *span));
+                    Expr::implied(ExprKind::Construct { implicit: false }, entries.collect::<Result<_>>()?, Type::Array(element.clone(), length))
                 }
-                let kind = ExprKind::Gather {
-                    texture,
-                    sampler: self.sampler(sampler, compare)?,
-                    channel: channel as u8,
-                    compare,
-                };
-                let mut operands = vec![self.argument(coordinate, &FLOAT2)?];
-                operands.extend(
-                    reference
-                        .iter()
-                        .map(|value| self.argument(value, &Type::FLOAT))
-                        .collect::<Result<Vec<_>>>()?,
-                );
-                operands.extend(
-                    offsets.iter().map(|offset| self.argument(offset, &INT2)).collect::<Result<Vec<_>>>()?,
-                );
-                if offsets.is_empty() {
-                    operands.push(self.immediate_offset(None)?);
-                }
-                (kind, operands, 4)
-            }
-            _ => return call.unsupported(),
+                other => return unsupported(*span, format!("a global of type `{other}` that is not static")),
+            },
         };
-        self.settle_texture_use(texture, matches!(kind, ExprKind::Gather { compare: true, .. }), call.span)?;
-        Ok(Expr::new(kind, operands, scalar.times(width), call.span))
+        self.define(name, Symbol::Value(value), *span)
     }
 
-    /// A texture is either compared or read, since only depth textures can be compared in Vulkan.
-    fn settle_texture_use(&mut self, texture: ResourceId, compare: bool, span: Span) -> Result<()> {
-        if let ResourceKind::Texture { compared, .. } = &mut self.program.resources[texture].kind
-            && *compared.get_or_insert(compare) != compare
-        {
-            return unsupported(span, "a texture that is both compared and read");
+    fn constant_buffer(&mut self, name: &str, register: Register, content: Type, span: Span) -> Result<Expr> {
+        self.note(Construct::ConstantBuffer);
+        self.check_storable(&content, span)?;
+        self.check_direct3d_layout(span)?;
+        let packed = Packing::constants(self.flags).pack(&content);
+        if packed.size > MAX_CONSTANT_BYTES {
+            return unsupported(span, format!("a constant buffer past {MAX_CONSTANT_BYTES} bytes"));
+        }
+        let bytes = packed.cells.iter().map(|cell| (cell.offset + cell.width).div_ceil(8)).max().unwrap_or(0);
+        let buffer = self.add_resource(name, &ResourceKind::Constants { bytes }, Home::Bound(register), span)?;
+        Ok(memory(buffer, Expr::constant(0, Type::UINT), packed.cells, content))
+    }
+
+    pub(super) fn constants(&mut self, name: &str, register: Register, members: &[Declarator]) -> Result<()> {
+        let Some(first) = members.first() else { return unsupported(Span::default(), "an empty `cbuffer`") };
+        let fields = members.iter().map(|member| Ok(Member::new(&member.name, self.data_type(member)?)));
+        let content = Type::structure(name, fields.collect::<Result<_>>()?);
+        let whole = self.constant_buffer(name, register, content, first.span)?;
+        for (index, member) in members.iter().enumerate() {
+            self.define(&member.name, Symbol::Value(super::access::nth_member(whole.clone(), index)), member.span)?;
         }
         Ok(())
     }
 
-    fn argument(&mut self, argument: &syntax::Expr, ty: &Type) -> Result<Expr> {
-        implicit(self.expression(argument)?, ty)
+    pub(super) fn shared(&mut self, declarator: &Declarator) -> Result<()> {
+        let (ty, span) = (self.data_type(declarator)?, declarator.span);
+        let packed = Packing::structured(self.flags).pack(&ty);
+        let earlier = self.program.resources.iter().map(|other| if let Home::Shared { bytes } = other.home { bytes } else { 0 });
+        if self.program.is_library || earlier.sum::<u32>() + packed.size > MAX_SHARED_BYTES {
+            return unsupported(span, format!("`groupshared` in a library, or past {MAX_SHARED_BYTES} bytes"));
+        }
+        self.note(Construct::Groupshared);
+        let kind = ResourceKind::Buffer { writable: true, element: None };
+        let buffer = self.add_resource(&declarator.name, &kind, Home::Shared { bytes: packed.size }, span)?;
+        self.define(&declarator.name, Symbol::Value(memory(buffer, Expr::constant(0, Type::UINT), packed.cells, ty)), span)
     }
 
-    fn sampler(&mut self, argument: &syntax::Expr, comparison: bool) -> Result<ResourceId> {
-        let syntax::ExprKind::Name(name) = &argument.kind else {
-            return unsupported(argument.span, "a sampler that is not a plain name");
-        };
-        match self.use_resource(name, argument.span)? {
-            (id, kind) if kind == (ResourceKind::Sampler { comparison }) => Ok(id),
-            _ => {
-                invalid(argument.span, format!("`{name}` is not the kind of sampler that this method takes"))
-            }
+    /// `ResourceDescriptorHeap[3]`, which takes its type from the variable that it initializes.
+    pub(super) fn heap_entry(&mut self, value: &syntax::Expr, ty: &Type) -> Result<Option<Expr>> {
+        let (Syntax::Index(heap, index), Type::Resource(kind)) = (&value.kind, ty) else { return Ok(None) };
+        let name = if matches!(**kind, ResourceKind::Sampler { .. }) { "SamplerDescriptorHeap" } else { "ResourceDescriptorHeap" };
+        if !matches!(&heap.kind, Syntax::Name(given) if given == name) {
+            return Ok(None);
         }
-    }
-
-    fn immediate_offset(&mut self, offset: Option<&syntax::Expr>) -> Result<Expr> {
-        let Some(offset) = offset else {
-            return implicit(Expr::new(ExprKind::Constant(0), Vec::new(), Type::INT, Span::default()), &INT2);
+        self.need_shader_model_6(6, value.span, name)?;
+        self.note(Construct::DescriptorHeap);
+        let index = self.expression(index)?.spelled_integers().and_then(|spelled| u16::try_from(spelled[0]).ok());
+        let Some(index) = index else { return unsupported(value.span, "a heap index that is not a plain number") };
+        let home = Home::Bound(Register { class: kind.class(), index: index.into(), space: Register::HEAP_SPACE });
+        let entry = match self.program.resources.iter().position(|other| other.home == home && other.kind == **kind) {
+            Some(known) => Expr::constant(known as i128, ty.clone()),
+            None => self.add_resource(&format!("heap{index}"), kind, home, value.span)?,
         };
-        let checked = self.argument(offset, &INT2)?;
-        if checked.is_immediate_offset() {
-            Ok(checked)
-        } else {
-            unsupported(offset.span, "an offset that is not spelled out in -8..7")
-        }
+        Ok(Some(Expr { span: value.span, ..entry }))
     }
 }

@@ -1,10 +1,11 @@
 use std::collections::HashSet;
 
-use super::{Checker, convert, invalid, unsupported};
+use super::types::is_data;
+use super::{Checker, convert, invalid, ray, unsupported};
 use crate::error::Result;
 use crate::ir::{Block, Expr, ExprKind, Stmt};
-use crate::syntax::{self, Label, Span, StmtKind, SwitchCase};
-use crate::{Scalar, Type};
+use crate::syntax::{self, BinaryOp, Label, Span, StmtKind, SwitchCase};
+use crate::{Construct, Scalar, Type};
 
 /// What `break` and `continue` can refer to.
 #[derive(Clone, Copy, Default)]
@@ -13,7 +14,7 @@ pub(super) struct Nesting {
     can_continue: bool,
 }
 
-impl Checker {
+impl Checker<'_> {
     pub(super) fn statements(&mut self, statements: &[syntax::Stmt]) -> Result<Block> {
         let mut block = Vec::new();
         statements.iter().try_for_each(|statement| self.statement(statement, &mut block))?;
@@ -25,10 +26,10 @@ impl Checker {
     }
 
     fn nested<T>(&mut self, is_loop: bool, inside: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let outer = self.nesting;
-        self.nesting = Nesting { can_break: true, can_continue: is_loop || outer.can_continue };
+        let outer = self.frame.nesting;
+        self.frame.nesting = Nesting { can_break: true, can_continue: is_loop || outer.can_continue };
         let result = self.scoped(inside);
-        self.nesting = outer;
+        self.frame.nesting = outer;
         result
     }
 
@@ -49,16 +50,19 @@ impl Checker {
     pub(super) fn declaration(&mut self, variable: &syntax::Variable) -> Result<Stmt> {
         let ty = self.declared_type(&variable.declarator)?;
         let span = variable.declarator.span;
+        let is_local = !self.frame.scopes.is_empty();
+        match (&ty, &variable.initializer) {
+            (Type::Resource(_), Some(_)) if is_local && !variable.constant => self.note(Construct::ResourceLocal),
+            (_, None) if is_local && ray::is_query(&ty) => {}
+            _ if !is_data(&ty) => return unsupported(span, format!("this variable of type `{ty}`")),
+            _ => {}
+        }
         // A variable is in scope in its own initializer.
         let id = self.variable(&variable.declarator, ty.clone(), variable.constant)?;
         let value = match &variable.initializer {
             Some(value) => Some(self.initializer(value, &ty)?),
             None if variable.constant => return invalid(span, "a constant needs an initializer"),
-            None if self.program.variables[id].global => Some(convert::explicit(
-                Expr::new(ExprKind::Constant(0), Vec::new(), Type::INT, span),
-                &ty,
-                span,
-            )?),
+            None if self.program.variables[id].global => Some(convert::explicit(Expr::constant(0, Type::INT), &ty, Span::default())?),
             None => None,
         };
         Ok(Stmt::Declare(id, value.map(|value| self.settle_order(value)).transpose()?))
@@ -66,7 +70,7 @@ impl Checker {
 
     fn statement(&mut self, statement: &syntax::Stmt, block: &mut Block) -> Result<()> {
         let span = statement.span;
-        check_attributes(statement)?;
+        self.note_statement(statement)?;
         let checked = match &statement.kind {
             StmtKind::Declare(variable) => self.declaration(variable)?,
             StmtKind::Expr(expr) => Stmt::Expr(self.full_expression(expr)?),
@@ -84,6 +88,10 @@ impl Checker {
                 }
                 let before = condition.as_ref().map(|condition| checker.condition(condition)).transpose()?;
                 let step = step.as_ref().map(|step| checker.full_expression(step)).transpose()?;
+                // To be unrolled, a loop must leave its counter alone.
+                if statement.attributes.iter().any(|attribute| attribute.name == "unroll") && let Some(&Stmt::Declare(counter, _)) = block.last() {
+                    checker.program.variables[counter].constant = true;
+                }
                 Ok(Stmt::Loop { before, body: checker.statements(body)?, step, after: None })
             })?,
             StmtKind::While { condition, body } => {
@@ -95,17 +103,38 @@ impl Checker {
                 Stmt::Loop { before: None, body, step: None, after: Some(self.condition(condition)?) }
             }
             StmtKind::Switch { selector, cases } => self.switch(selector, cases, span)?,
-            StmtKind::Break if self.nesting.can_break => Stmt::Break,
-            StmtKind::Continue if self.nesting.can_continue => Stmt::Continue,
+            StmtKind::Break if self.frame.nesting.can_break => Stmt::Break,
+            StmtKind::Continue if self.frame.nesting.can_continue => Stmt::Continue,
             StmtKind::Break | StmtKind::Continue => return invalid(span, "there is nothing here to leave"),
-            StmtKind::Return(None) if self.result == Type::Void => Stmt::Return(None),
-            StmtKind::Return(None) => return invalid(span, "`return` needs a value here"),
-            StmtKind::Return(Some(value)) => {
-                let value = self.full_expression(value)?;
-                Stmt::Return(Some(convert::implicit(value, &self.result)?))
-            }
+            StmtKind::Return(value) => Stmt::Return(match (value, self.frame.result.clone()) {
+                (None, None) => None,
+                (None, Some(_)) => return invalid(span, "`return` needs a value here"),
+                (Some(value), result) => Some(convert::implicit(self.full_expression(value)?, &result.unwrap_or(Type::Void))?),
+            }),
         };
         block.push(checked);
+        Ok(())
+    }
+
+    /// Also checks its attributes. Compilers may refuse one that they cannot obey.
+    fn note_statement(&mut self, statement: &syntax::Stmt) -> Result<()> {
+        let (construct, allowed): (_, &[&str]) = match statement.kind {
+            StmtKind::If { .. } => (Some(Construct::Branch), &["branch", "flatten"]),
+            StmtKind::Switch { .. } => (Some(Construct::Switch), &["branch", "flatten", "forcecase"]),
+            StmtKind::For { .. } if has_plain_count(statement) => (Some(Construct::Loop), &["loop", "fastopt", "unroll"]),
+            StmtKind::For { .. } | StmtKind::While { .. } | StmtKind::DoWhile { .. } => (Some(Construct::Loop), &["loop", "fastopt"]),
+            StmtKind::Break => (Some(Construct::Break), &[]),
+            StmtKind::Continue => (Some(Construct::Continue), &[]),
+            _ => (None, &[]),
+        };
+        self.program.constructs.extend(construct);
+        match statement.attributes.as_slice() {
+            [] => {}
+            [only] if allowed.contains(&only.name.as_str()) && only.arguments.is_empty() => {
+                self.note(if construct == Some(Construct::Loop) { Construct::LoopAttribute } else { Construct::BranchAttribute });
+            }
+            [.., last] => return unsupported(statement.span, format!("the attribute `[{}]` here", last.name)),
+        }
         Ok(())
     }
 
@@ -133,8 +162,11 @@ impl Checker {
                 return unsupported(span, "a declaration directly under a case label");
             }
             let body = self.nested(false, |checker| checker.statements(&case.body))?;
-            if !self.shader_model_6 && can_complete(&body) {
-                return unsupported(span, "a case that falls through, before shader model 6");
+            if can_complete(&body) {
+                self.note(Construct::FallThrough);
+                if !self.shader_model_6() {
+                    return unsupported(span, "a case that falls through, before shader model 6");
+                }
             }
             checked.push((case.labels.clone(), body));
         }
@@ -142,18 +174,16 @@ impl Checker {
     }
 }
 
-fn check_attributes(statement: &syntax::Stmt) -> Result<()> {
-    let allowed: &[&str] = match statement.kind {
-        StmtKind::If { .. } | StmtKind::Switch { .. } => &["branch"],
-        StmtKind::For { .. } | StmtKind::While { .. } | StmtKind::DoWhile { .. } => &["loop", "fastopt"],
-        _ => &[],
+/// `for (uint i = 0; i < 4; i++)`
+fn has_plain_count(statement: &syntax::Stmt) -> bool {
+    use syntax::ExprKind::{Binary, Literal, Name, Step};
+    let StmtKind::For { start: Some(start), condition: Some(condition), step: Some(step), .. } = &statement.kind else { return false };
+    let (StmtKind::Declare(counter), Binary(BinaryOp::Less, tested, bound), Step { down: false, target, .. }) = (&start.kind, &condition.kind, &step.kind) else {
+        return false;
     };
-    match statement.attributes.as_slice() {
-        [] => Ok(()),
-        [only] if allowed.contains(&only.name.as_str()) && only.arguments.is_empty() => Ok(()),
-        // `[unroll]` and `[flatten]` are among these: compilers may refuse what they cannot obey.
-        [.., last] => unsupported(statement.span, format!("the attribute `[{}]` here", last.name)),
-    }
+    let is_small = |expr: &syntax::Expr| matches!(expr.kind, Literal(syntax::Literal::Integer(..=16, _)));
+    let is_counter = |expr: &syntax::Expr| matches!(&expr.kind, Name(name) if *name == counter.declarator.name);
+    counter.initializer.as_ref().is_some_and(is_small) && is_counter(tested) && is_small(bound) && is_counter(target)
 }
 
 /// Whether control can run off the end of `block`.

@@ -1,79 +1,86 @@
 //! Operators on single scalars.
 
-use super::Defined;
-use super::value::Word;
+use super::value::{LOOSE, Word};
+use super::{Defined, inexact};
 use crate::syntax::{BinaryOp, UnaryOp};
 
-/// DXC marks signed arithmetic as free of overflow, and optimises on that.
-const OVERFLOW: &str = "signed integer overflow";
 const MISTYPED: &str = "an operator on the wrong types";
 
 pub(super) fn unary(op: UnaryOp, operand: Word) -> Defined<Word> {
     match (op, operand) {
-        (UnaryOp::Not, _) => Ok(Word::Bool(!operand.is_true())),
-        (UnaryOp::Complement, _) => Word::from_bits(operand.kind(), !operand.to_bits()?),
+        (UnaryOp::Not, _) => Ok(Word::bool(!operand.is_true())),
+        (UnaryOp::Complement, _) => Word::whole(operand.kind(), !operand.integer()),
         (UnaryOp::Negate, Word::Float(value)) => Ok(Word::Float(value.negate())),
-        (UnaryOp::Negate, _) => binary(BinaryOp::Subtract, Word::from_bits(operand.kind(), 0)?, operand),
+        (UnaryOp::Negate, _) => binary(BinaryOp::Subtract, Word::whole(operand.kind(), 0)?, operand),
     }
 }
 
 pub(super) fn binary(op: BinaryOp, left: Word, right: Word) -> Defined<Word> {
     use BinaryOp::*;
-    let (a, b) = (left.number(), right.number());
-    let bits = |combine: fn(u32, u32) -> u32| {
-        Word::from_bits(left.kind(), combine(left.to_bits()?, right.to_bits()?))
-    };
+    let order = || left.compare(right);
     match (op, left, right) {
-        (Less, ..) => Ok(Word::Bool(a < b)),
-        (LessEqual, ..) => Ok(Word::Bool(a <= b)),
-        (Greater, ..) => Ok(Word::Bool(a > b)),
-        (GreaterEqual, ..) => Ok(Word::Bool(a >= b)),
-        (Equal, ..) => Ok(Word::Bool(a == b)),
-        (NotEqual, ..) => Ok(Word::Bool(a != b)),
-        (And, ..) => bits(|a, b| a & b),
-        (Or, ..) => bits(|a, b| a | b),
-        (Xor, ..) => bits(|a, b| a ^ b),
-        // HLSL takes the low five bits of a shift's count, as Rust's wrapping shifts do.
-        (ShiftLeft, ..) => bits(u32::wrapping_shl),
-        (ShiftRight, Word::Int(a), Word::Int(b)) => Ok(Word::Int(a.wrapping_shr(b.cast_unsigned()))),
-        (ShiftRight, ..) => bits(u32::wrapping_shr),
-        (Divide | Remainder, ..) if b == 0.0 => Err("division by zero"),
-        // HLSL defines it for matching signs, Vulkan only without negative operands.
-        (Remainder, ..) if a < 0.0 || b < 0.0 => Err("`%` with a negative operand"),
-        (_, Word::Int(a), Word::Int(b)) => {
-            let result = match op {
-                Add => a.checked_add(b),
-                Subtract => a.checked_sub(b),
-                Multiply => a.checked_mul(b),
-                Divide => a.checked_div(b),
-                Remainder => a.checked_rem(b),
-                _ => return Err(MISTYPED),
-            };
-            result.map(Word::Int).ok_or(OVERFLOW)
-        }
+        _ if left.is_loose() || right.is_loose() => Err(LOOSE),
+        (Less, ..) => Ok(Word::bool(order().is_lt())),
+        (LessEqual, ..) => Ok(Word::bool(order().is_le())),
+        (Greater, ..) => Ok(Word::bool(order().is_gt())),
+        (GreaterEqual, ..) => Ok(Word::bool(order().is_ge())),
+        (Equal, ..) => Ok(Word::bool(order().is_eq())),
+        (NotEqual, ..) => Ok(Word::bool(order().is_ne())),
+        (Divide | Remainder, ..) if !right.is_true() => Err("division by zero"),
         (Add, Word::Float(a), Word::Float(b)) => a.add(b).map(Word::Float),
         (Subtract, Word::Float(a), Word::Float(b)) => a.add(b.negate()).map(Word::Float),
         (Multiply, Word::Float(a), Word::Float(b)) => a.multiply(b).map(Word::Float),
-        (Add, Word::Uint(_), _) => bits(u32::wrapping_add),
-        (Subtract, Word::Uint(_), _) => bits(u32::wrapping_sub),
-        (Multiply, Word::Uint(_), _) => bits(u32::wrapping_mul),
-        (Divide, Word::Uint(_), _) => bits(|a, b| a / b),
-        (Remainder, Word::Uint(_), _) => bits(|a, b| a % b),
+        (Divide, Word::Float(a), Word::Float(b)) => Ok(inexact::quotient(a, b)),
+        (_, Word::Integer(..), _) => integer(op, left, right.integer()),
         _ => Err(MISTYPED),
     }
 }
 
+fn integer(op: BinaryOp, left: Word, b: i128) -> Defined<Word> {
+    use BinaryOp::*;
+    let (kind, a) = (left.kind(), left.integer());
+    // HLSL takes only the low bits of a shift's count.
+    let count = b as u32 % kind.bits();
+    let result = match op {
+        ShiftLeft | ShiftRight if kind.is_minimum() && b != count.into() => return Err("a long shift in minimum precision"),
+        ShiftLeft => return Word::whole(kind, a << count),
+        ShiftRight => a >> count,
+        And => a & b,
+        Or => a | b,
+        Xor => a ^ b,
+        Add => a + b,
+        Subtract => a - b,
+        Multiply => a.wrapping_mul(b),
+        Divide => a / b,
+        // HLSL defines it for matching signs, Vulkan only without negative operands.
+        Remainder if a < 0 || b < 0 => return Err("`%` with a negative operand"),
+        Remainder => a % b,
+        _ => return Err(MISTYPED),
+    };
+    // DXC marks signed arithmetic as free of overflow, and optimises on that.
+    if kind.is_signed() && !kind.range().contains(&result) { Err("signed integer overflow") } else { Word::whole(kind, result) }
+}
+
+/// Wave instructions and atomics wrap on signed overflow, where the operators promise nothing.
+pub(super) fn wrapping(op: BinaryOp, a: Word, b: Word) -> Defined<Word> {
+    let (kind, unsigned) = (a.kind(), a.kind().unsigned());
+    if kind.is_signed() { binary(op, a.convert(unsigned)?, b.convert(unsigned)?)?.convert(kind) } else { binary(op, a, b) }
+}
+
+/// Adds `terms`, which must not overflow in any order.
+pub(super) fn sum(terms: &[Word]) -> Defined<Word> {
+    let zero = Word::whole(terms[0].kind(), 0)?;
+    let total = |negative: bool| {
+        let mut part = terms.iter().filter(|term| (term.number() < 0.0) == negative);
+        part.try_fold(zero, |total, &term| binary(BinaryOp::Add, total, term))
+    };
+    binary(BinaryOp::Add, total(false)?, total(true)?)
+}
+
 pub(super) fn min(a: Word, b: Word) -> Word {
-    computed(if b.number() < a.number() { b } else { a })
+    if b.compare(a).is_lt() { b } else { a }.computed()
 }
 
 pub(super) fn max(a: Word, b: Word) -> Word {
-    computed(if b.number() > a.number() { b } else { a })
-}
-
-fn computed(word: Word) -> Word {
-    match word {
-        Word::Float(value) => Word::Float(value.computed()),
-        other => other,
-    }
+    if b.compare(a).is_gt() { b } else { a }.computed()
 }

@@ -1,12 +1,14 @@
 //! Expressions. Each gives one value for each active thread.
 
+use model::Content;
 use smallvec::{SmallVec, smallvec};
 
-use super::memory::Place;
-use super::value::{Value, Word};
-use super::{Defined, Machine, Thread, arithmetic, intrinsic, located, texture};
+use super::memory::UNBOUND;
+use super::place::{OUT_OF_RANGE, Place, part};
+use super::value::{LOOSE, Value, Word, converted};
+use super::{Defined, Machine, Thread, arithmetic, intrinsic, located, ray, texture};
 use crate::error::Result;
-use crate::ir::{Expr, ExprKind};
+use crate::ir::{AtomicOp, Expr, ExprKind, Intrinsic};
 use crate::syntax::{BinaryOp, Direction};
 use crate::{Scalar, Type};
 
@@ -17,134 +19,126 @@ impl Machine<'_> {
         }
         self.spend(active.len() * expr.ty.size().div_ceil(4).max(1), expr.span)?;
         let values = self.deeper(expr.span, |machine| machine.compute(expr, active))?;
-        if let Some(trace) =
-            self.trace.as_deref_mut().filter(|_| expr.kind != ExprKind::Construct { implicit: true })
-        {
-            trace.note(expr.span, &values);
+        match (self.trace.as_deref_mut(), &expr.kind) {
+            // These borrow the span of an expression with another value.
+            (Some(trace), ExprKind::Construct { implicit: true } | ExprKind::Below(_)) => trace.reach(expr.span),
+            (Some(trace), _) => trace.note(expr.span, &values),
+            (None, _) => {}
         }
         Ok(values)
     }
 
+    /// For an operand that is more than copied.
+    pub(super) fn exact(&mut self, expr: &Expr, active: &[Thread]) -> Result<Vec<Value>> {
+        let values = self.evaluate(expr, active)?;
+        if values.iter().flatten().any(|word| word.is_loose()) { located(Err(LOOSE), expr.span) } else { Ok(values) }
+    }
+
     fn compute(&mut self, expr: &Expr, active: &[Thread]) -> Result<Vec<Value>> {
         // Only the part that is named gets read: the rest of the variable may be uninitialized.
-        if expr.root().is_some() {
+        if expr.root().is_some() || expr.is_memory() {
             let places = self.places(expr, active)?;
-            return located(places.iter().map(|place| self.variables.read(place)).collect(), expr.span);
+            return located(places.iter().map(|place| self.read(place)).collect(), expr.span);
         }
-        match expr.kind {
-            ExprKind::Assign { op, yields_old } => return self.assign(expr, op, yields_old, active),
+        let only_copies = match expr.kind {
+            ExprKind::Assign { op, yields_old, bits } => return self.assign(expr, op, (yields_old, bits), active),
+            ExprKind::Scatter => return self.scatter(expr, active),
+            ExprKind::Atomic(op) => return self.atomic(op, expr, active),
             ExprKind::Conditional => return self.conditional(&expr.operands, active),
             ExprKind::Call(callee) => return self.call(callee, expr, active),
-            _ => {}
-        }
-        let operands =
-            expr.operands.iter().map(|operand| self.evaluate(operand, active)).collect::<Result<Vec<_>>>()?;
+            ExprKind::Barrier if active.len() < self.layout.threads() => {
+                return located(Err("a barrier that not all threads reach"), expr.span);
+            }
+            ExprKind::Barrier => {
+                self.memory.barrier();
+                false
+            }
+            ExprKind::Construct { .. } | ExprKind::Member(_) | ExprKind::Swizzle(_) | ExprKind::Index => true,
+            _ => expr.kind == ExprKind::Intrinsic(Intrinsic::Reinterpret),
+        };
+        let operand = |operand| if only_copies { self.evaluate(operand, active) } else { self.exact(operand, active) };
+        let operands = expr.operands.iter().map(operand).collect::<Result<Vec<_>>>()?;
         if let ExprKind::Wave(op) = expr.kind {
             return located(self.wave(op, &operands, active), expr.span);
         }
         let kinds = expr.ty.scalars();
-        let values = active.iter().enumerate().map(|(position, &thread)| {
+        let values = (0..active.len()).map(|position| {
             let operands: SmallVec<[&Value; 4]> = operands.iter().map(|values| &values[position]).collect();
-            self.in_one_thread(expr, &kinds, &operands, thread)
+            self.in_one_thread(expr, &kinds, &operands)
         });
         located(values.collect(), expr.span)
     }
 
-    fn in_one_thread(
-        &mut self,
-        expr: &Expr,
-        kinds: &[Scalar],
-        operands: &[&Value],
-        thread: Thread,
-    ) -> Defined<Value> {
-        let global_thread = self.first_thread + thread as u64;
+    fn in_one_thread(&self, expr: &Expr, kinds: &[Scalar], operands: &[&Value]) -> Defined<Value> {
+        let content = |position: usize| self.memory.content(operands[position]);
         match expr.kind {
-            // A compiler may fold the literal 0.0 into an operation that loses its sign.
-            ExprKind::Constant(0) if kinds[0] == Scalar::Float => Ok(smallvec![Word::float(0.0)?]),
-            ExprKind::Constant(bits) => Ok(smallvec![Word::from_bits(kinds[0], bits)?]),
-            ExprKind::Member(_) | ExprKind::Index | ExprKind::Swizzle(_) => {
-                part(expr, operands[0], operands.get(1).map(|index| index[0]))
-            }
-            ExprKind::Construct { .. } => {
-                let scalars = operands.iter().flat_map(|operand| operand.iter()).cycle();
-                scalars.zip(kinds).map(|(word, &kind)| word.convert(kind)).collect()
-            }
+            ExprKind::Constant(value) => Ok(smallvec![Word::whole(kinds[0], value)?]),
+            ExprKind::Real(value) if kinds[0] == Scalar::Float => Ok(smallvec![Word::float(kinds[0], (value as f32).into())?]),
+            ExprKind::Real(value) => Ok(smallvec![Word::float(kinds[0], value)?]),
+            ExprKind::Member(_) | ExprKind::Index | ExprKind::Swizzle(_) => part(expr, operands[0], operands.get(1).map(|index| index[0])),
+            ExprKind::Below(length) if !(0..length.into()).contains(&operands[0][0].integer()) => Err(OUT_OF_RANGE),
+            ExprKind::Below(_) | ExprKind::Construct { .. } => converted(operands.iter().flat_map(|operand| operand.iter()), kinds),
             ExprKind::Unary(op) => operands[0].iter().map(|&word| arithmetic::unary(op, word)).collect(),
             ExprKind::Binary(op) => by_component(op, operands[0], operands[1]),
-            ExprKind::Intrinsic(which) => intrinsic::apply(which, operands),
-            ExprKind::Load(buffer) => self.resources.load(buffer, operands[0][0], kinds, global_thread),
-            ExprKind::Store(buffer) => self
-                .resources
-                .store(buffer, operands[0][0], operands[1], global_thread)
-                .map(|()| Value::new()),
-            ExprKind::TextureLoad(id) => texture::load(self.resources.texture(id)?, operands, kinds),
-            ExprKind::SampleLevel { texture: id, sampler } => texture::sample_level(
-                self.resources.texture(id)?,
-                self.resources.sampler(sampler)?,
-                operands,
-                kinds,
-            ),
-            ExprKind::Gather { texture: id, sampler, channel, .. } => texture::gather(
-                self.resources.texture(id)?,
-                self.resources.sampler(sampler)?,
-                channel,
-                operands,
-                kinds[0],
-            ),
-            ExprKind::Variable(_)
-            | ExprKind::Assign { .. }
-            | ExprKind::Conditional
-            | ExprKind::Call(_)
-            | ExprKind::Wave(_) => Err("an operation on the group was applied to one thread"),
+            ExprKind::Intrinsic(which) => intrinsic::apply(which, expr, operands, kinds[0]),
+            ExprKind::Barrier | ExprKind::TraceRay => Ok(Value::new()),
+            ExprKind::Trace if let Some(Content::Scene(scene)) = content(0) => ray::trace(scene, &operands[1..]),
+            ExprKind::TextureLoad if let Some(Content::Texture(texture)) = content(0) => texture::load(texture, &operands[1..], kinds),
+            ExprKind::SampleLevel | ExprKind::Gather { .. }
+                if let (Some(Content::Texture(texture)), Some(&Content::Sampler(sampler))) = (content(0), content(1)) =>
+            {
+                match expr.kind {
+                    ExprKind::Gather { channel, .. } => texture::gather(texture, sampler, channel, &operands[2..], kinds[0]),
+                    _ => texture::sample_level(texture, sampler, &operands[2..], kinds),
+                }
+            }
+            _ => Err(UNBOUND),
         }
     }
 
-    fn places(&mut self, expr: &Expr, active: &[Thread]) -> Result<Vec<Place>> {
-        if let ExprKind::Variable(id) = expr.kind {
-            self.spend(active.len() * (expr.ty.size() / 64), expr.span)?;
-            return Ok(active.iter().map(|&thread| self.variables.range(id, thread).collect()).collect());
-        }
-        let wholes = self.places(&expr.operands[0], active)?;
-        let indices = expr.operands.get(1).map(|index| self.evaluate(index, active)).transpose()?;
-        if let Some(trace) = self.trace.as_deref_mut() {
-            trace.reach(expr.span);
-        }
-        let index = |position: usize| indices.as_ref().map(|indices| indices[position][0]);
-        located(
-            wholes.iter().enumerate().map(|(position, whole)| part(expr, whole, index(position))).collect(),
-            expr.span,
-        )
-    }
-
-    fn assign(
-        &mut self,
-        expr: &Expr,
-        op: Option<BinaryOp>,
-        yields_old: bool,
-        active: &[Thread],
-    ) -> Result<Vec<Value>> {
+    fn assign(&mut self, expr: &Expr, op: Option<BinaryOp>, (yields_old, bits): (bool, Option<u32>), active: &[Thread]) -> Result<Vec<Value>> {
         let values = self.evaluate(&expr.operands[1], active)?;
         let places = self.places(&expr.operands[0], active)?;
         let results = places.iter().zip(values).map(|(place, value)| {
-            let Some(op) = op else {
-                self.variables.write(place, &value);
-                return Ok(value);
-            };
-            let old = self.variables.read(place)?;
-            let new = by_component(op, &old, &value)?;
-            self.variables.write(place, &new);
-            Ok(if yields_old { old } else { new })
+            let old = op.map(|_| self.read(place)).transpose()?;
+            let mut new = op.zip(old.as_ref()).map_or_else(|| Ok(value.clone()), |(op, old)| by_component(op, old, &value))?;
+            if let Some(bits) = bits {
+                new[0] = Word::truncated(new[0].kind(), new[0].to_bits()?.into(), bits);
+            }
+            self.write(place, &new)?;
+            Ok(old.filter(|_| yields_old).unwrap_or(new))
         });
         located(results.collect(), expr.span)
+    }
+
+    fn scatter(&mut self, expr: &Expr, active: &[Thread]) -> Result<Vec<Value>> {
+        let (values, targets) = (self.evaluate(&expr.operands[0], active)?, &expr.operands[1..]);
+        let places = targets.iter().map(|target| self.places(target, active)).collect::<Result<Vec<_>>>()?;
+        for (position, value) in values.into_iter().enumerate() {
+            let mut scalars = value.into_iter();
+            let share = |(target, places): (&Expr, _)| (places, scalars.by_ref().take(target.ty.size()).collect());
+            let writes: Vec<_> = targets.iter().zip(places.iter().map(|places| &places[position])).map(share).collect();
+            located(self.write_all(&writes), expr.span)?;
+        }
+        Ok(vec![Value::new(); active.len()])
+    }
+
+    fn atomic(&mut self, op: AtomicOp, expr: &Expr, active: &[Thread]) -> Result<Vec<Value>> {
+        let operands = expr.operands[1..].iter().map(|operand| self.exact(operand, active)).collect::<Result<Vec<_>>>()?;
+        let (places, fetches) = (self.places(&expr.operands[0], active)?, expr.ty != Type::Void);
+        let old = |(position, place): (usize, &Place<'_>)| {
+            let &Place::Memory(address, cells, _) = place else { return Err("an atomic operation on a variable") };
+            let operands: Value = operands.iter().map(|values| values[position][0]).collect();
+            let old = self.memory.atomic(address, cells[0], op, &operands, fetches)?;
+            Ok(fetches.then_some(old).into_iter().collect())
+        };
+        located(places.iter().enumerate().map(old).collect(), expr.span)
     }
 
     fn conditional(&mut self, operands: &[Expr], active: &[Thread]) -> Result<Vec<Value>> {
         let (passed, failed) = self.split(&operands[0], active)?;
         let values = [self.evaluate(&operands[1], &passed)?, self.evaluate(&operands[2], &failed)?].concat();
-        // Through `max`, because a compiler may turn a selection into one.
-        let selected = values
-            .into_iter()
-            .map(|value| value.into_iter().map(|word| arithmetic::max(word, word)).collect());
+        let selected = values.into_iter().map(|value| value.into_iter().map(Word::computed).collect());
         Ok(in_thread_order(passed.into_iter().chain(failed).zip(selected).collect()))
     }
 
@@ -157,11 +151,10 @@ impl Machine<'_> {
                 incoming.push(Some(self.evaluate(argument, active)?));
                 continue;
             }
-            let places = self.places(argument, active)?;
-            let values = (direction == Direction::InOut)
-                .then(|| places.iter().map(|place| self.variables.read(place)).collect());
+            let (places, kinds) = (self.places(argument, active)?, self.program.variables[parameter].ty.scalars());
+            let values = (direction == Direction::InOut).then(|| places.iter().map(|place| converted(self.read(place)?.iter(), &kinds)).collect());
             incoming.push(located(values.transpose(), argument.span)?);
-            outgoing.push((parameter, places));
+            outgoing.push((parameter, places, argument.ty.scalars()));
         }
         for (&(_, parameter), values) in function.parameters.iter().zip(&incoming) {
             for (position, &thread) in active.iter().enumerate() {
@@ -172,27 +165,13 @@ impl Machine<'_> {
         self.block(&function.body, active.to_vec())?;
         let returned = std::mem::replace(&mut self.flow.returned, outer);
         for (position, &thread) in active.iter().enumerate() {
-            let mut written = Vec::new();
-            for (parameter, places) in &outgoing {
-                let value = self.variables.read(&self.variables.range(*parameter, thread).collect::<Place>());
-                let value = located(value.or(Err("an `out` parameter is left unwritten")), call.span)?;
-                self.variables.write(&places[position], &value);
-                written.push((&places[position], value));
-            }
-            let survives = |(place, value): &(&Place, Value)| {
-                self.variables
-                    .read(place)
-                    .is_ok_and(|now| now.iter().zip(value).all(|(a, b)| a.number() == b.number()))
-            };
-            if !written.iter().all(survives) {
-                return located(Err("two arguments copy different values out to one place"), call.span);
-            }
+            let writes = outgoing.iter().map(|(parameter, places, kinds)| {
+                let value = self.variables.read(&self.variables.range(*parameter, thread).collect::<Vec<_>>());
+                Ok((&places[position], converted(value.or(Err("an `out` parameter is left unwritten"))?.iter(), kinds)?))
+            });
+            located(writes.collect::<Defined<Vec<_>>>().and_then(|writes| self.write_all(&writes)), call.span)?;
         }
-        Ok(if function.result == Type::Void {
-            vec![Value::new(); active.len()]
-        } else {
-            in_thread_order(returned)
-        })
+        Ok(if function.result == Type::Void { vec![Value::new(); active.len()] } else { in_thread_order(returned) })
     }
 }
 
@@ -203,20 +182,4 @@ fn in_thread_order(mut values: Vec<(Thread, Value)>) -> Vec<Value> {
 
 fn by_component(op: BinaryOp, left: &Value, right: &Value) -> Defined<Value> {
     left.iter().zip(right).map(|(&a, &b)| arithmetic::binary(op, a, b)).collect()
-}
-
-/// The scalars of `whole` that a member, an index or a swizzle picks.
-fn part<T: Copy, Picked: FromIterator<T>>(expr: &Expr, whole: &[T], index: Option<Word>) -> Defined<Picked> {
-    let size = expr.ty.size();
-    let start = match (&expr.kind, &expr.operands[0].ty) {
-        (ExprKind::Swizzle(components), _) => {
-            return Ok(components.iter().map(|&at| whole[usize::from(at)]).collect());
-        }
-        (&ExprKind::Member(member), Type::Struct(definition)) => {
-            Some(definition.members[..member].iter().map(|(_, ty)| ty.size()).sum())
-        }
-        _ => index.and_then(|index| usize::try_from(index.integer()).ok()).map(|index| index * size),
-    };
-    let picked = start.and_then(|start| whole.get(start..start + size)).ok_or("an index out of range")?;
-    Ok(picked.iter().copied().collect())
 }

@@ -2,70 +2,125 @@
 
 use smallvec::smallvec;
 
-use super::Defined;
-use super::arithmetic::{binary, max, min, unary};
+use super::arithmetic::{binary, max, min, sum, unary};
 use super::value::{Value, Word};
-use crate::Scalar;
-use crate::ir::Intrinsic;
-use crate::syntax::{BinaryOp, UnaryOp};
+use super::{Defined, inexact};
+use crate::ir::{Expr, Intrinsic};
+use crate::syntax::BinaryOp::{Add, Multiply, Subtract};
+use crate::syntax::UnaryOp;
+use crate::{Scalar, Type};
 
-pub(super) fn apply(which: Intrinsic, operands: &[&Value]) -> Defined<Value> {
+/// `kind` is that of the result.
+pub(super) fn apply(which: Intrinsic, call: &Expr, operands: &[&Value], kind: Scalar) -> Defined<Value> {
+    use Intrinsic::*;
     let first = operands[0];
-    match which {
-        Intrinsic::Any => Ok(smallvec![Word::Bool(first.iter().any(|word| word.is_true()))]),
-        Intrinsic::All => Ok(smallvec![Word::Bool(first.iter().all(|word| word.is_true()))]),
-        Intrinsic::Dot => {
-            let products = first.iter().zip(operands[1]).map(|(&a, &b)| binary(BinaryOp::Multiply, a, b));
-            Ok(smallvec![sum(&products.collect::<Defined<Value>>()?)?])
+    let columns = |operand: usize| if let Type::Matrix(matrix) = call.operands[operand].ty { usize::from(matrix.columns) } else { 1 };
+    let packed = |bytes: &dyn Fn(i128) -> i128| {
+        Word::whole(kind, first.iter().rev().fold(0, |word, part| word << 8 | bytes(part.integer()) & 0xff))
+    };
+    Ok(smallvec![match which {
+        Any => Word::bool(first.iter().any(|word| word.is_true())),
+        All => Word::bool(first.iter().all(|word| word.is_true())),
+        Dot => dot(first.iter(), operands[1].iter())?,
+        Dot2Add => binary(Add, dot(first.iter(), operands[1].iter())?.convert(kind)?, operands[2][0])?,
+        Dot4Add => {
+            let (a, b) = (bytes(first[0], kind), bytes(operands[1][0], kind));
+            sum(&[products(a.iter(), b.iter())?, operands[2].clone()].concat())?
+        }
+        Determinant => determinant(first, columns(0))?,
+        Pack => packed(&|byte| byte)?,
+        PackClampUnsigned => packed(&|byte| byte.clamp(0, 255))?,
+        PackClampSigned => packed(&|byte| byte.clamp(-128, 127))?,
+        Unpack => return Ok(bytes(first[0], kind)),
+        Msad4 => return (0..4).map(|at| masked_differences(operands, at)).collect(),
+        Cross => {
+            let term = |one: usize, other: usize| binary(Multiply, first[one % 3], operands[1][other % 3]);
+            return (1..4).map(|at| binary(Subtract, term(at, at + 1)?, term(at + 1, at)?)).collect();
+        }
+        Transpose => return Ok((0..columns(0)).flat_map(|at| column(first, at, columns(0))).copied().collect()),
+        Mul => {
+            let cells = first.chunks(columns(0)).flat_map(|row| (0..columns(1)).map(move |at| (row, at)));
+            return cells.map(|(row, at)| dot(row.iter(), column(operands[1], at, columns(1)))).collect();
+        }
+        SplitDouble => {
+            let halves = [0, 32].into_iter().flat_map(|shift| first.iter().map(move |word| (word, shift)));
+            return halves.map(|(word, shift)| Ok(Word::uint((word.to_bits()? >> shift) as u32))).collect();
         }
         _ => {
             let operand = |index: usize, component: usize| operands.get(index).unwrap_or(&first)[component];
-            (0..first.len())
-                .map(|at| component(which, operand(0, at), operand(1, at), operand(2, at)))
-                .collect()
+            return (0..first.len()).map(|at| component(which, [0, 1, 2].map(|index| operand(index, at)), kind)).collect();
         }
-    }
+    }])
 }
 
-/// Adds `terms`, which must not overflow in any order.
-fn sum(terms: &[Word]) -> Defined<Word> {
-    let zero = Word::Uint(0).convert(terms[0].kind())?;
-    let total = |negative: bool| {
-        let mut part = terms.iter().filter(|term| (term.number() < 0.0) == negative);
-        part.try_fold(zero, |total, &term| binary(BinaryOp::Add, total, term))
+fn column(matrix: &[Word], at: usize, columns: usize) -> impl Iterator<Item = &Word> {
+    matrix.iter().skip(at).step_by(columns)
+}
+
+fn bytes(word: Word, kind: Scalar) -> Value {
+    (0..4).map(|at| Word::truncated(kind, word.integer() >> (8 * at), 8)).collect()
+}
+
+fn products<'a>(left: impl Iterator<Item = &'a Word>, right: impl Iterator<Item = &'a Word>) -> Defined<Value> {
+    left.zip(right).map(|(&a, &b)| binary(Multiply, a, b)).collect()
+}
+
+fn dot<'a>(left: impl Iterator<Item = &'a Word>, right: impl Iterator<Item = &'a Word>) -> Defined<Word> {
+    sum(&products(left, right)?)
+}
+
+fn determinant(matrix: &[Word], side: usize) -> Defined<Word> {
+    let term = |at: usize| {
+        let minor: Value = (side..matrix.len()).filter(|cell| cell % side != at).map(|cell| matrix[cell]).collect();
+        let product = if side == 1 { matrix[0] } else { binary(Multiply, matrix[at], determinant(&minor, side - 1)?)? };
+        if at % 2 == 1 { unary(UnaryOp::Negate, product) } else { Ok(product) }
     };
-    binary(BinaryOp::Add, total(false)?, total(true)?)
+    sum(&(0..side).map(term).collect::<Defined<Value>>()?)
 }
 
-fn component(which: Intrinsic, a: Word, b: Word, c: Word) -> Defined<Word> {
-    let number = a.number();
-    let bits = |compute: fn(u32) -> Option<u32>| Ok(Word::Uint(compute(a.to_bits()?).unwrap_or(u32::MAX)));
+/// One component of `msad4`.
+fn masked_differences(operands: &[&Value], at: usize) -> Defined<Word> {
+    let reference = (operands[0][0].integer() as u32).to_le_bytes();
+    let source = ((operands[1][1].integer() << 32 | operands[1][0].integer()) as u64).to_le_bytes();
+    let pairs = reference.iter().zip(&source[at..]).filter(|&(&byte, _)| byte != 0);
+    let total = operands[2][at].integer() + pairs.map(|(a, &b)| i128::from(a.abs_diff(b))).sum::<i128>();
+    if total > 0xffff { Err("a sum of differences past 65535") } else { Word::whole(Scalar::Uint, total) }
+}
+
+fn component(which: Intrinsic, [a, b, c]: [Word; 3], kind: Scalar) -> Defined<Word> {
+    use Intrinsic::*;
+    let (number, float) = (a.number(), |value| Word::float(kind, value));
+    let position = |bit: Option<u32>| Ok(Word::uint(bit.unwrap_or(u32::MAX)));
     match which {
-        Intrinsic::Abs if number < 0.0 => unary(UnaryOp::Negate, a),
-        Intrinsic::Abs => Ok(max(a, a)),
-        Intrinsic::Sign => Ok(Word::Int(i32::from(number > 0.0) - i32::from(number < 0.0))),
-        Intrinsic::Min => Ok(min(a, b)),
-        Intrinsic::Max => Ok(max(a, b)),
-        Intrinsic::Clamp if b.number() > c.number() => Err("`clamp` with its bounds reversed"),
-        Intrinsic::Clamp => Ok(min(max(a, b), c)),
-        Intrinsic::Mad => binary(BinaryOp::Add, binary(BinaryOp::Multiply, a, b)?, c),
-        Intrinsic::Floor => Word::float(number.floor()),
-        Intrinsic::Ceil => Word::float(number.ceil()),
-        Intrinsic::Trunc => Word::float(number.trunc()),
-        Intrinsic::Round => Word::float(number.round_ties_even()),
+        Abs if number < 0.0 => unary(UnaryOp::Negate, a),
+        Abs => Ok(a.computed()),
+        Sign => Word::whole(kind, i128::from(number > 0.0) - i128::from(number < 0.0)),
+        Min => Ok(min(a, b)),
+        Max => Ok(max(a, b)),
+        Clamp if b.compare(c).is_gt() => Err("`clamp` with its bounds reversed"),
+        Clamp => Ok(min(max(a, b), c)),
+        Mad => binary(Add, binary(Multiply, a, b)?, c),
+        // Both ways to expand it must be exact.
+        Lerp => binary(Multiply, a, binary(Subtract, float(1.0)?, c)?).and(binary(Add, a, binary(Multiply, c, binary(Subtract, b, a)?)?)),
+        Floor => float(number.floor()),
+        Ceil => float(number.ceil()),
+        Trunc => float(number.trunc()),
+        Round => float(number.round_ties_even()),
         // A compiler may expand it to `x - floor(x)`, and regroup that.
-        Intrinsic::Frac => binary(BinaryOp::Subtract, a, Word::float(number.floor())?),
-        Intrinsic::Saturate => Ok(min(max(a, Word::float(0.0)?), Word::float(1.0)?)),
-        Intrinsic::Step => Word::Bool(b.number() >= number).convert(Scalar::Float),
-        Intrinsic::CountBits => bits(|bits| Some(bits.count_ones())),
-        Intrinsic::ReverseBits => bits(|bits| Some(bits.reverse_bits())),
-        Intrinsic::FirstBitHigh => bits(u32::checked_ilog2),
-        Intrinsic::FirstBitLow => bits(|bits| (bits != 0).then(|| bits.trailing_zeros())),
-        Intrinsic::AsInt => Word::from_bits(Scalar::Int, a.to_bits()?),
-        Intrinsic::AsUint => Word::from_bits(Scalar::Uint, a.to_bits()?),
-        Intrinsic::AsFloat => Word::from_bits(Scalar::Float, a.to_bits()?),
-        // Through `max`, because a compiler may turn a selection into one.
-        Intrinsic::Select => Ok(if a.is_true() { max(b, b) } else { max(c, c) }),
-        Intrinsic::Any | Intrinsic::All | Intrinsic::Dot => Err("a reduction applied by component"),
+        Frac => binary(Subtract, a, float(number.floor())?),
+        Saturate => Ok(min(max(a, float(0.0)?), float(1.0)?)),
+        Step => Word::bool(b.number() >= number).convert(kind),
+        CountBits => Ok(Word::uint(a.to_bits()?.count_ones())),
+        ReverseBits => Word::from_bits(kind, a.to_bits()?.reverse_bits() >> (64 - kind.bits())),
+        // In a negative number it finds the first zero.
+        FirstBitHigh => position(a.integer().max(!a.integer()).checked_ilog2()),
+        FirstBitLow => position(a.is_true().then(|| a.integer().trailing_zeros())),
+        Reinterpret if let Word::Loose { value, error, .. } = a => Ok(Word::Loose { kind, value, error }),
+        Reinterpret => Word::from_bits(kind, a.to_bits()?),
+        AsDouble => Word::from_bits(kind, b.to_bits()? << 32 | a.to_bits()?),
+        ToHalfBits => Word::from_bits(kind, a.to_bits().and(a.convert(Scalar::Half))?.to_bits()?),
+        FromHalfBits => Word::from_bits(Scalar::Half, a.to_bits()? & 0xffff)?.convert(kind),
+        Select => Ok(if a.is_true() { b } else { c }.computed()),
+        _ => inexact::function(which, number),
     }
 }

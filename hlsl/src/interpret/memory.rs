@@ -1,159 +1,200 @@
-//! Variables and buffers.
+//! Buffers and `groupshared` variables, and who has used which of their words.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
-use model::{Content, Inputs, Outputs, Sampler, Texture};
-use smallvec::SmallVec;
+use model::{Content, Inputs, Outputs};
 
-use super::value::{Value, Word};
-use super::{Defined, Thread};
-use crate::Scalar;
+use super::arithmetic::{binary, max, min, wrapping};
+use super::run::Slack;
+use super::value::{LOOSE, Value, Word};
+use super::Defined;
 use crate::error::{ErrorKind, Result};
-use crate::ir::{Program, ResourceId, VariableId};
-use crate::syntax::Span;
+use crate::ir::{AtomicOp, Home, Program, ResourceId};
+use crate::syntax::{BinaryOp, Span};
+use crate::{Cell, Scalar};
 
-/// The scalars that an assignable expression stands for, in one thread.
-pub(super) type Place = SmallVec<[u32; 8]>;
-
-/// HLSL has no recursion, so each variable of each thread has one fixed place.
-pub(super) struct Variables {
-    /// Where each variable starts among a thread's scalars, and after them the total.
-    starts: Vec<usize>,
-    /// `None` until written.
-    scalars: Vec<Option<Word>>,
+/// One thread's way to a value in a buffer.
+#[derive(Clone, Copy)]
+pub(super) struct Address {
+    pub buffer: ResourceId,
+    pub byte: u32,
+    /// Numbered through the whole dispatch.
+    pub thread: u64,
 }
 
-impl Variables {
-    pub fn new(program: &Program) -> Self {
-        let mut starts = vec![0];
-        let mut total = 0;
-        for variable in &program.variables {
-            total += variable.ty.size();
-            starts.push(total);
-        }
-        Self { starts, scalars: vec![None; total * program.group_size()] }
-    }
-
-    pub fn range(&self, variable: VariableId, thread: Thread) -> std::ops::Range<u32> {
-        let base = thread * self.starts[self.starts.len() - 1];
-        (base + self.starts[variable]) as u32..(base + self.starts[variable + 1]) as u32
-    }
-
-    pub fn read(&self, place: &[u32]) -> Defined<Value> {
-        place.iter().map(|&at| self.scalars[at as usize].ok_or("a read of an uninitialized value")).collect()
-    }
-
-    pub fn write(&mut self, place: &[u32], value: &[Word]) {
-        place.iter().zip(value).for_each(|(&at, &word)| self.scalars[at as usize] = Some(word));
-    }
-
-    /// Gives a whole variable a value, or makes it uninitialized.
-    pub fn set(&mut self, variable: VariableId, thread: Thread, value: Option<&Value>) {
-        for (component, at) in self.range(variable, thread).enumerate() {
-            self.scalars[at as usize] = value.map(|value| value[component]);
-        }
-    }
-}
-
-/// Who has used a word of a writable buffer.
+/// Threads may share a word if all only read it, or all combine it in one way.
 #[derive(Clone, Copy, PartialEq)]
-enum Use {
-    ReadBy(u64),
-    ReadByMany,
-    WrittenBy(u64),
+enum Access {
+    Read,
+    Combine(AtomicOp, Scalar),
+    Write,
 }
 
-pub(super) struct Resources<'a> {
+#[derive(Clone, Copy)]
+struct Users {
+    first: u64,
+    several: bool,
+    access: Access,
+}
+
+/// A word that the program has used.
+#[derive(Clone, Copy)]
+struct Slot {
+    bits: u32,
+    /// The bits that are uninitialized or inexact.
+    open: u32,
+    users: Option<Users>,
+}
+
+pub(super) struct Memory<'a> {
+    program: &'a Program,
     /// By the program's resource. `None` where the inputs have nothing in its register.
     bound: Vec<Option<&'a model::Resource>>,
-    /// The words of writable buffers that have been used, by resource and position.
-    used: HashMap<(ResourceId, usize), (Use, u32)>,
+    slots: HashMap<(ResourceId, usize), Slot>,
+    /// By first bit. A compiler may hand a stored float on to a load, with its terms.
+    floats: HashMap<(ResourceId, usize), Word>,
 }
 
-const UNBOUND: &str = "a resource for which the inputs hold nothing";
-const RACE: &str = "a race: threads share a word that one of them writes";
+pub(super) const UNBOUND: &str = "a resource for which the inputs hold nothing";
 
-impl<'a> Resources<'a> {
-    pub fn bind(program: &Program, inputs: &'a Inputs) -> Result<Self> {
-        let bound = program.resources.iter().map(|declared| match inputs.at(declared.register) {
-            Some(given) if !declared.kind.accepts(&given.content) => {
+/// For each word that `width` bits from `first` touch: its position, their mask, and how far they are shifted in it.
+fn words(first: usize, width: u32) -> impl Iterator<Item = (usize, u32, u32)> {
+    let mask = (u128::MAX >> (128 - width)) << (first % 32);
+    (0..3).map(move |at| (first / 32 + at as usize, (mask >> (32 * at)) as u32, 32 * at)).filter(|&(_, mask, _)| mask != 0)
+}
+
+impl Address {
+    fn first_bit(self, cell: Cell, kind: Scalar) -> Defined<usize> {
+        match self.byte.is_multiple_of(kind.bits() / 8) {
+            true => Ok(self.byte.wrapping_add(cell.offset / 8) as usize * 8 + cell.offset as usize % 8),
+            false => Err("an address that is not a multiple of its scalar's size"),
+        }
+    }
+}
+
+impl<'a> Memory<'a> {
+    pub fn bind(program: &'a Program, inputs: &'a Inputs) -> Result<Self> {
+        let bound = program.resources.iter().map(|declared| match declared.register().and_then(|register| inputs.at(register)) {
+            Some(given) if !declared.accepts(&given.content) => {
                 let message = format!("the input `{}` as the resource `{}`", given.name, declared.name);
                 Err(ErrorKind::Unsupported.at(Span::default(), message))
             }
             given => Ok(given),
         });
-        Ok(Self { bound: bound.collect::<Result<_>>()?, used: HashMap::new() })
+        Ok(Self { program, bound: bound.collect::<Result<_>>()?, slots: HashMap::new(), floats: HashMap::new() })
     }
 
-    fn content(&self, id: ResourceId) -> Option<&'a Content> {
-        self.bound[id].map(|resource| &resource.content)
+    pub fn content(&self, resource: &Value) -> Option<&'a Content> {
+        self.bound[resource[0].integer() as usize].map(|resource| &resource.content)
     }
 
-    pub fn texture(&self, id: ResourceId) -> Defined<&'a Texture> {
-        if let Some(Content::Texture(texture)) = self.content(id) { Ok(texture) } else { Err(UNBOUND) }
+    /// Orders the group's uses of `groupshared` memory. Buffers stay open to other groups.
+    pub fn barrier(&mut self) {
+        let is_shared = |id: ResourceId| self.program.resources[id].register().is_none();
+        self.slots.iter_mut().filter(|((id, _), _)| is_shared(*id)).for_each(|(_, slot)| slot.users = None);
     }
 
-    pub fn sampler(&self, id: ResourceId) -> Defined<Sampler> {
-        if let Some(Content::Sampler(sampler)) = self.content(id) { Ok(*sampler) } else { Err(UNBOUND) }
+    pub fn start_group(&mut self) {
+        let is_bound = |id: ResourceId| self.program.resources[id].register().is_some();
+        self.slots.retain(|&(id, _), _| is_bound(id));
+        self.floats.retain(|&(id, _), _| is_bound(id));
     }
 
-    /// The positions and first contents of `count` words, and whether they are writable.
-    fn words(
-        &self,
-        id: ResourceId,
-        address: Word,
-        count: usize,
-    ) -> Defined<(impl Iterator<Item = (usize, u32)> + use<'a>, bool)> {
-        let (buffer, writable) = match self.content(id) {
-            Some(Content::Buffer(buffer)) => (buffer, false),
-            Some(Content::RwBuffer(buffer)) => (buffer, true),
+    fn slot(&mut self, Address { buffer, thread, .. }: Address, position: usize, access: Access) -> Defined<&mut Slot> {
+        let (first, open) = match (self.program.resources[buffer].home, self.bound[buffer].map(|given| &given.content)) {
+            (Home::Shared { bytes }, _) => ((position < bytes.div_ceil(4) as usize).then_some(&0), u32::MAX),
+            (_, Some(Content::Constants(given) | Content::Buffer(given) | Content::RwBuffer(given))) => (given.words.get(position), 0),
             _ => return Err(UNBOUND),
         };
-        let address = address.integer() as usize;
-        if !address.is_multiple_of(4) {
-            return Err("an address that is not a multiple of 4");
+        let bits = *first.ok_or("an address outside the buffer")?;
+        let slot = self.slots.entry((buffer, position)).or_insert(Slot { bits, open, users: None });
+        let users = slot.users.get_or_insert(Users { first: thread, several: false, access });
+        users.several |= users.first != thread;
+        users.access = if users.access == access { access } else { Access::Write };
+        if users.several && users.access == Access::Write { Err("a race: threads share a word that one of them writes") } else { Ok(slot) }
+    }
+
+    fn read(&mut self, address: Address, cell: Cell, kind: Scalar, access: Access) -> Defined<Word> {
+        let (first, mut bits, mut open) = (address.first_bit(cell, kind)?, 0, false);
+        for (position, mask, shift) in words(first, cell.width) {
+            let slot = self.slot(address, position, access)?;
+            bits |= u128::from(slot.bits & mask) << shift;
+            open |= slot.open & mask != 0;
         }
-        let words =
-            buffer.words.get(address / 4..address / 4 + count).ok_or("an address outside the buffer")?;
-        Ok(((address / 4..).zip(words.iter().copied()), writable))
+        let bits = (bits >> (first % 32)) as u64;
+        match self.floats.get(&(address.buffer, first)) {
+            Some(&stored) if stored.kind() == kind && cell.width == kind.bits() => Ok(stored),
+            _ if open => Err("a read of memory that is uninitialized or inexact"),
+            _ if cell.width < kind.bits() => Ok(Word::truncated(kind, bits.into(), cell.width)),
+            _ => Word::from_bits(kind, bits),
+        }
     }
 
-    pub fn load(&mut self, id: ResourceId, address: Word, kinds: &[Scalar], thread: u64) -> Defined<Value> {
-        let (words, writable) = self.words(id, address, kinds.len())?;
-        let load = |((position, first), &kind)| {
-            if !writable {
-                return Word::from_bits(kind, first);
-            }
-            let (usage, bits) = self.used.entry((id, position)).or_insert((Use::ReadBy(thread), first));
-            match *usage {
-                Use::WrittenBy(writer) if writer != thread => return Err(RACE),
-                Use::ReadBy(reader) if reader != thread => *usage = Use::ReadByMany,
-                _ => {}
-            }
-            Word::from_bits(kind, *bits)
+    fn write(&mut self, address: Address, cell: Cell, word: Word, access: Access) -> Defined<()> {
+        let first = address.first_bit(cell, word.kind())?;
+        let (bits, open) = match word {
+            Word::Loose { error: f64::INFINITY, .. } => return Err(LOOSE),
+            Word::Loose { value, .. } => ((value as f32).to_bits().into(), u64::MAX),
+            Word::Float(value) => (value.bits(), u64::from(value.is_computed_zero()) << (cell.width - 1)),
+            Word::Integer(_, bits) => (bits, 0),
         };
-        words.zip(kinds).map(load).collect()
-    }
-
-    pub fn store(&mut self, id: ResourceId, address: Word, value: &Value, thread: u64) -> Defined<()> {
-        for ((position, _), word) in self.words(id, address, value.len())?.0.zip(value) {
-            let before = self.used.insert((id, position), (Use::WrittenBy(thread), word.to_bits()?));
-            if before
-                .is_some_and(|(usage, _)| usage != Use::ReadBy(thread) && usage != Use::WrittenBy(thread))
-            {
-                return Err(RACE);
+        for (position, mask, shift) in words(first, cell.width) {
+            let merged = |old: u32, new: u64| old & !mask | (u128::from(new) << (first % 32) >> shift) as u32 & mask;
+            let slot = self.slot(address, position, access)?;
+            (slot.bits, slot.open) = (merged(slot.bits, bits), merged(slot.open, open));
+        }
+        for start in (first.saturating_sub(48) / 16 * 16..first + cell.width as usize).step_by(16) {
+            let key = (address.buffer, start);
+            if self.floats.get(&key).is_some_and(|old| start + old.kind().bits() as usize > first) {
+                self.floats.remove(&key);
             }
+        }
+        if !matches!(word, Word::Integer(..)) {
+            self.floats.insert((address.buffer, first), word);
         }
         Ok(())
     }
 
-    pub fn into_outputs(self, inputs: &Inputs) -> Outputs {
-        let mut outputs = inputs.untouched_outputs();
-        for ((id, position), (_, bits)) in self.used {
-            if let Some(words) = self.bound[id].and_then(|resource| outputs.get_mut(&resource.name)) {
-                words[position] = bits;
-            }
+    pub fn load(&mut self, address: Address, cells: &[Cell], kinds: &[Scalar]) -> Defined<Value> {
+        cells.iter().zip(kinds).map(|(&cell, &kind)| self.read(address, cell, kind, Access::Read)).collect()
+    }
+
+    pub fn store(&mut self, address: Address, cells: &[Cell], value: &[Word]) -> Defined<()> {
+        cells.iter().zip(value).try_for_each(|(&cell, &word)| self.write(address, cell, word, Access::Write))
+    }
+
+    /// Gives the old value. Where that is used, or the order matters, no other thread may take part.
+    pub fn atomic(&mut self, address: Address, cell: Cell, op: AtomicOp, operands: &[Word], fetches: bool) -> Defined<Word> {
+        let (kind, value) = (operands[0].kind(), operands[operands.len() - 1]);
+        let ordered = fetches || matches!(op, AtomicOp::Exchange | AtomicOp::CompareExchange);
+        let access = if ordered { Access::Write } else { Access::Combine(op, kind) };
+        let old = self.read(address, cell, kind, access)?;
+        let new = match op {
+            _ if old.is_loose() => return Err(LOOSE),
+            AtomicOp::Add => wrapping(BinaryOp::Add, old, value)?,
+            AtomicOp::And => binary(BinaryOp::And, old, value)?,
+            AtomicOp::Or => binary(BinaryOp::Or, old, value)?,
+            AtomicOp::Xor => binary(BinaryOp::Xor, old, value)?,
+            AtomicOp::Min => min(old, value),
+            AtomicOp::Max => max(old, value),
+            AtomicOp::CompareExchange if old.compare(operands[0]).is_ne() => old,
+            AtomicOp::Exchange | AtomicOp::CompareExchange => value,
+        };
+        self.write(address, cell, new, access).map(|()| old)
+    }
+
+    pub fn into_outputs(self, inputs: &Inputs) -> (Outputs, BTreeMap<(String, usize), Slack>) {
+        let (mut outputs, mut slack) = (inputs.untouched_outputs(), BTreeMap::new());
+        for (&(id, position), slot) in &self.slots {
+            let Some((resource, words)) = self.bound[id].and_then(|given| Some((given, outputs.get_mut(&given.name)?))) else { continue };
+            words[position] = slot.bits;
+            let allowed = match self.floats.get(&(id, 32 * position)) {
+                Some(&Word::Loose { value, error, .. }) => Slack::Near { value, error },
+                _ if slot.open != 0 => Slack::Bits(slot.open),
+                _ => continue,
+            };
+            slack.insert((resource.name.clone(), position), allowed);
         }
-        outputs
+        (outputs, slack)
     }
 }

@@ -7,16 +7,21 @@
 mod arithmetic;
 mod expression;
 mod float;
+mod inexact;
 mod intrinsic;
 mod layout;
 mod memory;
+mod place;
+mod ray;
+mod run;
 mod statement;
 mod texture;
 mod trace;
 mod value;
+mod variables;
 mod wave;
 
-use model::{Inputs, Outputs};
+use model::Inputs;
 
 use crate::error::{ErrorKind, Result};
 use crate::ir::{Program, SystemValue};
@@ -24,21 +29,13 @@ use crate::syntax::Span;
 use value::{Value, Word};
 
 pub use layout::Layout;
+pub use run::Run;
 pub use trace::Trace;
 
 /// The most operations that one dispatch may take, summed over its threads.
 const MAX_STEPS: u64 = 20_000_000;
 /// Bounds the stack, which calls add to the nesting of each function.
 const MAX_DEPTH: usize = 700;
-
-/// The right answer for one lane layout.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Run {
-    pub outputs: Outputs,
-    /// Whether a wave operation ran in divergent flow, where only maximal reconvergence fixes its lanes.
-    pub needs_reconvergence: bool,
-    pub steps: u64,
-}
 
 /// How to run a program.
 pub struct Interpreter<'a> {
@@ -71,8 +68,8 @@ impl<'a> Interpreter<'a> {
         let mut machine = Machine {
             program,
             layout,
-            variables: memory::Variables::new(program),
-            resources: memory::Resources::bind(program, inputs)?,
+            variables: variables::Variables::new(program),
+            memory: memory::Memory::bind(program, inputs)?,
             flow: statement::Flow::default(),
             first_thread: 0,
             steps: 0,
@@ -87,8 +84,9 @@ impl<'a> Interpreter<'a> {
                 (0..columns).try_for_each(|x| machine.group([x, y, z]))?;
             }
         }
-        let Machine { resources, needs_reconvergence, steps, .. } = machine;
-        Ok(Run { outputs: resources.into_outputs(inputs), needs_reconvergence, steps })
+        let Machine { memory, needs_reconvergence, steps, .. } = machine;
+let (outputs, slack) = memory.into_outputs(inputs);
+Ok(Run { outputs, slack, needs_reconvergence, steps })
     }
 
     /// Runs under each of [`Layout::sample`], or under one if the layout cannot matter.
@@ -99,22 +97,14 @@ impl<'a> Interpreter<'a> {
     }
 }
 
-impl Run {
-    /// The outputs on which all of `runs` agree.
-    pub fn common_outputs(runs: &[Run]) -> Option<&Outputs> {
-        let first = &runs.first()?.outputs;
-        runs.iter().all(|run| run.outputs == *first).then_some(first)
-    }
-}
-
 /// A thread's index in its group. Lists of active threads are kept in ascending order.
 type Thread = usize;
 
 struct Machine<'a> {
     program: &'a Program,
     layout: &'a Layout,
-    variables: memory::Variables,
-    resources: memory::Resources<'a>,
+    variables: variables::Variables,
+    memory: memory::Memory<'a>,
     flow: statement::Flow,
     /// How many threads the earlier groups had.
     first_thread: u64,
@@ -138,6 +128,7 @@ impl Machine<'_> {
         let everyone: Vec<Thread> = (0..program.group_size()).collect();
         self.spend(everyone.len(), Span::default())?;
         self.flow = statement::Flow::default();
+self.memory.start_group();
         self.block(&program.prologue, everyone.clone())?;
         let entry = &program.functions[program.entry];
         let [width, height, _] = program.threads;
@@ -157,7 +148,7 @@ impl Machine<'_> {
                 let value = components
                     .iter()
                     .zip(kinds)
-                    .map(|(&component, kind)| Word::Uint(component).convert(kind));
+                    .map(|(&component, kind)| Word::uint(component).convert(kind));
                 self.variables.set(
                     parameter,
                     thread,

@@ -127,8 +127,8 @@ impl Machine<'_> {
         // One list for each case, and a last one for threads that match none.
         let mut entering = vec![Vec::new(); cases.len() + 1];
         let case_with = |label: Label| cases.iter().position(|(labels, _)| labels.contains(&label));
-        for (&thread, value) in active.iter().zip(self.evaluate(selector, &active)?) {
-            selectors[thread] = value[0].integer();
+        for (&thread, value) in active.iter().zip(self.exact(selector, &active)?) {
+            selectors[thread] = value[0].integer() as i64;
             let case = case_with(Label::Value(selectors[thread])).or_else(|| case_with(Label::Default));
             entering[case.unwrap_or(cases.len())].push(thread);
         }

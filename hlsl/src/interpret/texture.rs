@@ -1,6 +1,6 @@
 //! Loads, point samples and gathers.
 
-use model::{Filter, Sampler, Texture};
+use model::{Filter, Sampler, Shape, TexelFormat, Texture};
 
 use super::Defined;
 use super::value::{Value, Word};
@@ -14,42 +14,53 @@ const DEPTH_MARGIN: f64 = 1.0 / 4096.0;
 const FARTHEST_TEXEL: f64 = 16384.0;
 
 fn pair(value: &[Word]) -> [i64; 2] {
-    [value[0].integer(), value[1].integer()]
+    [0, 1].map(|axis| value[axis].integer() as i64)
 }
 
-fn channels(texel: &[u32], kinds: &[Scalar]) -> Defined<Value> {
-    texel.iter().zip(kinds).map(|(&bits, &kind)| Word::from_bits(kind, bits)).collect()
+fn channels(texture: &Texture, texel: &[u32], kinds: &[Scalar]) -> Defined<Value> {
+    if texture.format == TexelFormat::Depth {
+        return Err("a read of a depth texture, which keeps only 16 bits");
+    }
+    texel.iter().zip(kinds).map(|(&bits, &kind)| Word::from_bits(kind, bits.into())).collect()
 }
 
 pub(super) fn load(texture: &Texture, operands: &[&Value], kinds: &[Scalar]) -> Defined<Value> {
     const OUTSIDE: &str = "a load outside the texture";
     let ([x, y], [dx, dy]) = (pair(operands[0]), pair(operands[1]));
-    let level = u32::try_from(operands[0][2].integer()).or(Err(OUTSIDE))?;
+    let unsigned = |at: usize| u32::try_from(operands[0][at].integer()).or(Err(OUTSIDE));
+    let (layer, level) = if texture.shape == Shape::Array { (unsigned(2)?, unsigned(3)?) } else { (0, unsigned(2)?) };
     // An implementation may check the range before it adds the offset.
-    texture.texel(level, [x, y]).ok_or(OUTSIDE)?;
-    channels(texture.texel(level, [x + dx, y + dy]).ok_or(OUTSIDE)?, kinds)
+    texture.texel(layer, level, [x, y]).ok_or(OUTSIDE)?;
+    channels(texture, texture.texel(layer, level, [x + dx, y + dy]).ok_or(OUTSIDE)?, kinds)
+}
+
+#[derive(Clone, Copy)]
+struct Texel {
+    layer: u32,
+    level: u32,
+    position: [i64; 2],
 }
 
 /// The texel that holds the point `shift` texels before `coordinate`.
-fn texel_at(texture: &Texture, level: u32, coordinate: &[Word], shift: f64) -> Defined<[i64; 2]> {
-    let size = texture.size(level);
-    let position = [0, 1].map(|axis| coordinate[axis].number() * f64::from(size[axis]) - shift);
-    if position.iter().any(|at| (at - at.round()).abs() < TEXEL_MARGIN || at.abs() > FARTHEST_TEXEL) {
+fn texel_at(texture: &Texture, level: u32, coordinate: &[Word], shift: f64) -> Defined<Texel> {
+    let coordinate = [0, 1, 2].map(|axis| coordinate.get(axis).map_or(0.0, |word| word.number()));
+    let ((layer, point), size) = (texture.shape.locate(coordinate, texture.layers()), texture.size(level));
+    let position = [0, 1].map(|axis| point[axis] * f64::from(size[axis]) - shift);
+    let is_clear = |at: f64| (at - at.round()).abs() >= TEXEL_MARGIN && at.abs() <= FARTHEST_TEXEL;
+    if !position.into_iter().all(is_clear) || (texture.shape == Shape::Array && !is_clear(coordinate[2] + 0.5)) {
         return Err("a texture coordinate where rounding picks the texel");
     }
-    Ok(position.map(|at| at.floor() as i64))
+    Ok(Texel { layer, level, position: position.map(|at| at.floor() as i64) })
 }
 
-fn addressed<'a>(
-    texture: &'a Texture,
-    sampler: Sampler,
-    level: u32,
-    parts: &[[i64; 2]],
-) -> Defined<&'a [u32]> {
-    let size = texture.size(level);
-    let position =
-        [0, 1].map(|axis| sampler.address.wrap(parts.iter().map(|part| part[axis]).sum(), size[axis]));
-    texture.texel(level, position).ok_or("a texture with too little data")
+fn addressed<'a>(texture: &'a Texture, sampler: Sampler, texel: Texel, steps: &[[i64; 2]]) -> Defined<&'a [u32]> {
+    let size = texture.size(texel.level);
+    let moved = [0, 1].map(|axis| texel.position[axis] + steps.iter().map(|step| step[axis]).sum::<i64>());
+    let position = [0, 1].map(|axis| sampler.address.wrap(moved[axis], size[axis]));
+    if texture.shape == Shape::Cube && position != moved {
+        return Err("a read across a cube's edge");
+    }
+    texture.texel(texel.layer, texel.level, position).ok_or("a texture with too little data")
 }
 
 pub(super) fn sample_level(
@@ -64,7 +75,7 @@ pub(super) fn sample_level(
     }
     let level = (level as u32).min(texture.levels.saturating_sub(1));
     let position = texel_at(texture, level, operands[0], 0.0)?;
-    channels(addressed(texture, sampler, level, &[position, pair(operands[2])])?, kinds)
+    channels(texture, addressed(texture, sampler, position, &[pair(operands[2])])?, kinds)
 }
 
 pub(super) fn gather(
@@ -82,8 +93,8 @@ pub(super) fn gather(
         if offset.iter().any(|step| !(-32..=31).contains(step)) {
             return Err("a gather offset outside -32..31");
         }
-        let bits = addressed(texture, sampler, 0, &[corner, *within, offset])?[usize::from(channel)];
-        let Some(comparison) = sampler.comparison else { return Word::from_bits(kind, bits) };
+        let bits = addressed(texture, sampler, corner, &[*within, offset])?[usize::from(channel)];
+        let Some(comparison) = sampler.comparison else { return Ok(channels(texture, &[bits], &[kind])?[0]) };
         let (reference, depth) = (operands[1][0].number(), f32::from_bits(bits));
         if !(0.0..=1.0).contains(&reference)
             || !(0.0..=1.0).contains(&depth)
@@ -91,7 +102,7 @@ pub(super) fn gather(
         {
             return Err("a depth comparison that rounding or clamping decides");
         }
-        Word::Bool(comparison.passes(reference as f32, depth)).convert(Scalar::Float)
+        Word::bool(comparison.passes(reference as f32, depth)).convert(Scalar::Float)
     };
     FOOTPRINT.iter().zip(offsets.iter().cycle()).map(component).collect()
 }

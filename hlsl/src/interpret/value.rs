@@ -1,3 +1,5 @@
+use std::cmp::Ordering;
+
 use smallvec::SmallVec;
 
 use super::Defined;
@@ -7,75 +9,127 @@ use crate::Scalar;
 /// One scalar.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Word {
-    Bool(bool),
-    Int(i32),
-    Uint(u32),
+    /// Also a `bool`, as 0 or 1. A signed one is sign-extended.
+    Integer(Scalar, u64),
     Float(Exact),
+    /// A `float` within `error` of `value`, or its bits as an integer. It can only be copied and stored.
+    Loose { kind: Scalar, value: f64, error: f64 },
 }
 
 /// A value of any type, as its scalars in declaration order.
 pub(super) type Value = SmallVec<[Word; 4]>;
 
+pub(super) const LOOSE: &str = "a computation on an inexact value";
+
 impl Word {
-    pub fn from_bits(kind: Scalar, bits: u32) -> Defined<Self> {
-        Ok(match kind {
-            Scalar::Bool => Self::Bool(bits != 0),
-            Scalar::Int => Self::Int(bits.cast_signed()),
-            Scalar::Uint => Self::Uint(bits),
-            Scalar::Float => Self::Float(Exact::from_bits(bits)?),
-        })
+    pub fn bool(value: bool) -> Self {
+        Self::Integer(Scalar::Bool, value.into())
     }
 
-    pub fn to_bits(self) -> Defined<u32> {
-        match self {
-            Self::Float(value) => value.to_bits(),
-            _ => Ok(self.number() as i64 as u32),
+    pub fn uint(value: u32) -> Self {
+        Self::Integer(Scalar::Uint, value.into())
+    }
+
+    pub fn float(kind: Scalar, value: f64) -> Defined<Self> {
+        Exact::new(kind, value).map(Self::Float)
+    }
+
+    /// `value` cut to the low `bits`, as a bit field keeps it.
+    pub fn truncated(kind: Scalar, value: i128, bits: u32) -> Self {
+        let high = value << (128 - bits);
+        let cut = if kind.is_signed() { high >> (128 - bits) } else { (high.cast_unsigned() >> (128 - bits)).cast_signed() };
+        Self::Integer(kind, cut as u64)
+    }
+
+    /// `value` as any kind. An integer wraps, unless it is not known at which width.
+    pub fn whole(kind: Scalar, value: i128) -> Defined<Self> {
+        match kind {
+            Scalar::Bool => Ok(Self::bool(value != 0)),
+            _ if kind.is_float() && value as f64 as i128 != value => Err("a float result that depends on rounding"),
+            _ if kind.is_float() => Self::float(kind, value as f64),
+            _ if kind.is_minimum() && !kind.range().contains(&value) => Err("overflow in minimum precision"),
+            _ => Ok(Self::truncated(kind, value, kind.bits())),
         }
     }
 
-    pub fn float(value: f64) -> Defined<Self> {
-        Exact::new(value).map(Self::Float)
+    pub fn from_bits(kind: Scalar, bits: u64) -> Defined<Self> {
+        match kind {
+            // A compiler may copy it as a word.
+            Scalar::Bool if bits > 1 => Err("a `bool` in memory that is neither 0 nor 1"),
+            _ if kind.is_float() => Exact::from_bits(kind, bits).map(Self::Float),
+            _ => Ok(Self::truncated(kind, bits.into(), kind.bits())),
+        }
+    }
+
+    pub fn to_bits(self) -> Defined<u64> {
+        match self {
+            Self::Integer(kind, bits) => Ok(bits & u64::MAX >> (64 - kind.bits())),
+            Self::Float(value) if value.is_computed_zero() => Err("the bits of a zero that may have either sign"),
+            Self::Float(value) => Ok(value.bits()),
+            Self::Loose { .. } => Err(LOOSE),
+        }
     }
 
     pub fn kind(self) -> Scalar {
         match self {
-            Self::Bool(_) => Scalar::Bool,
-            Self::Int(_) => Scalar::Int,
-            Self::Uint(_) => Scalar::Uint,
-            Self::Float(_) => Scalar::Float,
+            Self::Integer(kind, _) | Self::Float(Exact { kind, .. }) | Self::Loose { kind, .. } => kind,
         }
     }
 
-    /// The value itself: an `f64` holds any 32-bit number exactly.
+    /// A float loses its fraction.
+    pub fn integer(self) -> i128 {
+        match self {
+            Self::Integer(kind, bits) if kind.is_signed() => bits.cast_signed().into(),
+            Self::Integer(_, bits) => bits.into(),
+            _ => self.number() as i128,
+        }
+    }
+
+    /// Exact, but for a large 64-bit integer.
     pub fn number(self) -> f64 {
         match self {
-            Self::Bool(value) => u8::from(value).into(),
-            Self::Int(value) => value.into(),
-            Self::Uint(value) => value.into(),
+            Self::Integer(..) => self.integer() as f64,
             Self::Float(value) => value.value(),
+            Self::Loose { value, .. } => value,
         }
-    }
-
-    pub fn integer(self) -> i64 {
-        self.number() as i64
     }
 
     pub fn is_true(self) -> bool {
         self.number() != 0.0
     }
 
-    pub fn convert(self, to: Scalar) -> Defined<Self> {
-        match (self, to) {
-            _ if self.kind() == to => Ok(self),
-            (_, Scalar::Bool) => Ok(Self::Bool(self.is_true())),
-            (_, Scalar::Float) => Self::float(self.number()),
-            (Self::Float(_), Scalar::Int) if i32::try_from(self.integer()).is_err() => {
-                Err("a float outside the range of `int`")
-            }
-            (Self::Float(_), Scalar::Uint) if self.number() < 0.0 || self.integer() > u32::MAX.into() => {
-                Err("a float outside the range of `uint`")
-            }
-            _ => Self::from_bits(to, self.integer() as u32),
+    pub fn is_loose(self) -> bool {
+        matches!(self, Self::Loose { .. })
+    }
+
+    /// With another of its kind.
+    pub fn compare(self, other: Self) -> Ordering {
+        match self {
+            Self::Integer(..) => self.integer().cmp(&other.integer()),
+            _ => (self.number() + 0.0).total_cmp(&(other.number() + 0.0)),
         }
     }
+
+    /// The same number after an operation such as `max`, into which a compiler may also turn a selection.
+    pub fn computed(self) -> Self {
+        if let Self::Float(value) = self { Self::Float(value.computed()) } else { self }
+    }
+
+    pub fn convert(self, to: Scalar) -> Defined<Self> {
+        match self {
+            _ if self.kind() == to => Ok(self),
+            Self::Loose { .. } => Err(LOOSE),
+            _ if to == Scalar::Bool => Ok(Self::bool(self.is_true())),
+            Self::Float(value) if to.is_float() => value.convert(to).map(Self::Float),
+            Self::Float(value) if !to.range().contains(&self.integer()) || (value.value() < 0.0 && !to.is_signed()) => {
+                Err("a float outside the range of the integer that it becomes")
+            }
+            _ => Self::whole(to, self.integer()),
+        }
+    }
+}
+
+/// As a constructor does it: repeats a lone scalar or drops the surplus, and converts each.
+pub(super) fn converted<'a>(scalars: impl Iterator<Item = &'a Word> + Clone, kinds: &[Scalar]) -> Defined<Value> {
+    scalars.cycle().zip(kinds).map(|(word, &kind)| word.convert(kind)).collect()
 }

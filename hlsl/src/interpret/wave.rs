@@ -1,17 +1,19 @@
 use smallvec::smallvec;
 
-use super::arithmetic::{binary, max, min};
+use super::arithmetic::{max, min, wrapping};
 use super::value::{Value, Word};
 use super::{Defined, Machine, Thread};
-use crate::Scalar;
+
 use crate::ir::WaveOp;
 use crate::syntax::BinaryOp;
 
 /// An active lane, with its operands.
+#[derive(Clone, Copy)]
 struct Lane<'a> {
     index: u32,
     value: &'a [Word],
-    source: Option<Word>,
+    /// The lane to read, or the mask of a multi-prefix operation.
+second: &'a [Word],
 }
 
 impl Machine<'_> {
@@ -38,75 +40,88 @@ impl Machine<'_> {
             let lane = |&position: &usize| Lane {
                 index: seat(position).lane,
                 value: operands.first().map_or(&[], |values| &values[position]),
-                source: operands.get(1).map(|values| values[position][0]),
+                second: operands.get(1).map_or(&[], |values| &values[position]),
             };
             let lanes: Vec<Lane<'_>> = wave.iter().map(lane).collect();
-            for (rank, &position) in wave.iter().enumerate() {
-                results[position] = result(op, &lanes, rank, self.layout.wave_size())?;
+            for (own, &position) in lanes.iter().zip(wave) { results[position] = result(op, own, &lanes, self.layout.wave_size())?;
             }
         }
         Ok(results)
     }
 }
 
-/// What the `rank`th of the active `lanes` gets.
-fn result(op: WaveOp, lanes: &[Lane<'_>], rank: usize, wave_size: u32) -> Defined<Value> {
-    let (own, earlier) = (&lanes[rank], &lanes[..rank]);
+fn mask<'a>(lanes: impl Iterator<Item = &'a Lane<'a>>) -> u128 {
+    lanes.map(|lane| 1 << lane.index).sum()
+}
+
+fn ballot(mask: u128) -> Value {
+    (0..4).map(|word| Word::uint((mask >> (32 * word)) as u32)).collect()
+}
+
+/// The lanes that `own` works with: its quad, its part of a multi-prefix operation, or all.
+fn partners<'a>(op: WaveOp, own: &Lane<'_>, lanes: &[Lane<'a>]) -> Defined<Vec<Lane<'a>>> {
+    let among = |wanted: u128| lanes.iter().filter(|lane| wanted >> lane.index & 1 == 1).copied().collect::<Vec<_>>();
+    if op.is_quad() {
+        let quad = among(0xf << (own.index & !3));
+        let uniform = quad.iter().all(|lane| lane.second.iter().zip(own.second).all(|(a, &b)| a.compare(b).is_eq()));
+        return if quad.len() == 4 && uniform { Ok(quad) } else { Err("a quad operation on which the quad's lanes differ") };
+    } else if !op.is_multi_prefix() {
+        return Ok(lanes.into());
+    }
+    let named = |lane: &Lane<'_>| lane.second.iter().rev().fold(0, |mask, word| mask << 32 | word.integer() as u128) & mask(lanes.iter());
+    let part = among(named(own));
+    let partitions = named(own) >> own.index & 1 == 1 && part.iter().all(|lane| named(lane) == named(own));
+    if partitions { Ok(part) } else { Err("masks that do not divide the active lanes into parts") }
+}
+
+/// What `own` gets, among the active `lanes` of its wave.
+fn result(op: WaveOp, own: &Lane<'_>, lanes: &[Lane<'_>], wave_size: u32) -> Defined<Value> {
+    use WaveOp::*;
+    let lanes = &partners(op, own, lanes)?[..];
+    let earlier = &lanes[..lanes.partition_point(|lane| lane.index < own.index)];
     let votes = |lanes: &[Lane<'_>]| lanes.iter().filter(|lane| lane.value[0].is_true()).count() as u32;
     let components = 0..own.value.len();
-    let fold = |lanes: &[Lane<'_>], identity: Option<u32>, combine: &dyn Fn(Word, Word) -> Defined<Word>| {
+    let fold = |lanes: &[Lane<'_>], identity: Option<i128>, combine: &dyn Fn(Word, Word) -> Defined<Word>| {
         let component = |at: usize| {
-            let start = identity
-                .map_or(Ok(own.value[at]), |identity| Word::Uint(identity).convert(own.value[at].kind()));
+            let start = identity.map_or(Ok(own.value[at]), |identity| Word::whole(own.value[at].kind(), identity));
             lanes.iter().try_fold(start?, |total, lane| combine(total, lane.value[at]))
         };
         components.clone().map(component).collect::<Defined<Value>>()
     };
-    let operator = |op: BinaryOp| move |a: Word, b: Word| wrapping(op, a, b);
+    let reduce = |lanes: &[Lane<'_>], identity, op| fold(lanes, Some(identity), &|a, b| wrapping(op, a, b));
+    let read = |index: i128| lanes.iter().find(|lane| i128::from(lane.index) == index).map(|lane| lane.value.into()).ok_or("a read of an inactive lane");
     Ok(match op {
-        WaveOp::GetLaneCount => smallvec![Word::Uint(wave_size)],
-        WaveOp::GetLaneIndex => smallvec![Word::Uint(own.index)],
-        WaveOp::IsFirstLane => smallvec![Word::Bool(rank == 0)],
-        WaveOp::ActiveAnyTrue => smallvec![Word::Bool(votes(lanes) > 0)],
-        WaveOp::ActiveAllTrue => smallvec![Word::Bool(votes(lanes) as usize == lanes.len())],
-        WaveOp::ActiveCountBits => smallvec![Word::Uint(votes(lanes))],
-        WaveOp::PrefixCountBits => smallvec![Word::Uint(votes(earlier))],
-        WaveOp::ActiveBallot => {
-            let ballot: u128 =
-                lanes.iter().filter(|lane| lane.value[0].is_true()).map(|lane| 1 << lane.index).sum();
-            (0..4).map(|word| Word::Uint((ballot >> (32 * word)) as u32)).collect()
+        GetLaneCount => smallvec![Word::uint(wave_size)],
+        GetLaneIndex => smallvec![Word::uint(own.index)],
+        IsFirstLane => smallvec![Word::bool(earlier.is_empty())],
+        ActiveAnyTrue | QuadAny => smallvec![Word::bool(votes(lanes) > 0)],
+        ActiveAllTrue | QuadAll => smallvec![Word::bool(votes(lanes) as usize == lanes.len())],
+        ActiveCountBits => smallvec![Word::uint(votes(lanes))],
+        PrefixCountBits | MultiPrefixCountBits => smallvec![Word::uint(votes(earlier))],
+        ActiveBallot => ballot(mask(lanes.iter().filter(|lane| lane.value[0].is_true()))),
+        ActiveAllEqual => components.map(|at| Word::bool(lanes.iter().all(|lane| lane.value[at].compare(own.value[at]).is_eq()))).collect(),
+        Match => {
+            let bits = |lane: &Lane<'_>| lane.value.iter().map(|word| word.to_bits()).collect::<Defined<Vec<_>>>();
+            let wanted = Ok(bits(own)?);
+            ballot(mask(lanes.iter().filter(|lane| bits(lane) == wanted)))
         }
-        WaveOp::ActiveAllEqual => {
-            let equal =
-                |at: usize| lanes.iter().all(|lane| lane.value[at].number() == own.value[at].number());
-            components.map(|at| Word::Bool(equal(at))).collect()
-        }
-        WaveOp::ActiveSum => fold(lanes, Some(0), &operator(BinaryOp::Add))?,
-        WaveOp::PrefixSum => fold(earlier, Some(0), &operator(BinaryOp::Add))?,
-        WaveOp::ActiveProduct => fold(lanes, Some(1), &operator(BinaryOp::Multiply))?,
-        WaveOp::PrefixProduct => fold(earlier, Some(1), &operator(BinaryOp::Multiply))?,
-        WaveOp::ActiveBitAnd => fold(lanes, None, &operator(BinaryOp::And))?,
-        WaveOp::ActiveBitOr => fold(lanes, None, &operator(BinaryOp::Or))?,
-        WaveOp::ActiveBitXor => fold(lanes, Some(0), &operator(BinaryOp::Xor))?,
-        WaveOp::ActiveMin => fold(lanes, None, &|a, b| Ok(min(a, b)))?,
-        WaveOp::ActiveMax => fold(lanes, None, &|a, b| Ok(max(a, b)))?,
-        WaveOp::ReadLaneFirst => lanes[0].value.into(),
-        WaveOp::ReadLaneAt => {
-            let wanted = own.source.map(Word::integer);
-            lanes
-                .iter()
-                .find(|lane| Some(lane.index.into()) == wanted)
-                .ok_or("a read of an inactive lane")?
-                .value
-                .into()
-        }
+        ActiveSum => reduce(lanes, 0, BinaryOp::Add)?,
+        ActiveProduct => reduce(lanes, 1, BinaryOp::Multiply)?,
+        ActiveBitAnd => reduce(lanes, -1, BinaryOp::And)?,
+        ActiveBitOr => reduce(lanes, 0, BinaryOp::Or)?,
+        ActiveBitXor => reduce(lanes, 0, BinaryOp::Xor)?,
+        PrefixSum | MultiPrefixSum => reduce(earlier, 0, BinaryOp::Add)?,
+        PrefixProduct | MultiPrefixProduct => reduce(earlier, 1, BinaryOp::Multiply)?,
+        MultiPrefixBitAnd => reduce(earlier, -1, BinaryOp::And)?,
+        MultiPrefixBitOr => reduce(earlier, 0, BinaryOp::Or)?,
+        MultiPrefixBitXor => reduce(earlier, 0, BinaryOp::Xor)?,
+        ActiveMin => fold(lanes, None, &|a, b| Ok(min(a, b)))?,
+        ActiveMax => fold(lanes, None, &|a, b| Ok(max(a, b)))?,
+        ReadLaneFirst => lanes[0].value.into(),
+        ReadLaneAt => read(own.second[0].integer())?,
+        QuadReadAcrossX => read((own.index ^ 1).into())?,
+        QuadReadAcrossY => read((own.index ^ 2).into())?,
+        QuadReadAcrossDiagonal => read((own.index ^ 3).into())?,
+        QuadReadLaneAt => read(i128::from(own.index & !3) + own.second[0].integer())?,
     })
-}
-
-/// Wave instructions wrap on signed overflow, where the operators promise nothing.
-fn wrapping(op: BinaryOp, a: Word, b: Word) -> Defined<Word> {
-    match a {
-        Word::Int(_) => binary(op, a.convert(Scalar::Uint)?, b.convert(Scalar::Uint)?)?.convert(Scalar::Int),
-        _ => binary(op, a, b),
-    }
 }

@@ -90,13 +90,44 @@ impl<'a, 'p> Builder<'a, 'p> {
         self.push(Statement::Store { pointer, value });
     }
 
-    pub fn constant(&mut self, kind: Scalar, bits: u32) -> Value {
+    /// A whole number of any kind.
+    pub fn constant(&mut self, kind: Scalar, value: i128) -> Value {
         self.emit(Expression::Literal(match kind {
-            Scalar::Bool => Literal::Bool(bits != 0),
-            Scalar::Int => Literal::I32(bits.cast_signed()),
-            Scalar::Uint => Literal::U32(bits),
-            Scalar::Float => Literal::F32(f32::from_bits(bits)),
+            Scalar::Bool => Literal::Bool(value != 0),
+            Scalar::Int16 => Literal::I16(value as i16),
+            Scalar::Uint16 => Literal::U16(value as u16),
+            Scalar::Int | Scalar::Min16Int => Literal::I32(value as i32),
+            Scalar::Uint | Scalar::Min16Uint => Literal::U32(value as u32),
+            Scalar::Int64 => Literal::I64(value as i64),
+            Scalar::Uint64 => Literal::U64(value as u64),
+            Scalar::Half | Scalar::Float | Scalar::Min16Float | Scalar::Double => real(kind, value as f64),
         }))
+    }
+
+    pub fn uint(&mut self, value: u32) -> Value {
+        self.constant(Scalar::Uint, value.into())
+    }
+
+    /// `value` in each component.
+    pub fn filled(&mut self, (kind, width): (Scalar, u8), value: i128) -> Value {
+        let scalar = self.constant(kind, value);
+        self.splat(scalar, width)
+    }
+
+    /// `left op right`, on a `uint`.
+    pub fn with(&mut self, left: Value, op: BinaryOperator, right: u32) -> Value {
+        let right = self.uint(right);
+        self.operator(op, left, right)
+    }
+
+    pub fn select(&mut self, condition: Value, accept: Value, reject: Value) -> Value {
+        self.emit(Expression::Select { condition, accept, reject })
+    }
+
+    pub fn when(&mut self, condition: Value, inside: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        let accept = self.nested(inside)?;
+        self.push(Statement::If { condition, accept, reject: Block::new() });
+        Ok(())
     }
 
     pub fn splat(&mut self, value: Value, width: u8) -> Value {
@@ -118,7 +149,12 @@ impl<'a, 'p> Builder<'a, 'p> {
 
     /// Converts a scalar or a vector by value.
     pub fn convert(&mut self, value: Value, from: Scalar, to: Scalar) -> Value {
-        if from == to { value } else { self.emit(Expression::As { expr: value, target: types::scalar(to) }) }
+        let (from, target) = (types::scalar(from), types::scalar(to));
+        let is_integer = |scalar: naga::Scalar| matches!(scalar.kind, naga::ScalarKind::Sint | naga::ScalarKind::Uint);
+        // An integer widens by its own sign, whatever it becomes.
+        let resized = if is_integer(from) && is_integer(target) { naga::Scalar { width: target.width, ..from } } else { from };
+        let steps = [(from, resized), (resized, target)].into_iter().filter(|(from, to)| from != to);
+        steps.fold(value, |expr, (_, target)| self.emit(Expression::As { expr, target }))
     }
 
     pub fn reinterpret(&mut self, value: Value, to: &Type) -> Result<Value> {
@@ -127,9 +163,7 @@ impl<'a, 'p> Builder<'a, 'p> {
     }
 
     pub fn flatten(&mut self, value: Value, ty: &Type) -> Vec<(Value, Scalar)> {
-        if let Type::Numeric(kind, 1) = *ty {
-            return vec![(value, kind)];
-        }
+        if let Some(kind) = lone_scalar(ty) { return vec![(value, kind)]; }
         let mut scalars = Vec::new();
         for (index, part) in ty.parts().iter().enumerate() {
             let inner = self.part(value, index);
@@ -144,15 +178,64 @@ impl<'a, 'p> Builder<'a, 'p> {
         ty: &Type,
         next: &mut impl FnMut(&mut Self, Scalar) -> Result<Value>,
     ) -> Result<Value> {
-        if let Type::Numeric(kind, 1) = *ty {
-            return next(self, kind);
-        }
+        if let Some(kind) = lone_scalar(ty) { return next(self, kind); }
         let components = ty.parts().iter().map(|part| self.assemble(part, next)).collect::<Result<_>>()?;
+        self.compose(ty, components) }
+
+    /// From its members, elements, rows or components.
+    pub fn compose(&mut self, ty: &Type, components: Vec<Value>) -> Result<Value> {
+        if lone_scalar(ty).is_some() {
+            return Ok(components[0]);
+        }
         let ty = self.globals.ty(ty)?;
         Ok(self.emit(Expression::Compose { ty, components }))
     }
 
+    pub fn scalars(&mut self, value: Value, ty: &Type) -> Vec<Value> {
+        self.flatten(value, ty).into_iter().map(|(scalar, _)| scalar).collect()
+    }
+
+    /// From scalars that already have the right kinds.
+    pub fn gather(&mut self, ty: &Type, scalars: Vec<Value>) -> Result<Value> {
+        let mut scalars = scalars.into_iter();
+        self.assemble(ty, &mut |_, _| scalars.next().ok_or_else(|| internal("too few scalars")))
+    }
+
+    /// Applies `apply` to each row of operands that are matrices like `given`, or else once to all.
+    pub fn by_row(
+        &mut self,
+        operands: &[Value],
+        given: &Type,
+        result: &Type,
+        mut apply: impl FnMut(&mut Self, &[Value], (Scalar, u8)) -> Result<Value>,
+    ) -> Result<Value> {
+        let Type::Matrix(matrix) = *given else {
+            return apply(self, operands, given.numeric().unwrap_or_else(|| (given.scalars()[0], 1)));
+        };
+        let row = |row: u8| {
+            let parts: Vec<Value> = operands.iter().map(|&operand| self.part(operand, row.into())).collect();
+            apply(self, &parts, (matrix.scalar, matrix.columns))
+        };
+        let rows = (0..matrix.rows).map(row).collect::<Result<_>>()?;
+        self.compose(result, rows)
+    }
+
+    /// Applies `apply` to each scalar of operands that are all shaped like `given`.
+    pub fn by_scalar(
+        &mut self,
+        operands: &[Value],
+        given: &Type,
+        result: &Type,
+        mut apply: impl FnMut(&mut Self, &[Value]) -> Result<Value>,
+    ) -> Result<Value> {
+        let operands: Vec<Vec<Value>> = operands.iter().map(|&operand| self.scalars(operand, given)).collect();
+        let scalar = |at: usize| apply(self, &operands.iter().map(|scalars| scalars[at]).collect::<Vec<_>>());
+        let scalars = (0..given.size()).map(scalar).collect::<Result<_>>()?;
+        self.gather(result, scalars)
+    }
+
     pub fn construct(&mut self, parts: &[(Value, &Type)], to: &Type) -> Result<Value> {
+if let &[(value, from)] = parts && from == to { return Ok(value); }
         if let (&[(value, &Type::Numeric(from, given))], &Type::Numeric(kind, width)) = (parts, to)
             && given == width
         {
@@ -166,14 +249,20 @@ impl<'a, 'p> Builder<'a, 'p> {
         })
     }
 
-    /// Picks components of a scalar or a vector.
-    pub fn swizzle(&mut self, value: Value, from: &Type, components: &[u8]) -> Value {
-        let pattern = [0, 1, 2, 3]
-            .map(|at| naga::SwizzleComponent::from_index(components.get(at).copied().unwrap_or(0).into()));
-        match (from, types::vector_size(components.len() as u8)) {
-            (Type::Numeric(_, 1), _) => self.splat(value, components.len() as u8),
-            (_, Some(size)) => self.emit(Expression::Swizzle { size, vector: value, pattern }),
-            (_, None) => self.part(value, components[0].into()),
-        }
+    pub fn swizzle(&mut self, value: Value, from: &Type, picks: &[u8], to: &Type) -> Result<Value> {
+        let scalars = self.scalars(value, from);
+        self.gather(to, picks.iter().map(|&at| scalars[usize::from(at)]).collect())
+    }
+}
+
+fn lone_scalar(ty: &Type) -> Option<Scalar> {
+    matches!(ty, Type::Numeric(_, 1) | Type::Enum(_) | Type::Resource(_)).then(|| ty.scalars()[0])
+}
+
+pub(super) fn real(kind: Scalar, value: f64) -> Literal {
+    match kind {
+        Scalar::Half => Literal::F16(half::f16::from_f64(value)),
+        Scalar::Double => Literal::F64(value),
+        _ => Literal::F32(value as f32),
     }
 }

@@ -1,119 +1,89 @@
-use naga::{BinaryOperator, Expression, Statement, UnaryOperator};
+use naga::{Barrier, BinaryOperator, Expression, Statement, UnaryOperator};
 
-use super::builder::{Builder, Value};
+use super::builder::{Builder, Value, real};
 use super::internal;
+use super::place::is_addressable;
 use crate::error::Result;
 use crate::ir::{Expr, ExprKind};
 use crate::syntax::{BinaryOp, Direction, UnaryOp};
 use crate::{Scalar, Type};
-
-/// What can be assigned to. A swizzle has no pointer of its own.
-enum Place<'e> {
-    Whole(Value),
-    Components(Value, &'e Type, &'e [u8]),
-}
-
-pub(super) fn numeric(ty: &Type) -> Result<(Scalar, u8)> {
-    ty.numeric().ok_or_else(|| internal(format!("`{ty}` is not numeric")))
-}
 
 impl Builder<'_, '_> {
     pub(super) fn value(&mut self, expr: &Expr) -> Result<Value> {
         self.effect(expr)?.ok_or_else(|| internal("a void operand"))
     }
 
+    pub(super) fn values(&mut self, list: &[Expr]) -> Result<Vec<Value>> {
+        list.iter().map(|expr| self.value(expr)).collect()
+    }
+
     /// `None` for an expression of type `void`.
     pub(super) fn effect(&mut self, expr: &Expr) -> Result<Option<Value>> {
-        if is_addressable(expr) {
-            let pointer = self.pointer(expr)?;
-            return Ok(Some(self.load(pointer)));
-        }
-        match expr.kind {
-            ExprKind::Assign { op, yields_old } => return self.assign(expr, op, yields_old).map(Some),
-            ExprKind::Conditional => return self.conditional(expr).map(Some),
-            ExprKind::Call(callee) => return self.call(callee, expr),
-            _ => {}
-        }
-        let operands = expr.operands.iter().map(|operand| self.value(operand)).collect::<Result<Vec<_>>>()?;
-        let first_type = expr.operands.first().map_or(&expr.ty, |first| &first.ty);
         Ok(Some(match expr.kind {
-            ExprKind::Constant(bits) => self.constant(numeric(&expr.ty)?.0, bits),
-            ExprKind::Member(index) => self.part(operands[0], index),
-            ExprKind::Index => self.emit(Expression::Access { base: operands[0], index: operands[1] }),
-            ExprKind::Swizzle(ref components) => self.swizzle(operands[0], first_type, components),
-            ExprKind::Construct { .. } => {
-                let types = expr.operands.iter().map(|operand| &operand.ty);
-                self.construct(&operands.into_iter().zip(types).collect::<Vec<_>>(), &expr.ty)?
+            _ if is_addressable(expr) || expr.is_memory() => self.place(expr).and_then(|place| self.read(&place))?,
+            ExprKind::Assign { op, yields_old, bits } => self.assign(expr, op, yields_old, bits)?,
+            ExprKind::Scatter => return self.scatter(expr).map(|()| None),
+            ExprKind::Atomic(op) => return self.atomic(op, expr).map(|old| (expr.ty != Type::Void).then_some(old)),
+            ExprKind::Conditional => self.conditional(expr)?,
+            ExprKind::Call(callee) => return self.call(callee, expr),
+            ExprKind::Barrier => {
+                self.push(Statement::ControlBarrier(Barrier::WORK_GROUP | Barrier::STORAGE));
+                return Ok(None);
             }
-            ExprKind::Unary(op) => self.unary(op, operands[0], first_type)?,
-            ExprKind::Binary(op) => self.binary(op, operands[0], operands[1], first_type)?,
-            ExprKind::Intrinsic(which) => self.intrinsic(which, &operands, first_type, &expr.ty)?,
-            ExprKind::Wave(op) => self.wave(op, &operands, first_type)?,
-            ExprKind::Load(buffer) => self.buffer_load(buffer, operands[0], &expr.ty)?,
-            ExprKind::Store(buffer) => {
-                return self
-                    .buffer_store(buffer, operands[0], operands[1], &expr.operands[1].ty)
-                    .map(|()| None);
-            }
-            _ => self.texture_read(expr, &operands)?,
+            ExprKind::TextureLoad | ExprKind::SampleLevel | ExprKind::Gather { .. } => self.texture_read(expr)?,
+            ExprKind::Trace => self.trace(expr)?,
+            _ => self.values(&expr.operands).and_then(|operands| self.operation(expr, &operands))?,
         }))
     }
 
-    fn pointer(&mut self, expr: &Expr) -> Result<Value> {
-        if let ExprKind::Variable(id) = expr.kind {
-            return self.variable(id);
-        }
-        let base = self.pointer(&expr.operands[0])?;
-        if let ExprKind::Member(index) = expr.kind {
-            return Ok(self.part(base, index));
-        }
-        let index = self.value(&expr.operands[1])?;
-        Ok(self.emit(Expression::Access { base, index }))
-    }
-
-    fn place<'e>(&mut self, expr: &'e Expr) -> Result<Place<'e>> {
-        match (&expr.kind, expr.operands.first()) {
-            (ExprKind::Swizzle(_), Some(base)) if base.ty.size() == 1 => self.place(base),
-            (ExprKind::Swizzle(components), Some(base)) => {
-                Ok(Place::Components(self.pointer(base)?, &base.ty, components))
+    fn operation(&mut self, expr: &Expr, operands: &[Value]) -> Result<Value> {
+        let given = expr.operands.first().map_or(&expr.ty, |first| &first.ty);
+        Ok(match expr.kind {
+            ExprKind::Constant(value) => self.constant(expr.ty.scalars()[0], value),
+            ExprKind::Real(value) => self.emit(Expression::Literal(real(expr.ty.scalars()[0], value))),
+            ExprKind::Member(index) => self.part(operands[0], index),
+            ExprKind::Index => self.emit(Expression::Access { base: operands[0], index: operands[1] }),
+            ExprKind::Swizzle(ref picks) => self.swizzle(operands[0], given, picks, &expr.ty)?,
+            ExprKind::Construct { .. } | ExprKind::Below(_) => {
+                let types = expr.operands.iter().map(|operand| &operand.ty);
+                self.construct(&operands.iter().copied().zip(types).collect::<Vec<_>>(), &expr.ty)?
             }
-            _ => self.pointer(expr).map(Place::Whole),
-        }
+            ExprKind::Unary(op) => self.by_row(operands, given, &expr.ty, |builder, row, shape| Ok(builder.unary(op, row[0], shape)))?,
+            ExprKind::Binary(op) => self.by_row(operands, given, &expr.ty, |builder, row, shape| builder.binary(op, row[0], row[1], shape))?,
+            ExprKind::Intrinsic(which) => self.intrinsic(which, expr, operands)?,
+            ExprKind::Wave(op) => self.wave(op, operands, given, &expr.ty)?,
+            ref other => return Err(internal(other)),
+        })
     }
 
-    fn read(&mut self, place: &Place<'_>) -> Value {
-        match *place {
-            Place::Whole(pointer) => self.load(pointer),
-            Place::Components(pointer, ty, components) => {
-                let vector = self.load(pointer);
-                self.swizzle(vector, ty, components)
-            }
+    fn assign(&mut self, expr: &Expr, op: Option<BinaryOp>, yields_old: bool, bits: Option<u32>) -> Result<Value> {
+        let (place, mut new) = (self.place(&expr.operands[0])?, self.value(&expr.operands[1])?);
+        let old = op.map(|_| self.read(&place)).transpose()?;
+        if let Some((op, old)) = op.zip(old) {
+            new = self.by_row(&[old, new], &expr.ty, &expr.ty, |builder, row, shape| builder.binary(op, row[0], row[1], shape))?;
         }
+        if let Some(bits) = bits {
+            new = self.low_bits(new, expr.ty.scalars()[0], bits);
+        }
+        self.write(&place, new)?;
+        Ok(old.filter(|_| yields_old).unwrap_or(new))
     }
 
-    fn write(&mut self, place: &Place<'_>, value: Value) {
-        match *place {
-            Place::Whole(pointer) => self.store(pointer, value),
-            Place::Components(vector, _, components) => {
-                for (from, &to) in components.iter().enumerate() {
-                    let component = if components.len() == 1 { value } else { self.part(value, from) };
-                    let pointer = self.part(vector, to.into());
-                    self.store(pointer, component);
-                }
-            }
-        }
+    /// Extends the low `bits` of a scalar by its kind's sign.
+    pub(super) fn low_bits(&mut self, value: Value, kind: Scalar, bits: u32) -> Value {
+        let high = self.with(value, BinaryOperator::ShiftLeft, kind.bits() - bits);
+        self.with(high, BinaryOperator::ShiftRight, kind.bits() - bits)
     }
 
-    fn assign(&mut self, expr: &Expr, op: Option<BinaryOp>, yields_old: bool) -> Result<Value> {
-        let (place, value) = (self.place(&expr.operands[0])?, self.value(&expr.operands[1])?);
-        let Some(op) = op else {
-            self.write(&place, value);
-            return Ok(value);
-        };
-        let old = self.read(&place);
-        let new = self.binary(op, old, value, &expr.ty)?;
-        self.write(&place, new);
-        Ok(if yields_old { old } else { new })
+    fn scatter(&mut self, expr: &Expr) -> Result<()> {
+        let value = self.value(&expr.operands[0])?;
+        let mut scalars = self.scalars(value, &expr.operands[0].ty).into_iter();
+        let places = expr.operands[1..].iter().map(|target| self.place(target)).collect::<Result<Vec<_>>>()?;
+        for (place, target) in places.iter().zip(&expr.operands[1..]) {
+            let share = self.gather(&target.ty, scalars.by_ref().take(target.ty.size()).collect())?;
+            self.write(place, share)?;
+        }
+        Ok(())
     }
 
     fn conditional(&mut self, expr: &Expr) -> Result<Value> {
@@ -129,53 +99,49 @@ impl Builder<'_, '_> {
     }
 
     fn call(&mut self, callee: usize, call: &Expr) -> Result<Option<Value>> {
-        let (mut arguments, mut copies) = (Vec::new(), Vec::new());
-        for (&(direction, _), argument) in
-            self.globals.program.functions[callee].parameters.iter().zip(&call.operands)
-        {
+        let (program, mut arguments, mut copies) = (self.globals.program, Vec::new(), Vec::new());
+        for (&(direction, parameter), argument) in program.functions[callee].parameters.iter().zip(&call.operands) {
             if direction == Direction::In {
                 arguments.push(self.value(argument)?);
                 continue;
             }
-            let (place, copy) = (self.place(argument)?, self.temporary(&argument.ty)?);
+            let own = &program.variables[parameter].ty;
+            let (place, copy) = (self.place(argument)?, self.temporary(own)?);
             if direction == Direction::InOut {
-                let value = self.read(&place);
+                let value = self.read(&place).and_then(|value| self.construct(&[(value, &argument.ty)], own))?;
                 self.store(copy, value);
             }
             arguments.push(copy);
-            copies.push((place, copy));
+            copies.push((place, copy, own, &argument.ty));
         }
         let function = self.globals.functions[callee];
-        let result =
-            (call.ty != Type::Void).then(|| self.result_of_statement(Expression::CallResult(function)));
+        let result = (call.ty != Type::Void).then(|| self.result_of_statement(Expression::CallResult(function)));
         self.push(Statement::Call { function, arguments, result });
-        for (place, copy) in copies {
+        for (place, copy, own, given) in copies {
             let value = self.load(copy);
-            self.write(&place, value);
+            self.construct(&[(value, own)], given).and_then(|value| self.write(&place, value))?;
         }
         Ok(result)
     }
 
-    fn unary(&mut self, op: UnaryOp, expr: Value, ty: &Type) -> Result<Value> {
-        let op = match (op, numeric(ty)?) {
-            (UnaryOp::Negate, (Scalar::Uint, width)) => {
-                let zero = self.constant(Scalar::Uint, 0);
-                let zero = self.splat(zero, width);
-                return Ok(self.operator(BinaryOperator::Subtract, zero, expr));
+    pub(super) fn unary(&mut self, op: UnaryOp, expr: Value, shape: (Scalar, u8)) -> Value {
+        let op = match op {
+            UnaryOp::Negate if shape.0.is_integer() => {
+                let zero = self.filled(shape, 0);
+                return self.operator(BinaryOperator::Subtract, zero, expr);
             }
-            (UnaryOp::Negate, _) => UnaryOperator::Negate,
-            (UnaryOp::Not, _) => UnaryOperator::LogicalNot,
-            (UnaryOp::Complement, _) => UnaryOperator::BitwiseNot,
+            UnaryOp::Negate => UnaryOperator::Negate,
+            UnaryOp::Not => UnaryOperator::LogicalNot,
+            UnaryOp::Complement => UnaryOperator::BitwiseNot,
         };
-        Ok(self.emit(Expression::Unary { op, expr }))
+        self.emit(Expression::Unary { op, expr })
     }
 
-    fn binary(&mut self, op: BinaryOp, left: Value, mut right: Value, ty: &Type) -> Result<Value> {
-        let (kind, width) = numeric(ty)?;
+    fn binary(&mut self, op: BinaryOp, left: Value, mut right: Value, (kind, width): (Scalar, u8)) -> Result<Value> {
         if op.is_shift() {
-            // SPIR-V leaves a count past 31 undefined, where HLSL masks it.
-            let (count, mask) = (self.convert(right, kind, Scalar::Uint), self.constant(Scalar::Uint, 31));
-            let mask = self.splat(mask, width);
+            // SPIR-V leaves a count past the width undefined, where HLSL masks it.
+            let bits = 8 * super::types::scalar(kind).width;
+            let (count, mask) = (self.convert(right, kind, Scalar::Uint), self.filled((Scalar::Uint, width), i128::from(bits) - 1));
             right = self.operator(BinaryOperator::And, count, mask);
         }
         let op = match op {
@@ -201,10 +167,3 @@ impl Builder<'_, '_> {
     }
 }
 
-fn is_addressable(expr: &Expr) -> bool {
-    match expr.kind {
-        ExprKind::Variable(_) => true,
-        ExprKind::Member(_) | ExprKind::Index => is_addressable(&expr.operands[0]),
-        _ => false,
-    }
-}

@@ -2,23 +2,25 @@
 
 mod builder;
 mod expression;
+mod finish;
 mod intrinsic;
+mod memory;
+mod place;
 mod resource;
 mod statement;
+mod texture;
 mod types;
 mod wave;
 
 use naga::back::spv;
 use naga::valid::{Capabilities, ShaderStages, SubgroupOperationSet, ValidationFlags, Validator};
 use naga::{AddressSpace, BuiltIn, Expression, Handle, Statement};
-use rspirv::binary::Assemble;
-use rspirv::dr::{Instruction, Operand};
-use rspirv::spirv::{ExecutionMode, Op};
+
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::ir::{Program, SystemValue};
 use crate::syntax::{Direction, Span};
-use crate::{Scalar, Type};
+use crate::{Construct, Scalar, Type};
 use builder::Builder;
 
 const NOWHERE: naga::Span = naga::Span::UNDEFINED;
@@ -31,9 +33,10 @@ pub enum Reconvergence {
     Unspecified,
 }
 
-/// Compiles to SPIR-V 1.3, with each resource at its [`model::Register::binding`].
+/// Compiles to SPIR-V 1.3, or 1.4 for ray queries, with each resource at its [`model::Register::binding`].
 pub fn lower(program: &Program, reconvergence: Reconvergence) -> Result<Vec<u32>> {
-    let mut globals = Globals::new(program)?;
+    if program.is_library { return Err(ErrorKind::Unsupported.at(Span::default(), "a library of ray-tracing shaders")); }
+let mut globals = Globals::new(program)?;
     for function in &program.functions {
         let lowered = lower_function(&mut globals, function)?;
         let handle = globals.module.functions.append(lowered, NOWHERE);
@@ -52,12 +55,8 @@ pub fn lower(program: &Program, reconvergence: Reconvergence) -> Result<Vec<u32>
         task_payload: None,
         incoming_ray_payload: None,
     });
-    let words = write_spirv(&module)?;
-    if program.uses_waves && reconvergence == Reconvergence::Maximal {
-        reconverge_maximally(&words)
-    } else {
-        Ok(words)
-    }
+    let words = write_spirv(&module, program.constructs.contains(&Construct::RayQuery))?;
+    finish::finish(&words, program.uses_waves && reconvergence == Reconvergence::Maximal)
 }
 
 /// What all functions share.
@@ -98,8 +97,8 @@ impl<'a> Globals<'a> {
             .iter()
             .map(|variable| variable.global.then(|| private(&variable.name, &variable.ty)).transpose());
         let statics = statics.collect::<Result<_>>()?;
-        let resources =
-            program.resources.iter().map(|declared| resource::declare(&mut module, declared)).collect();
+        let atomic = program.constructs.contains(&Construct::Atomic);
+let resources = program.resources.iter().map(|declared| resource::declare(&mut module, declared, atomic)).collect::<Result<_>>()?;
         Ok(Self { program, module, types, functions: Vec::new(), resources, statics, lane_index, lane_count })
     }
 
@@ -175,7 +174,7 @@ fn internal(error: impl std::fmt::Debug) -> Error {
     ErrorKind::Internal.at(Span::default(), format!("{error:?}"))
 }
 
-fn write_spirv(module: &naga::Module) -> Result<Vec<u32>> {
+fn write_spirv(module: &naga::Module, traces_rays: bool) -> Result<Vec<u32>> {
     let info = Validator::new(
         ValidationFlags::all() - ValidationFlags::CONTROL_FLOW_UNIFORMITY,
         Capabilities::all(),
@@ -186,7 +185,10 @@ fn write_spirv(module: &naga::Module) -> Result<Vec<u32>> {
     .map_err(|error| internal(error.into_inner()))?;
     // naga's guards against undefined behaviour would hide the interpreter's mistakes.
     let options = spv::Options {
-        lang_version: (1, 3),
+        lang_version: (1, if traces_rays { 4 } else { 3 }),
+zero_initialize_workgroup_memory: spv::ZeroInitializeWorkgroupMemoryMode::None,
+ray_query_initialization_tracking: false,
+use_storage_input_output_16: false,
         flags: spv::WriterFlags::empty(),
         force_loop_bounding: false,
         emit_int_div_checks: false,
@@ -195,15 +197,3 @@ fn write_spirv(module: &naga::Module) -> Result<Vec<u32>> {
     spv::write_vec(module, &info, &options, None).map_err(internal)
 }
 
-/// naga has no word for this execution mode. Its structured control flow already meets the rules.
-fn reconverge_maximally(words: &[u32]) -> Result<Vec<u32>> {
-    let mut module = rspirv::dr::load_words(words).map_err(internal)?;
-    let extension = Operand::LiteralString("SPV_KHR_maximal_reconvergence".into());
-    module.extensions.push(Instruction::new(Op::Extension, None, None, vec![extension]));
-    for entry in &module.entry_points {
-        let operands =
-            vec![entry.operands[1].clone(), Operand::ExecutionMode(ExecutionMode::MaximallyReconvergesKHR)];
-        module.execution_modes.push(Instruction::new(Op::ExecutionMode, None, None, operands));
-    }
-    Ok(module.assemble())
-}

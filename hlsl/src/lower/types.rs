@@ -7,12 +7,19 @@ use super::{NOWHERE, internal};
 use crate::error::Result;
 use crate::{Scalar, Type};
 
+/// Minimum precision gets 32 bits.
 pub(super) fn scalar(kind: Scalar) -> naga::Scalar {
     match kind {
         Scalar::Bool => naga::Scalar::BOOL,
-        Scalar::Int => naga::Scalar::I32,
-        Scalar::Uint => naga::Scalar::U32,
-        Scalar::Float => naga::Scalar::F32,
+        Scalar::Int16 => naga::Scalar::I16,
+Scalar::Uint16 => naga::Scalar::U16,
+Scalar::Int | Scalar::Min16Int => naga::Scalar::I32,
+Scalar::Uint | Scalar::Min16Uint => naga::Scalar::U32,
+Scalar::Int64 => naga::Scalar::I64,
+Scalar::Uint64 => naga::Scalar::U64,
+Scalar::Half => naga::Scalar::F16,
+Scalar::Float | Scalar::Min16Float => naga::Scalar::F32,
+Scalar::Double => naga::Scalar::F64,
     }
 }
 
@@ -43,7 +50,10 @@ impl Types {
                 Some(size) => TypeInner::Vector { size, scalar: scalar(kind) },
                 None => TypeInner::Scalar(scalar(kind)),
             },
-            Type::Array(element, length) => {
+            Type::Enum(_) | Type::Resource(_) => TypeInner::Scalar(scalar(ty.scalars()[0])),
+// naga has only float matrices, of at least two rows and columns.
+Type::Matrix(matrix) => return self.lower(module, &matrix.scalar.times(matrix.columns).array(matrix.rows.into())),
+Type::Array(element, length) => {
                 let base = self.lower(module, element)?;
                 let length = std::num::NonZeroU32::new(*length).ok_or_else(|| internal("an empty array"))?;
                 TypeInner::Array {
@@ -54,11 +64,10 @@ impl Types {
             }
             Type::Struct(definition) => {
                 let (mut members, mut end, mut alignment) = (Vec::new(), 0, Alignment::ONE);
-                for (name, member) in &definition.members {
-                    let ty = self.lower(module, member)?;
+                for member in &definition.members { let ty = self.lower(module, &member.ty)?;
                     let layout = self.layouter[ty];
                     let offset = layout.alignment.round_up(end);
-                    members.push(naga::StructMember { name: Some(name.clone()), ty, binding: None, offset });
+                    members.push(naga::StructMember { name: None, ty, binding: None, offset });
                     (end, alignment) = (offset + layout.size, alignment.max(layout.alignment));
                 }
                 TypeInner::Struct { members, span: alignment.round_up(end) }

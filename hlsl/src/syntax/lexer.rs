@@ -20,8 +20,8 @@ pub(super) enum TokenKind {
     UnclosedComment,
     #[token("#")]
     Directive,
-    #[token("\"")]
-    Quote,
+    #[regex(r#""[^"\\\n]*""#)]
+    Text,
     End,
 }
 
@@ -61,7 +61,7 @@ pub(super) fn tokenize(source: &str) -> Result<Vec<Token<'_>>> {
             Ok(TokenKind::Directive) => {
                 return Err(ErrorKind::Unsupported.at(span, "a preprocessor directive"));
             }
-            Ok(TokenKind::Quote) => return Err(ErrorKind::Unsupported.at(span, "a string")),
+            Err(()) if lexer.slice().starts_with('"') => return Err(ErrorKind::Unsupported.at(span, "this string")),
             Ok(TokenKind::UnclosedComment) => {
                 return Err(ErrorKind::Invalid.at(span, "this comment never ends"));
             }

@@ -3,8 +3,11 @@
 mod build;
 mod lexer;
 mod parse_expression;
+mod parse_item;
+mod parse_path;
 mod parse_statement;
 mod parser;
+mod print_expression;
 mod printer;
 mod tree;
 mod visit;

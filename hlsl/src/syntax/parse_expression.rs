@@ -1,6 +1,7 @@
 use super::lexer::TokenKind;
 use super::parser::Parser;
 use super::{BinaryOp, Expr, ExprKind, Literal, Span, UnaryOp};
+use crate::Scalar;
 use crate::error::{ErrorKind, Result};
 
 impl Parser<'_> {
@@ -66,13 +67,19 @@ impl Parser<'_> {
     fn unary(&mut self) -> Result<Expr> {
         let first = self.peek();
         let kind = if let Ok(op) = first.text.parse::<UnaryOp>() {
-            ExprKind::Unary(op, self.prefixed_operand(1)?)
+            ExprKind::Unary(op, self.advance_to_operand()?)
         } else if let "++" | "--" = first.text {
-            ExprKind::Step { down: first.text == "--", postfix: false, target: self.prefixed_operand(1)? }
+            ExprKind::Step { down: first.text == "--", postfix: false, target: self.advance_to_operand()? }
         } else if first.text == "+" {
             return Err(self.unsupported("unary `+`"));
         } else if self.at_cast() {
-            ExprKind::Cast(self.ahead(1).text.into(), self.prefixed_operand(3)?)
+            self.advance();
+            let mut ty = self.path(true)?;
+            self.dimensions(&mut ty)?;
+            if self.peek().text != ")" {
+                return Err(self.unexpected("`)`"));
+            }
+            ExprKind::Cast(ty, self.advance_to_operand()?)
         } else {
             return self.chain(Self::postfix);
         };
@@ -80,19 +87,20 @@ impl Parser<'_> {
     }
 
     fn at_cast(&self) -> bool {
-        let [open, name, close, next] = [0, 1, 2, 3].map(|distance| self.ahead(distance));
+        let Some(last) = self.last_segment(1).filter(|_| self.peek().text == "(") else { return false };
+        let [name, close, next] = [0, 1, 2].map(|distance| self.ahead(last + distance));
+        if self.is_type(name.text) {
+            // Otherwise it is a constructor.
+            let closes = |distance| ["(", ")"].iter().position(|text| *text == self.ahead(distance).text);
+            return (last..last + 64).find_map(closes) == Some(1);
+        }
         // A name in parentheses before an operand can only be a type, if one that we lack.
-        let before_operand = matches!(next.kind, TokenKind::Word | TokenKind::Integer | TokenKind::Float);
-        open.text == "("
-            && Self::is_name(name)
-            && close.text == ")"
-            && (self.is_type(name.text) || before_operand)
+        close.text == ")" && matches!(next.kind, TokenKind::Word | TokenKind::Integer | TokenKind::Float)
     }
 
-    fn prefixed_operand(&mut self, prefix_tokens: usize) -> Result<Box<Expr>> {
-        for _ in 0..prefix_tokens {
-            self.advance();
-        }
+    /// Skips a prefix's last token.
+    fn advance_to_operand(&mut self) -> Result<Box<Expr>> {
+        self.advance();
         self.descend()?;
         let operand = self.unary()?;
         self.depth -= 1;
@@ -119,27 +127,19 @@ impl Parser<'_> {
     }
 
     fn member_or_method(&mut self, base: Expr) -> Result<ExprKind> {
-        let name = self.name()?;
-        let mut type_argument = None;
-        if self.peek().text == "<" && self.ahead(2).text == ">" && self.ahead(3).text == "(" {
-            type_argument = Some([(); 3].map(|()| self.advance().text)[1].to_owned());
+        if !(self.ahead(1).text == "(" || (self.ahead(1).text == "<" && ["Load", "Store"].contains(&self.peek().text))) {
+            return Ok(ExprKind::Member(base.into(), self.name()?));
         }
-        if !self.eat("(") {
-            return Ok(ExprKind::Member(base.into(), name));
-        }
-        let ExprKind::Name(resource) = base.kind else {
-            return Err(self.unsupported("a method of anything but a named resource"));
-        };
-        Ok(ExprKind::Method { resource, name, type_argument, arguments: self.list(")", Self::expression)? })
+        let name = self.path(true)?;
+        self.expect("(")?;
+        Ok(ExprKind::Method { object: base.into(), name, arguments: self.list(")", Self::expression)? })
     }
 
     fn primary(&mut self) -> Result<Expr> {
         let first = self.peek();
         let kind = match first.kind {
-            TokenKind::Integer => ExprKind::Literal(match self.integer()? {
-                (value, true) => Literal::Uint(value),
-                (value, false) => Literal::Int(value),
-            }),
+            TokenKind::Integer => ExprKind::Literal(self.integer().map(|(value, kind)| Literal::Integer(value, kind))?),
+            TokenKind::Text => return Err(self.unsupported("a string")),
             TokenKind::Float => ExprKind::Literal(self.float()?),
             _ if self.eat("true") => ExprKind::Literal(Literal::Bool(true)),
             _ if self.eat("false") => ExprKind::Literal(Literal::Bool(false)),
@@ -149,11 +149,13 @@ impl Parser<'_> {
                 return Ok(inner);
             }
             _ if Self::is_name(first) => {
-                let name = self.name()?;
+                let path = self.callee()?;
                 if self.eat("(") {
-                    ExprKind::Call(name, self.list(")", Self::expression)?)
+                    ExprKind::Call(path, self.list(")", Self::expression)?)
+                } else if path.arguments.is_empty() {
+                    ExprKind::Name(path.name)
                 } else {
-                    ExprKind::Name(name)
+                    return Err(self.unsupported("a template that is not called"));
                 }
             }
             _ => return Err(self.unexpected("an expression")),
@@ -164,28 +166,39 @@ impl Parser<'_> {
         Ok(self.finish(first.span, kind))
     }
 
-    /// The value, and whether it has the suffix `u`.
-    pub(super) fn integer(&mut self) -> Result<(u32, bool)> {
+    /// The value, and the kind that its suffix gives it.
+    pub(super) fn integer(&mut self) -> Result<(u64, Option<Scalar>)> {
         let token = self.advance();
-        let digits = token.text.strip_suffix(['u', 'U']).unwrap_or(token.text);
+        let digits = token.text.trim_end_matches(['u', 'U', 'l', 'L']);
         let value = match digits.strip_prefix("0x").or_else(|| digits.strip_prefix("0X")) {
-            Some(hex) => u32::from_str_radix(hex, 16),
-            None if digits.starts_with('0') => u32::from_str_radix(digits, 8),
+            Some(hex) => u64::from_str_radix(hex, 16),
+            None if digits.starts_with('0') => u64::from_str_radix(digits, 8),
             None => digits.parse(),
         };
-        let value = value
-            .map_err(|_| ErrorKind::Unsupported.at(token.span, "an integer that is not 32 bits wide"))?;
-        Ok((value, digits.len() < token.text.len()))
+        let kind = match token.text[digits.len()..].to_lowercase().as_str() {
+            "" => Some(None),
+            "u" => Some(Some(Scalar::Uint)),
+            "ll" => Some(Some(Scalar::Int64)),
+            "ull" => Some(Some(Scalar::Uint64)),
+            _ => None,
+        };
+        let fits = |&(value, kind): &(u64, Option<Scalar>)| kind.unwrap_or(Scalar::Uint).range().contains(&value.into());
+        let number = value.ok().zip(kind).filter(fits);
+        number.ok_or_else(|| ErrorKind::Unsupported.at(token.span, "an integer with this suffix, or too large for it"))
     }
 
     fn float(&mut self) -> Result<Literal> {
         let token = self.advance();
-        let digits = token.text.strip_suffix(['f', 'F']).unwrap_or(token.text);
-        match digits.parse::<f32>() {
-            Ok(value) if value.is_finite() => {
-                Ok(Literal::Float { value, suffixed: digits.len() < token.text.len() })
-            }
-            _ => Err(ErrorKind::Unsupported.at(token.span, "a float that is not 32 bits wide")),
+        let digits = token.text.trim_end_matches(char::is_alphabetic);
+        let kind = match token.text[digits.len()..].to_lowercase().as_str() {
+            "f" => Some(Scalar::Float),
+            "h" => Some(Scalar::Half),
+            "l" => Some(Scalar::Double),
+            _ => None,
+        };
+        match digits.parse::<f64>() {
+            Ok(value) if (value as f32).is_finite() => Ok(Literal::Float(value, kind)),
+            _ => Err(ErrorKind::Unsupported.at(token.span, "a float this large")),
         }
     }
 }

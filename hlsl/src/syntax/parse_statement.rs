@@ -42,9 +42,11 @@ impl Parser<'_> {
     }
 
     fn at_declaration(&self) -> bool {
-        let first = self.peek();
-        let templated = self.ahead(1).text == "<" && first.text.starts_with(char::is_uppercase);
-        first.text == "const" || (Self::is_name(first) && (Self::is_name(self.ahead(1)) || templated))
+        let named = self.last_segment(0).is_some_and(|last| {
+            let (name, next) = (self.ahead(last).text, self.ahead(last + 1));
+            Self::is_name(next) || (next.text == "<" && (self.is_type(name) || name.starts_with(char::is_uppercase)))
+        });
+        named || ["const", "row_major", "column_major"].contains(&self.peek().text)
     }
 
     fn single_statement(&mut self) -> Result<StmtKind> {

@@ -1,12 +1,12 @@
-//! The parser's cursor, and declarations at file scope.
+//! The parser's cursor.
 
 use std::collections::HashSet;
 
-use model::{Register, RegisterClass};
+
 
 use super::lexer::{Token, TokenKind, tokenize};
 use super::*;
-use crate::Type;
+
 use crate::error::{Error, ErrorKind, Result};
 
 /// Bounds the tree's height, and with it the stack of every later pass.
@@ -14,34 +14,8 @@ const MAX_DEPTH: usize = 256;
 
 /// Words of HLSL beyond our subset. Meeting one says nothing against the program.
 const UNSUPPORTED_WORDS: &[&str] = &[
-    "cbuffer",
-    "class",
-    "column_major",
-    "discard",
-    "enum",
-    "export",
-    "extern",
-    "globallycoherent",
-    "groupshared",
-    "inline",
-    "interface",
-    "matrix",
-    "namespace",
-    "operator",
-    "precise",
-    "row_major",
-    "sizeof",
-    "tbuffer",
-    "technique",
-    "template",
-    "this",
-    "typedef",
-    "uniform",
-    "unsigned",
-    "using",
-    "vector",
-    "volatile",
-    "::",
+    "discard", "export", "extern", "globallycoherent", "inline", "interface", "precise", "tbuffer", "technique",
+    "uniform", "unsigned", "using", "volatile",
 ];
 
 const KEYWORDS: &[&str] = &[
@@ -49,16 +23,21 @@ const KEYWORDS: &[&str] = &[
     "out", "return", "static", "struct", "switch", "true", "while",
 ];
 
+/// Keywords that we take in some places. HLSL allows them in more.
+const PARTLY_SUPPORTED_WORDS: &[&str] = &[
+    "cbuffer", "class", "column_major", "enum", "groupshared", "namespace", "operator", "row_major", "template",
+    "typedef", "::",
+];
+
 pub fn parse(source: &str) -> Result<Module> {
     let (tokens, end) = (tokenize(source)?, Token::end_of(source));
-    let mut parser = Parser { tokens, end, position: 0, depth: 0, deepest: 0, structs: HashSet::new() };
-    let mut items = Vec::new();
-    while parser.peek().kind != TokenKind::End {
-        if !parser.eat(";") {
-            parser.item(&mut items)?;
-        }
-    }
-    Ok(Module { items })
+    let (types, templates) = Default::default();
+    let mut parser = Parser { tokens, end, position: 0, depth: 0, deepest: 0, types, templates };
+    Ok(Module { items: parser.items(end.text)? })
+}
+
+fn is_unsupported(word: &str) -> bool {
+    UNSUPPORTED_WORDS.contains(&word) || PARTLY_SUPPORTED_WORDS.contains(&word)
 }
 
 pub(super) struct Parser<'a> {
@@ -68,7 +47,9 @@ pub(super) struct Parser<'a> {
     pub depth: usize,
     /// The depth of the deepest leaf in the operand being built.
     deepest: usize,
-    structs: HashSet<String>,
+    /// What has been declared so far, without namespaces. They tell a cast from a product, and `<` from less.
+    pub types: HashSet<String>,
+    pub templates: HashSet<String>,
 }
 
 impl<'a> Parser<'a> {
@@ -100,7 +81,7 @@ impl<'a> Parser<'a> {
         let Token { text, span, kind } = self.peek();
         match kind {
             TokenKind::End => ErrorKind::Invalid.at(span, format!("expected {wanted}, found {text}")),
-            _ if UNSUPPORTED_WORDS.contains(&text) => self.unsupported(&format!("`{text}`")),
+            _ if is_unsupported(text) => self.unsupported(&format!("`{text}`")),
             _ => ErrorKind::Invalid.at(span, format!("expected {wanted}, found `{text}`")),
         }
     }
@@ -142,14 +123,19 @@ impl<'a> Parser<'a> {
         chain
     }
 
-    pub fn is_type(&self, name: &str) -> bool {
-        self.structs.contains(name) || Type::builtin(name).is_some()
+    /// Takes a `>`, also as the first half of `>>`.
+    pub fn eat_closing_angle(&mut self) -> bool {
+        match self.tokens.get_mut(self.position) {
+            Some(token) if token.text == ">>" => token.text = ">",
+            _ => return self.eat(">"),
+        }
+        true
     }
 
     pub fn is_name(token: Token<'_>) -> bool {
         token.kind == TokenKind::Word
             && !KEYWORDS.contains(&token.text)
-            && !UNSUPPORTED_WORDS.contains(&token.text)
+            && !is_unsupported(token.text)
     }
 
     pub fn name(&mut self) -> Result<String> {
@@ -160,13 +146,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    pub fn type_name(&mut self) -> Result<String> {
-        let name = self.name()?;
-        if self.peek().text == "<" {
-            return Err(self.unsupported(&format!("the template `{name}`")));
-        }
-        Ok(name)
-    }
+    
 
     /// Items separated by commas, up to and including `close`.
     pub fn list<T>(&mut self, close: &str, mut item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
@@ -184,156 +164,12 @@ impl<'a> Parser<'a> {
     }
 
     pub fn whole_number(&mut self, what: &str) -> Result<u32> {
-        if self.peek().kind != TokenKind::Integer || ![",", ")", "]", ":"].contains(&self.ahead(1).text) {
+        if self.peek().kind != TokenKind::Integer || ![",", ")", "]", ":", ";", "}"].contains(&self.ahead(1).text) {
             return Err(self.unsupported(&format!("{what} that is not a plain number")));
         }
-        self.integer().map(|(value, _)| value)
+        let token = self.peek();
+let (value, _) = self.integer()?;
+u32::try_from(value).map_err(|_| ErrorKind::Unsupported.at(token.span, format!("{what} past 32 bits")))
     }
 
-    pub fn attributes(&mut self) -> Result<Vec<Attribute>> {
-        let mut attributes = Vec::new();
-        while self.eat("[") {
-            if self.peek().text == "[" {
-                return Err(self.unsupported("a `[[...]]` attribute"));
-            }
-            let name = self.name()?;
-            let argument = |parser: &mut Self| parser.whole_number("an attribute's argument");
-            let arguments = if self.eat("(") { self.list(")", argument)? } else { Vec::new() };
-            self.expect("]")?;
-            attributes.push(Attribute { name, arguments });
-        }
-        Ok(attributes)
-    }
-
-    fn declarator(&mut self, ty: &str) -> Result<Declarator> {
-        let span = self.peek().span;
-        let name = self.name()?;
-        let mut dimensions = Vec::new();
-        while self.eat("[") {
-            dimensions.push(self.whole_number("an array length")?);
-            self.expect("]")?;
-            if dimensions.len() > 8 {
-                return Err(self.unsupported("an array of more than 8 dimensions"));
-            }
-        }
-        Ok(Declarator { ty: ty.into(), name, dimensions, span })
-    }
-
-    /// `const int a = 1, b;` up to and including the semicolon.
-    pub fn variables(&mut self) -> Result<Vec<Variable>> {
-        let constant = self.eat("const");
-        let ty = self.type_name()?;
-        let variables = self.list(";", |parser| {
-            let declarator = parser.declarator(&ty)?;
-            match parser.peek().text {
-                "(" => Err(parser.unsupported("a method or a static function")),
-                ":" => Err(parser.unsupported("a semantic or a bit field on a variable")),
-                _ => {
-                    let initializer = parser.eat("=").then(|| parser.initializer()).transpose()?;
-                    Ok(Variable { constant, declarator, initializer })
-                }
-            }
-        })?;
-        if variables.is_empty() { Err(self.unexpected("a name before `;`")) } else { Ok(variables) }
-    }
-
-    fn item(&mut self, items: &mut Vec<Item>) -> Result<()> {
-        let attributes = self.attributes()?;
-        if !attributes.is_empty() && self.ahead(2).text != "(" {
-            return Err(self.unsupported("an attribute on anything but a function"));
-        } else if self.eat("struct") {
-            items.push(Item::Struct(self.structure()?));
-        } else if self.eat("static") {
-            items.extend(self.variables()?.into_iter().map(Item::Static));
-        } else if self.ahead(2).text == "(" {
-            items.push(Item::Function(self.function(attributes)?));
-        } else if self.peek().text == "const" {
-            return Err(self.unsupported("a uniform global"));
-        } else {
-            items.push(Item::Resource(self.resource()?));
-        }
-        Ok(())
-    }
-
-    fn structure(&mut self) -> Result<StructDecl> {
-        let name = self.name()?;
-        if self.peek().text != "{" {
-            return Err(self.unsupported("inheritance or a forward declaration"));
-        }
-        self.advance();
-        let mut members = Vec::new();
-        while !self.eat("}") {
-            if self.peek().text == "static" {
-                return Err(self.unsupported("a static member"));
-            }
-            for member in self.variables()? {
-                if member.constant || member.initializer.is_some() {
-                    return Err(
-                        ErrorKind::Unsupported.at(member.declarator.span, "a constant or initialized member")
-                    );
-                }
-                members.push(member.declarator);
-            }
-        }
-        self.expect(";")?;
-        self.structs.insert(name.clone());
-        Ok(StructDecl { name, members })
-    }
-
-    fn resource(&mut self) -> Result<ResourceDecl> {
-        let span = self.peek().span;
-        let kind = self.name()?;
-        let mut element = None;
-        if self.eat("<") {
-            element = Some(self.type_name()?);
-            if !self.eat(">") {
-                return Err(self.unsupported("several template arguments"));
-            }
-        }
-        let name = self.name()?;
-        if !(self.eat(":") && self.eat("register") && self.eat("(")) {
-            return Err(self.unsupported("a global that is not static, or a single resource with a register"));
-        }
-        let register = self.register().ok_or_else(|| self.unsupported("this kind of register"))?;
-        self.expect(")")?;
-        self.expect(";")?;
-        Ok(ResourceDecl { kind, element, name, register, span })
-    }
-
-    fn register(&mut self) -> Option<Register> {
-        let slot = self.advance().text;
-        let class = RegisterClass::ALL.into_iter().find(|class| slot.starts_with(class.letter()))?;
-        let index = slot[1..].parse::<u16>().ok()?.into();
-        let space = if self.eat(",") { self.advance().text.strip_prefix("space")?.parse().ok()? } else { 0 };
-        Some(Register { class, index, space })
-    }
-
-    fn function(&mut self, attributes: Vec<Attribute>) -> Result<Function> {
-        let result = self.type_name()?;
-        let declarator = self.declarator(&result)?;
-        self.expect("(")?;
-        let parameters = self.list(")", Self::parameter)?;
-        if [":", ";", "["].contains(&self.peek().text) {
-            return Err(self.unsupported("a prototype, or a semantic or an array on a return value"));
-        }
-        Ok(Function { attributes, declarator, parameters, body: self.braced_block()? })
-    }
-
-    fn parameter(&mut self) -> Result<Parameter> {
-        let direction = match (self.eat("inout"), self.eat("in"), self.eat("out")) {
-            (true, _, _) | (_, true, true) => Direction::InOut,
-            (_, _, true) => Direction::Out,
-            _ => Direction::In,
-        };
-        if ["const", "void"].contains(&self.peek().text) {
-            return Err(self.unsupported("`const` or `void` in a parameter list"));
-        }
-        let ty = self.type_name()?;
-        let declarator = self.declarator(&ty)?;
-        let semantic = self.eat(":").then(|| self.name()).transpose()?;
-        if self.peek().text == "=" {
-            return Err(self.unsupported("a default argument"));
-        }
-        Ok(Parameter { direction, declarator, semantic })
-    }
 }

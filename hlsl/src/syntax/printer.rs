@@ -25,25 +25,63 @@ impl Printer {
 
     fn item(&mut self, item: &Item) {
         match item {
-            Item::Struct(StructDecl { name, members }) => {
-                let members: String = members.iter().map(|member| format!("{member}; ")).collect();
-                self.line(format!("struct {name} {{ {members}}};"));
+            Item::Struct(definition) => self.structure(definition),
+            Item::Enum(EnumDecl { name, scoped, underlying, values }) => {
+                let value = |(name, value): &(String, Option<u32>)| format!("{name}{}", after(" = ", value));
+                let values: Vec<String> = values.iter().map(value).collect();
+                let class = if *scoped { " class" } else { "" };
+                self.line(format!("enum{class} {name}{} {{ {} }};", after(" : ", underlying), Commas(&values)));
             }
-            Item::Resource(ResourceDecl { kind, element, name, register, .. }) => {
-                let element = element.as_ref().map(|element| format!("<{element}>")).unwrap_or_default();
-                self.line(format!("{kind}{element} {name} : register({register});"));
+            Item::Typedef(alias) => self.line(format!("typedef {alias};")),
+            Item::Resource(declarator, register) => self.line(format!("{declarator} : register({register});")),
+            Item::Constants { name, register, members } => {
+                self.line(format!("cbuffer {name} : register({register}) {{ {}}};", fields(members)));
             }
             Item::Static(variable) => self.line(format!("static {variable};")),
-            Item::Function(Function { attributes, declarator, parameters, body }) => {
-                if !self.text.is_empty() {
-                    self.line("");
+            Item::Shared(declarator) => self.line(format!("groupshared {declarator};")),
+            Item::Function(function) => {
+                if !self.text.is_empty() && !self.text.ends_with("{\n") {
+                    self.text += "\n";
                 }
-                attributes.iter().for_each(|attribute| self.line(attribute));
-                self.line(format!("{declarator}({}) {{", Commas(parameters)));
-                self.indented(body);
+                self.function(function);
+            }
+            Item::Namespace(name, items) => {
+                self.line(format!("namespace {name} {{"));
+                items.iter().for_each(|item| self.item(item));
                 self.line("}");
             }
         }
+    }
+
+    fn template(&mut self, parameters: &[String]) {
+        if !parameters.is_empty() {
+            self.line(format!("template <typename {}>", parameters.join(", typename ")));
+        }
+    }
+
+    fn structure(&mut self, definition: &StructDecl) {
+        let StructDecl { template, attributes, name, base, members, methods } = definition;
+        self.template(template);
+        let attributes: String = attributes.iter().map(|attribute| format!("[{attribute}] ")).collect();
+        let head = format!("struct {attributes}{name}{} {{", after(" : ", base));
+        if methods.is_empty() {
+            return self.line(format!("{head} {}}};", fields(members)));
+        }
+        self.line(head);
+        self.indent += 1;
+        members.iter().for_each(|member| self.line(format!("{member};")));
+        methods.iter().for_each(|method| self.function(method));
+        self.indent -= 1;
+        self.line("};");
+    }
+
+    fn function(&mut self, Function { template, attributes, declarator, parameters, body }: &Function) {
+        self.template(template);
+        attributes.iter().for_each(|attribute| self.line(format!("[{attribute}]")));
+        let Declarator { ty, name, .. } = declarator;
+        self.line(format!("{} {name}({}){} {{", element(ty), Commas(parameters), dimensions(ty)));
+        self.indented(body);
+        self.line("}");
     }
 
     fn indented(&mut self, block: &[Stmt]) {
@@ -70,7 +108,7 @@ impl Printer {
 
     fn statement(&mut self, statement: &Stmt) {
         let attributes: String =
-            statement.attributes.iter().map(|attribute| format!("{attribute} ")).collect();
+            statement.attributes.iter().map(|attribute| format!("[{attribute}] ")).collect();
         match &statement.kind {
             StmtKind::Block(body) => {
                 self.line("{");
@@ -133,8 +171,31 @@ impl Printer {
     }
 }
 
+fn after(lead: &str, part: &Option<impl Display>) -> String {
+    part.as_ref().map(|part| format!("{lead}{part}")).unwrap_or_default()
+}
+
 fn spaced(expr: &Option<Expr>) -> String {
-    expr.as_ref().map(|expr| format!(" {expr}")).unwrap_or_default()
+    after(" ", expr)
+}
+
+fn fields(members: &[impl Display]) -> String {
+    members.iter().map(|member| format!("{member}; ")).collect()
+}
+
+/// The part of a type that stands before a name.
+fn element(ty: &Path) -> String {
+    let order = ty.order.map(|order| format!("{order} ")).unwrap_or_default();
+    match Commas(&ty.arguments).to_string() {
+        none if none.is_empty() => format!("{order}{}", ty.name),
+        // HLSL reads `>>` as a shift.
+        nested if nested.ends_with('>') => format!("{order}{}<{nested} >", ty.name),
+        arguments => format!("{order}{}<{arguments}>", ty.name),
+    }
+}
+
+fn dimensions(ty: &Path) -> String {
+    ty.dimensions.iter().map(|length| format!("[{length}]")).collect()
 }
 
 /// The text of a statement that holds no other.
@@ -149,7 +210,7 @@ fn one_line(statement: &Stmt) -> Option<String> {
     })
 }
 
-struct Commas<'a, T>(&'a [T]);
+pub(super) struct Commas<'a, T>(pub &'a [T]);
 
 impl<T: Display> Display for Commas<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -163,16 +224,38 @@ impl<T: Display> Display for Commas<'_, T> {
 impl Display for Attribute {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.arguments.as_slice() {
-            [] => write!(f, "[{}]", self.name),
-            arguments => write!(f, "[{}({})]", self.name, Commas(arguments)),
+            [] => f.write_str(&self.name),
+            arguments => write!(f, "{}({})", self.name, Commas(arguments)),
         }
+    }
+}
+
+impl Display for Argument {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Number(number) => number.fmt(f),
+            Self::Word(word) => f.write_str(word),
+            Self::Text(text) => write!(f, "\"{text}\""),
+        }
+    }
+}
+
+impl Display for Path {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", element(self), dimensions(self))
     }
 }
 
 impl Display for Declarator {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {}", self.ty, self.name)?;
-        self.dimensions.iter().try_for_each(|length| write!(f, "[{length}]"))
+        write!(f, "{} {}{}", element(&self.ty), self.name, dimensions(&self.ty))
+    }
+}
+
+impl Display for MemberDecl {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", self.declarator, after(" : ", &self.bits))?;
+        self.access.iter().try_for_each(|access| write!(f, " : {access}"))
     }
 }
 
@@ -190,106 +273,7 @@ impl Display for Parameter {
             Direction::Out => "out ",
             Direction::InOut => "inout ",
         };
-        write!(f, "{direction}{}", self.declarator)?;
-        self.semantic.iter().try_for_each(|semantic| write!(f, " : {semantic}"))
+        write!(f, "{direction}{}{}{}", self.declarator, after(" : ", &self.semantic), after(" = ", &self.default))
     }
 }
 
-impl Display for Literal {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match *self {
-            Self::Bool(value) => write!(f, "{value}"),
-            Self::Int(value) => write!(f, "{value}"),
-            Self::Uint(value) if value >= 0xffff => write!(f, "{value:#x}u"),
-            Self::Uint(value) => write!(f, "{value}u"),
-            Self::Float { value, suffixed } => {
-                // Through f64, so that a dyadic fraction shows all its digits.
-                write!(f, "{:?}{}", f64::from(value), if suffixed { "f" } else { "" })
-            }
-        }
-    }
-}
-
-const ASSIGNMENT: u8 = 1;
-const CONDITIONAL: u8 = 2;
-const PREFIX: u8 = 13;
-const POSTFIX: u8 = 14;
-
-fn precedence(expr: &Expr) -> u8 {
-    match &expr.kind {
-        ExprKind::Assign(..) => ASSIGNMENT,
-        ExprKind::Conditional(..) => CONDITIONAL,
-        ExprKind::Binary(op, ..) => op.precedence(),
-        // A number needs parentheses before `.x`.
-        ExprKind::Unary(..)
-        | ExprKind::Cast(..)
-        | ExprKind::Step { postfix: false, .. }
-        | ExprKind::Literal(_) => PREFIX,
-        _ => POSTFIX,
-    }
-}
-
-/// An expression, in parentheses if it binds less tightly than the given level.
-struct Operand<'a>(&'a Expr, u8);
-
-impl Display for Operand<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if precedence(self.0) < self.1 { write!(f, "({})", self.0) } else { self.0.fmt(f) }
-    }
-}
-
-impl Display for Expr {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.kind {
-            ExprKind::Literal(literal) => literal.fmt(f),
-            ExprKind::Name(name) => f.write_str(name),
-            ExprKind::Unary(op, operand) => {
-                // Keeps `-(-a)` from turning into `--a`.
-                let signed = matches!(operand.kind, ExprKind::Unary(..) | ExprKind::Step { .. });
-                write!(f, "{}{}", <&str>::from(op), Operand(operand, if signed { POSTFIX } else { PREFIX }))
-            }
-            ExprKind::Binary(op, left, right) => {
-                // Only arithmetic relies on precedence: compilers warn about the rest, and readers misread it.
-                let arithmetic = BinaryOp::Add.precedence();
-                let (left_level, right_level) = match op.precedence() {
-                    level if level >= arithmetic => (level, level + 1),
-                    _ if op.is_comparison() => (arithmetic, arithmetic),
-                    _ if op.is_logical() => (BinaryOp::Equal.precedence(), BinaryOp::Equal.precedence()),
-                    _ => (PREFIX, PREFIX),
-                };
-                write!(
-                    f,
-                    "{} {} {}",
-                    Operand(left, left_level),
-                    <&str>::from(op),
-                    Operand(right, right_level)
-                )
-            }
-            ExprKind::Assign(op, target, value) => {
-                write!(f, "{} {}= {value}", Operand(target, PREFIX), op.map_or("", <&str>::from))
-            }
-            ExprKind::Step { down, postfix, target } => {
-                let (sign, target) = (if *down { "--" } else { "++" }, Operand(target, POSTFIX));
-                if *postfix { write!(f, "{target}{sign}") } else { write!(f, "{sign}{target}") }
-            }
-            ExprKind::Conditional(condition, accept, reject) => {
-                let condition = Operand(condition, BinaryOp::Equal.precedence());
-                write!(
-                    f,
-                    "{condition} ? {} : {}",
-                    Operand(accept, CONDITIONAL + 1),
-                    Operand(reject, CONDITIONAL + 1)
-                )
-            }
-            ExprKind::Call(name, arguments) => write!(f, "{name}({})", Commas(arguments)),
-            ExprKind::Method { resource, name, type_argument, arguments } => {
-                let type_argument = type_argument.as_ref().map(|ty| format!("<{ty}>")).unwrap_or_default();
-                write!(f, "{resource}.{name}{type_argument}({})", Commas(arguments))
-            }
-            ExprKind::Member(base, name) => write!(f, "{}.{name}", Operand(base, POSTFIX)),
-            ExprKind::Index(base, index) => write!(f, "{}[{index}]", Operand(base, POSTFIX)),
-            ExprKind::Cast(ty, operand) => write!(f, "({ty}){}", Operand(operand, PREFIX)),
-            ExprKind::List(elements) => write!(f, "{{ {} }}", Commas(elements)),
-        }
-    }
-}

@@ -1,5 +1,7 @@
 use model::Register;
 
+use crate::{Order, Scalar};
+
 /// A byte range in the source. Also an expression's identity: no two share one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Span {
@@ -15,33 +17,60 @@ pub struct Module {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Item {
     Struct(StructDecl),
-    Resource(ResourceDecl),
+    Enum(EnumDecl),
+    Typedef(Declarator),
+    Resource(Declarator, Register),
+    /// A `cbuffer`.
+    Constants { name: String, register: Register, members: Vec<Declarator> },
     Static(Variable),
+    Shared(Declarator),
     Function(Function),
+    Namespace(String, Vec<Item>),
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct StructDecl {
+    /// The names of the type parameters.
+    pub template: Vec<String>,
+    pub attributes: Vec<Attribute>,
     pub name: String,
-    pub members: Vec<Declarator>,
+    pub base: Option<Path>,
+    pub members: Vec<MemberDecl>,
+    pub methods: Vec<Function>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct ResourceDecl {
-    pub kind: String,
-    /// The `float4` of `Texture2D<float4>`.
-    pub element: Option<String>,
+pub struct MemberDecl {
+    pub declarator: Declarator,
+    pub bits: Option<u32>,
+    /// A ray payload's `read(...)` and `write(...)`.
+    pub access: Vec<Attribute>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct EnumDecl {
     pub name: String,
-    pub register: Register,
-    pub span: Span,
+    /// `enum class`
+    pub scoped: bool,
+    pub underlying: Option<Path>,
+    pub values: Vec<(String, Option<u32>)>,
+}
+
+/// A type or a callee as written: `row_major float2x2[4]`, `shapes::Box<int>`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Path {
+    pub order: Option<Order>,
+    /// With its namespaces. A number, where one is a template's argument.
+    pub name: String,
+    pub arguments: Vec<Path>,
+    pub dimensions: Vec<u32>,
 }
 
 /// `float3 name[2][4]`
 #[derive(Clone, Debug, PartialEq)]
 pub struct Declarator {
-    pub ty: String,
+    pub ty: Path,
     pub name: String,
-    pub dimensions: Vec<u32>,
     pub span: Span,
 }
 
@@ -54,6 +83,8 @@ pub struct Variable {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Function {
+    /// The names of the type parameters.
+    pub template: Vec<String>,
     pub attributes: Vec<Attribute>,
     /// The return type and the function's name.
     pub declarator: Declarator,
@@ -66,6 +97,7 @@ pub struct Parameter {
     pub direction: Direction,
     pub declarator: Declarator,
     pub semantic: Option<String>,
+    pub default: Option<Expr>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -78,7 +110,14 @@ pub enum Direction {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Attribute {
     pub name: String,
-    pub arguments: Vec<u32>,
+    pub arguments: Vec<Argument>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Argument {
+    Number(u32),
+    Word(String),
+    Text(String),
 }
 
 pub type Block = Vec<Stmt>;
@@ -139,28 +178,22 @@ pub enum ExprKind {
     },
     Conditional(Box<Expr>, Box<Expr>, Box<Expr>),
     /// A call of a function, an intrinsic or a constructor.
-    Call(String, Vec<Expr>),
-    Method {
-        resource: String,
-        name: String,
-        type_argument: Option<String>,
-        arguments: Vec<Expr>,
-    },
+    Call(Path, Vec<Expr>),
+    Method { object: Box<Expr>, name: Path, arguments: Vec<Expr> },
     /// A struct's member or a swizzle.
     Member(Box<Expr>, String),
     Index(Box<Expr>, Box<Expr>),
-    Cast(String, Box<Expr>),
+    Cast(Path, Box<Expr>),
     /// An initializer list.
     List(Vec<Expr>),
 }
 
-/// Never negative: a minus sign is an operator.
+/// Never negative: a minus sign is an operator. A number's kind is that of its suffix.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Literal {
     Bool(bool),
-    Int(u32),
-    Uint(u32),
-    Float { value: f32, suffixed: bool },
+    Integer(u64, Option<Scalar>),
+    Float(f64, Option<Scalar>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr, strum::EnumString)]

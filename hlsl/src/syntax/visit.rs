@@ -1,6 +1,13 @@
 //! Walks over the tree, parents before children.
 
-use super::{Block, Declarator, Expr, ExprKind, Item, Module, Span, Stmt, StmtKind};
+use super::{Block, Declarator, Expr, ExprKind, Function, Item, Module, Path, Span, Stmt, StmtKind};
+
+impl Path {
+    pub fn walk(&mut self, visit: &mut impl FnMut(&mut Path)) {
+        visit(self);
+        self.arguments.iter_mut().for_each(|argument| argument.walk(visit));
+    }
+}
 
 impl Expr {
     /// The direct operands, in source order.
@@ -17,7 +24,8 @@ impl Expr {
                 vec![left, right]
             }
             ExprKind::Conditional(condition, accept, reject) => vec![condition, accept, reject],
-            ExprKind::Call(_, arguments) | ExprKind::Method { arguments, .. } | ExprKind::List(arguments) => {
+            ExprKind::Method { object, arguments, .. } => [&mut **object].into_iter().chain(arguments).collect(),
+ExprKind::Call(_, arguments) | ExprKind::List(arguments) => {
                 arguments.iter_mut().collect()
             }
         }
@@ -99,11 +107,28 @@ impl Stmt {
 }
 
 impl Module {
-    fn bodies(&mut self) -> impl Iterator<Item = &mut Block> {
-        self.items.iter_mut().filter_map(|item| match item {
-            Item::Function(function) => Some(&mut function.body),
-            _ => None,
+    /// All items but the namespaces that hold them.
+    pub fn leaves(&mut self) -> Vec<&mut Item> {
+        fn leaves(item: &mut Item) -> Vec<&mut Item> {
+            match item {
+                Item::Namespace(_, items) => items.iter_mut().flat_map(leaves).collect(),
+                leaf => vec![leaf],
+            }
+        }
+        self.items.iter_mut().flat_map(leaves).collect()
+    }
+
+    /// Also methods.
+    pub fn functions(&mut self) -> impl Iterator<Item = &mut Function> {
+        self.leaves().into_iter().flat_map(|item| match item {
+            Item::Function(function) => std::slice::from_mut(function),
+            Item::Struct(definition) => &mut definition.methods,
+            _ => &mut [],
         })
+    }
+
+    fn bodies(&mut self) -> impl Iterator<Item = &mut Block> {
+        self.functions().map(|function| &mut function.body)
     }
 
     pub fn walk_blocks(&mut self, visit: &mut impl FnMut(&mut Block)) {
@@ -121,33 +146,50 @@ impl Module {
     }
 
     pub fn walk_expressions(&mut self, visit: &mut impl FnMut(&mut Expr)) {
-        for item in &mut self.items {
+        for item in self.leaves() {
+            if let Item::Static(variable) = item {
+                variable.initializer.iter_mut().for_each(|expr| expr.walk(visit));
+            }
+        }
+        for function in self.functions() {
+            let defaults = function.parameters.iter_mut().flat_map(|parameter| &mut parameter.default);
+            defaults.for_each(|expr| expr.walk(visit));
+            function.body.iter_mut().for_each(|statement| statement.walk_expressions(visit));
+        }
+    }
+
+    pub fn walk_declarators(&mut self, visit: &mut impl FnMut(&mut Declarator)) {
+        for item in self.leaves() {
             match item {
-                Item::Static(variable) => variable.initializer.iter_mut().for_each(|expr| expr.walk(visit)),
-                Item::Function(function) => {
-                    function.body.iter_mut().for_each(|statement| statement.walk_expressions(visit));
-                }
-                Item::Struct(_) | Item::Resource(_) => {}
+                Item::Struct(definition) => definition.members.iter_mut().for_each(|member| visit(&mut member.declarator)),
+                Item::Constants { members, .. } => members.iter_mut().for_each(&mut *visit),
+                Item::Static(variable) => visit(&mut variable.declarator),
+                Item::Typedef(only) | Item::Resource(only, _) | Item::Shared(only) => visit(only),
+                Item::Enum(_) | Item::Function(_) | Item::Namespace(..) => {}
+            }
+        }
+        for function in self.functions() {
+            visit(&mut function.declarator);
+            function.parameters.iter_mut().for_each(|parameter| visit(&mut parameter.declarator));
+            for statement in &mut function.body {
+                statement.walk(&mut |inner| inner.declarator().into_iter().for_each(&mut *visit));
             }
         }
     }
 
-    /// Visits members, statics, functions, parameters and locals.
-    pub fn walk_declarators(&mut self, visit: &mut impl FnMut(&mut Declarator)) {
-        for item in &mut self.items {
-            match item {
-                Item::Struct(definition) => definition.members.iter_mut().for_each(&mut *visit),
-                Item::Static(variable) => visit(&mut variable.declarator),
-                Item::Function(function) => {
-                    visit(&mut function.declarator);
-                    function.parameters.iter_mut().for_each(|parameter| visit(&mut parameter.declarator));
-                    for statement in &mut function.body {
-                        statement.walk(&mut |inner| inner.declarator().into_iter().for_each(&mut *visit));
-                    }
-                }
-                Item::Resource(_) => {}
+    /// Visits each use of a type or a function, and each template argument.
+    pub fn walk_paths(&mut self, visit: &mut impl FnMut(&mut Path)) {
+        for item in self.leaves() {
+            if let Item::Struct(definition) = item {
+                definition.base.iter_mut().for_each(|base| base.walk(visit));
             }
         }
+        self.walk_declarators(&mut |declarator| declarator.ty.walk(visit));
+        self.walk_expressions(&mut |expr| {
+            if let ExprKind::Call(path, _) | ExprKind::Cast(path, _) | ExprKind::Method { name: path, .. } = &mut expr.kind {
+                path.walk(visit);
+            }
+        });
     }
 
     /// Forgets where everything stood, so that modules compare by content.
@@ -155,10 +197,5 @@ impl Module {
         self.bodies().flatten().for_each(Stmt::clear_spans);
         self.walk_expressions(&mut |expr| expr.span = Span::default());
         self.walk_declarators(&mut |declarator| declarator.span = Span::default());
-        for item in &mut self.items {
-            if let Item::Resource(resource) = item {
-                resource.span = Span::default();
-            }
-        }
     }
 }

@@ -58,59 +58,54 @@ fn replacements(best: &Admitted, expr: &mut Expr) -> Vec<Expr> {
     found.extend(deeper.take(3).map(|(part, _)| part.clone()));
     found.extend(values.last().and_then(|last| constant(ty, last.clone())));
     found.extend(zero.into_iter().chain(one));
+    // What a compiler cannot fold may have to stay, but can be simpler.
+    found.extend(thread_index(best).filter(|_| ty.component().is_some()).map(|thread| thread.cast(ty)));
     found.extend(fewer_arguments(expr));
     found
 }
 
+fn thread_index(best: &Admitted) -> Option<Expr> {
+    let Some(hlsl::syntax::Item::Function(entry)) = best.draft.module.items.last() else { return None };
+    Some(Expr::name(&entry.parameters.first()?.declarator.name))
+}
+
 /// A method without its offsets or its type argument, or storing fewer words.
 fn fewer_arguments(expr: &Expr) -> Vec<Expr> {
-    let ExprKind::Method { resource, name, arguments, .. } = &expr.kind else { return Vec::new() };
-    let shorter =
-        (1..=arguments.len()).map(|count| Expr::method(resource, name, arguments[..count].to_vec()));
-    let mut found: Vec<Expr> = shorter.collect();
-    if let ("Store2" | "Store3" | "Store4", [address, value]) = (name.as_str(), arguments.as_slice()) {
-        found.extend(["x", "y", "z", "w"].map(|component| {
-            Expr::method(resource, "Store", [address.clone(), value.clone().member(component)])
-        }));
+    let ExprKind::Method { object, name, arguments } = &expr.kind else { return Vec::new() };
+    let call = |name: &str, arguments: Vec<Expr>| (**object).clone().method(name, arguments);
+    let mut found: Vec<Expr> = (1..=arguments.len()).map(|count| call(&name.name, arguments[..count].to_vec())).collect();
+    if let ("Store2" | "Store3" | "Store4", [address, value]) = (name.name.as_str(), arguments.as_slice()) {
+        found.extend(["x", "y", "z", "w"].map(|component| call("Store", vec![address.clone(), value.clone().member(component)])));
     }
     found
 }
 
 fn smaller_literals(literal: Literal) -> Vec<Expr> {
-    let smaller = |value: u32| [0, 1, 4, 16].into_iter().filter(move |&small| small < value);
-    match literal {
-        Literal::Int(value) => smaller(value).map(|small| Expr::int(small.cast_signed())).collect(),
-        Literal::Uint(value) => smaller(value).map(Expr::uint).collect(),
-        Literal::Float { .. } => vec![Expr::float(0.0), Expr::float(1.0)],
+    let literals = match literal {
+        Literal::Integer(value, suffix) => [0, 1, 4, 16].into_iter().filter(|&small| small < value).map(|small| Literal::Integer(small, suffix)).collect(),
+        Literal::Float(_, suffix) => vec![Literal::Float(0.0, suffix), Literal::Float(1.0, suffix)],
         Literal::Bool(_) => Vec::new(),
-    }
+    };
+    literals.into_iter().map(|literal| ExprKind::Literal(literal).into()).collect()
 }
 
 /// `value` in every scalar of `ty`.
 pub(super) fn filled(ty: &Type, value: u8) -> Option<Expr> {
-    let scalar = |kind| match kind {
-        Scalar::Bool => Expr::bool(value != 0),
-        Scalar::Int => Expr::int(value.into()),
-        Scalar::Uint => Expr::uint(value.into()),
-        Scalar::Float => Expr::float(value.into()),
-    };
     match ty {
-        Type::Struct(_) => Some(Expr::int(value.into()).cast(ty)),
-        _ => constant(ty, ty.scalars().into_iter().map(scalar).collect()),
+        Type::Struct(_) | Type::Array(..) => Some(Expr::int(value.into()).cast(ty)),
+        _ => constant(ty, ty.scalars().into_iter().map(|kind| Expr::integer(kind, value.into())).collect()),
     }
 }
 
 /// An expression for a value of `ty`, given its scalars. For an array or a struct it is a list.
 pub(super) fn constant(ty: &Type, mut scalars: Vec<Expr>) -> Option<Expr> {
     match ty {
-        Type::Void => None,
+        Type::Void | Type::Resource(_) => None,
         // A bare `int` would take its type from its neighbours. A later step unwraps it where it may.
         Type::Numeric(Scalar::Int, 1) => Some(Expr::call(ty, scalars)),
         Type::Numeric(_, 1) => scalars.pop(),
-        Type::Numeric(..) if scalars.iter().all(|scalar| *scalar == scalars[0]) => {
-            Some(scalars.pop()?.cast(ty))
-        }
-        Type::Numeric(..) => Some(Expr::call(ty, scalars)),
         Type::Array(..) | Type::Struct(_) => Some(ExprKind::List(scalars).into()),
+        _ if scalars.iter().all(|scalar| *scalar == scalars[0]) => Some(scalars.pop()?.cast(ty)),
+        _ => Some(Expr::call(ty, scalars)),
     }
 }

@@ -1,5 +1,5 @@
 use hlsl::Type;
-use hlsl::syntax::{Block, Direction, Expr, ExprKind, Function, Item, Module, Stmt, StmtKind, Variable};
+use hlsl::syntax::{Block, Declarator, Direction, Parameter, Expr, ExprKind, Function, Item, Module, Stmt, StmtKind, Variable};
 
 use super::expressions::filled;
 use super::{nth_statement, replace_statement, substitute_in, uses};
@@ -23,7 +23,7 @@ pub(super) fn inline(best: &Admitted, site: usize) -> Option<Vec<Draft>> {
 }
 
 fn inlined(best: &Admitted, statement: &Stmt, call: &Expr) -> Option<Draft> {
-    let ExprKind::Call(name, arguments) = &call.kind else { return None };
+    let ExprKind::Call(hlsl::syntax::Path { name, .. }, arguments) = &call.kind else { return None };
     let mut draft = best.draft.clone();
     let Function { parameters, mut body, .. } = function(&mut draft.module, name)?.clone();
     if uses(&mut draft.module, name) > 1 {
@@ -93,7 +93,7 @@ pub(super) fn simplify_signature(best: &Admitted, site: usize) -> Option<Vec<Dra
     };
     let returning = |ty: Type| {
         change(&|function| {
-            function.declarator.ty = ty.to_string();
+            function.declarator.ty = ty.path();
             function.body.iter_mut().for_each(|statement| {
                 statement.walk(&mut |inner| {
                     if let StmtKind::Return(value) = &mut inner.kind {
@@ -108,7 +108,7 @@ pub(super) fn simplify_signature(best: &Admitted, site: usize) -> Option<Vec<Dra
         let mut argument = None;
         let mut without = change(&|function| drop(function.parameters.remove(at)));
         without.module.walk_expressions(&mut |expr| match &mut expr.kind {
-            ExprKind::Call(callee, arguments) if callee == name && at < arguments.len() => {
+            ExprKind::Call(callee, arguments) if callee.name == *name && at < arguments.len() => {
                 argument = Some(arguments.remove(at))
             }
             _ => {}
@@ -141,4 +141,28 @@ pub(super) fn simplify_signature(best: &Admitted, site: usize) -> Option<Vec<Dra
         ]);
     }
     Some(drafts)
+}
+
+/// Makes a struct's last method a function that takes the object.
+pub(super) fn free_method(best: &Admitted, site: usize) -> Option<Vec<Draft>> {
+    const OBJECT: &str = "object";
+    let Item::Struct(mut definition) = best.draft.module.items.get(site)?.clone() else { return Some(Vec::new()) };
+    let Some(mut method) = definition.methods.pop() else { return Some(Vec::new()) };
+    substitute_in(&mut method.body, "this", &Expr::name(OBJECT));
+    for member in &definition.members {
+        substitute_in(&mut method.body, &member.declarator.name, &Expr::name(OBJECT).member(&member.declarator.name));
+    }
+    let draft = |direction| {
+        let mut function = method.clone();
+        function.parameters.insert(0, Parameter::new(direction, Declarator::new(definition.name.as_str(), OBJECT)));
+        best.edited(|draft| {
+            draft.module.items.splice(site..=site, [Item::Struct(definition.clone()), Item::Function(function)]);
+            draft.module.walk_expressions(&mut |expr| {
+                if let ExprKind::Method { object, name, arguments } = &mut expr.kind && name.name == method.declarator.name {
+                    *expr = Expr::call(name.clone(), [object.take()].into_iter().chain(arguments.drain(..)));
+                }
+            });
+        })
+    };
+    Some(vec![draft(Direction::In), draft(Direction::InOut)])
 }

@@ -6,11 +6,14 @@ mod functions;
 mod items;
 mod setting;
 mod statements;
+mod types;
 mod variables;
 
 use hlsl::syntax::{Block, Expr, ExprKind, Module, Stmt};
 
 use crate::Pass;
+
+pub(crate) use setting::fit_strides;
 
 /// Those that remove the most come first, and the cheap clean-up follows each.
 pub(crate) const ALL: &[Pass] = &[
@@ -23,13 +26,17 @@ pub(crate) const ALL: &[Pass] = &[
     setting::shrink_group,
     expressions::simplify,
     items::delete_unused,
-    functions::inline,
+    types::spell_out,
+ types::usual_kind,
+ functions::free_method,
+ functions::inline,
     functions::simplify_signature,
     functions::adopt_uncalled,
     variables::inline,
     variables::narrow,
     items::delete_one,
     items::delete_member,
+ types::simplify,
     setting::drop_flags,
     setting::shrink_inputs,
 ];
@@ -58,19 +65,19 @@ fn replace_statement(module: &mut Module, old: &Stmt, replacement: &[Stmt]) {
     });
 }
 
-/// How often `name` is used as a variable, a function, a resource or a type.
+/// Visits each use of a variable, a function, a method, a resource or a type.
+fn walk_names(module: &mut Module, visit: &mut impl FnMut(&mut String)) {
+    module.walk_paths(&mut |path| visit(&mut path.name));
+    module.walk_expressions(&mut |expr| {
+        if let ExprKind::Name(name) = &mut expr.kind {
+            visit(name);
+        }
+    });
+}
+
 fn uses(module: &mut Module, name: &str) -> usize {
     let mut count = 0;
-    module.walk_declarators(&mut |declarator| count += usize::from(declarator.ty == name));
-    module.walk_expressions(&mut |expr| {
-        count += usize::from(match &expr.kind {
-            ExprKind::Name(used) | ExprKind::Call(used, _) | ExprKind::Cast(used, _) => used == name,
-            ExprKind::Method { resource, type_argument, .. } => {
-                resource == name || type_argument.as_deref() == Some(name)
-            }
-            _ => false,
-        });
-    });
+    walk_names(module, &mut |used| count += usize::from(used == name));
     count
 }
 

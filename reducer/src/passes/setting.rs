@@ -1,6 +1,6 @@
 //! What surrounds the program: the group size, the flags and the inputs.
 
-use hlsl::syntax::Item;
+use hlsl::syntax::{Argument, Item};
 use model::{Buffer, Content};
 
 use crate::draft::{Admitted, Draft};
@@ -15,7 +15,7 @@ pub(super) fn shrink_group(best: &Admitted, site: usize) -> Option<Vec<Draft>> {
                         .attributes
                         .iter_mut()
                         .filter_map(|attribute| attribute.arguments.get_mut(site))
-                        .for_each(|size| *size = smaller);
+                        .for_each(|size| *size = Argument::Number(smaller));
                 }
             }
         })
@@ -25,7 +25,10 @@ pub(super) fn shrink_group(best: &Admitted, site: usize) -> Option<Vec<Draft>> {
 
 pub(super) fn drop_flags(best: &Admitted, site: usize) -> Option<Vec<Draft>> {
     match site.checked_sub(1) {
-        None => Some(vec![best.edited(|draft| draft.flags.profile.minor = 0)]),
+        None => {
+            let older = (0..best.draft.flags.profile.minor).map(|minor| best.edited(|draft| draft.flags.profile.minor = minor));
+            Some(older.chain([best.edited(|draft| draft.inputs.iter_mut().for_each(|inputs| inputs.wave_size = None))]).collect())
+        }
         // The language version stays: compilers differ in their default.
         Some(at) if best.draft.flags.options.get(at)?.first().is_some_and(|name| name == "-HV") => {
             Some(Vec::new())
@@ -37,23 +40,37 @@ pub(super) fn drop_flags(best: &Admitted, site: usize) -> Option<Vec<Draft>> {
 /// Drops inputs that are no longer declared, and shortens and clears buffers.
 pub(super) fn shrink_inputs(best: &Admitted, site: usize) -> Option<Vec<Draft>> {
     let resource = best.draft.inputs.as_ref()?.resources.get(site)?;
-    let declared = |item: &Item| matches!(item, Item::Resource(declaration) if declaration.register == resource.register());
-    if !best.draft.module.items.iter().any(declared) {
+    if !best.program.registers().any(|register| register == resource.register()) {
         return Some(vec![best.edited(|draft| {
             draft.inputs.iter_mut().for_each(|inputs| drop(inputs.resources.remove(site)))
         })]);
     }
     let change = |edit: &dyn Fn(&mut Buffer)| {
         best.edited(|draft| {
-            if let Some(Content::Buffer(buffer) | Content::RwBuffer(buffer)) =
+            if let Some(Content::Constants(buffer) | Content::Buffer(buffer) | Content::RwBuffer(buffer)) =
                 draft.inputs.as_mut().map(|inputs| &mut inputs.resources[site].content)
             {
                 edit(buffer);
             }
         })
     };
-    let mut drafts: Vec<Draft> =
-        (0..12).map(|power| change(&|buffer| buffer.words.truncate(1 << power))).collect();
+    // Whole elements, or whole rows of a constant buffer.
+    let unit = match &resource.content {
+        Content::Buffer(buffer) | Content::RwBuffer(buffer) => buffer.stride.map_or(1, |stride| stride.div_ceil(4).max(1) as usize),
+        _ => 4,
+    };
+    let mut drafts: Vec<Draft> = (0..12).map(|power| change(&|buffer| buffer.words.truncate(unit << power))).collect();
     drafts.push(change(&|buffer| buffer.words.fill(0)));
     Some(drafts)
+}
+
+/// Gives each structured buffer the stride of its element, which an edit may have changed.
+pub(crate) fn fit_strides(program: &hlsl::Program, case: &mut model::Case) {
+    for resource in case.inputs.iter_mut().flat_map(|inputs| &mut inputs.resources) {
+        let stride = program.stride(resource.register(), &case.flags);
+        if let (Content::Buffer(buffer) | Content::RwBuffer(buffer), Some(stride)) = (&mut resource.content, stride) && buffer.stride != Some(stride) {
+            buffer.stride = Some(stride);
+            buffer.words.resize(buffer.words.len().next_multiple_of(stride as usize / 4), 0);
+        }
+    }
 }

@@ -1,0 +1,116 @@
+//! Handles, and the operations on buffers and textures.
+
+use std::collections::HashMap;
+
+use model::{Register, RegisterClass};
+
+use super::intrinsic::Call;
+use super::text::{fields, inside};
+use super::{Lowering, last_word};
+use crate::Result;
+use crate::alu::{self, Compute};
+use crate::program::{Location, Slot, TextureRead, TextureReadKind};
+
+/// The stride that the metadata declares for each structured buffer.
+pub(super) fn strides(metadata: &HashMap<&str, &str>) -> HashMap<Register, u32> {
+    let number = |field: &str| field.strip_prefix("i32 ")?.parse::<u32>().ok();
+    let stride = |record: &str| {
+        let record = fields(inside(record, '{', '}').ok()?);
+        let (class, tags) = match record[..] {
+            [_, _, _, _, _, _, "i32 12", _, tags] => (RegisterClass::ReadOnly, tags),
+            [_, _, _, _, _, _, "i32 12", _, _, _, tags] => (RegisterClass::Writable, tags),
+            _ => return None,
+        };
+        let tags = fields(inside(metadata.get(tags)?, '{', '}').ok()?);
+        let [_, stride] = tags.as_chunks().0.iter().find(|[tag, _]| *tag == "i32 1")?;
+        Some((Register { class, index: number(record[4])?, space: number(record[3])? }, number(stride)?))
+    };
+    metadata.values().filter_map(|record| stride(record)).collect()
+}
+
+const ATOMICS: [Compute; 9] = [alu::ADD, alu::AND, alu::OR, alu::XOR, alu::SIGNED_MIN, alu::SIGNED_MAX, alu::UNSIGNED_MIN, alu::UNSIGNED_MAX, alu::EXCHANGE];
+
+impl Lowering<'_> {
+    fn handle(&self, call: &Call<'_>, index: usize) -> Result<Register> {
+        self.handles.get(last_word(call.text(index)?)).copied().ok_or_else(|| call.unknown())
+    }
+
+    fn resource(&mut self, call: &Call<'_>, index: usize) -> Result<Slot> {
+        self.handle(call, index).map(|register| self.program.resource(register.class, register.index, register.space))
+    }
+
+    pub(super) fn new_handle(&self, call: &Call<'_>) -> Result<Register> {
+        let (class, index) = match call.opcode {
+            57 => (call.number(0)?, call.number(2)?),
+            // The binding is `zeroinitializer`, or a struct that ends in the class.
+            217 => (inside(call.text(0)?, '{', '}').ok().and_then(|binding| last_word(binding.trim()).parse().ok()).unwrap_or(0), call.number(1)?),
+            _ => return self.handle(call, 0),
+        };
+        let classes = [RegisterClass::ReadOnly, RegisterClass::Writable, RegisterClass::Constants, RegisterClass::Sampler];
+        Ok(Register { class: *classes.get(class as usize).ok_or_else(|| call.unknown())?, index, space: 0 })
+    }
+
+    /// An offset that the source leaves out is `undef`.
+    fn offset(&mut self, call: &Call<'_>, index: usize) -> Result<Slot> {
+        if call.text(index)?.ends_with("undef") { Ok(self.program.constant(0u32)) } else { self.argument(call, index) }
+    }
+
+    /// From the argument at `first`: a byte address, or in a structured buffer an index and an offset.
+    fn location(&mut self, call: &Call<'_>, first: usize, bits: u32) -> Result<Location> {
+        let (stride, index) = (self.strides.get(&self.handle(call, 0)?).copied().unwrap_or(1), self.argument(call, first)?);
+        let offset = self.offset(call, first + 1)?;
+        Ok(Location::Buffer { resource: self.resource(call, 0)?, address: self.program.advanced(offset, index, stride), bits })
+    }
+
+    pub(super) fn buffer_call(&mut self, call: &Call<'_>) -> Result<Vec<Slot>> {
+        let (size, bits) = (call.result.size(), call.result.bits());
+        Ok(match call.opcode {
+            59 => {
+                let (resource, row) = (self.resource(call, 0)?, self.argument(call, 1)?);
+                let address = self.program.compute_with(alu::MULTIPLY, row, 16);
+                self.program.load_all(Location::Buffer { resource, address, bits }, size)
+            }
+            // The last scalar stands for a status that nothing reads.
+            68 | 139 | 303 => self.location(call, 1, bits).map(|first| self.program.load_all(first, size))?,
+            78 => {
+                let (location, value) = (self.location(call, 2, bits)?, self.argument(call, 5)?);
+                vec![self.program.atomic(*ATOMICS.get(call.number(1)? as usize).ok_or_else(|| call.unknown())?, location, value, None)]
+            }
+            79 => {
+                let (location, compared, value) = (self.location(call, 1, bits)?, self.argument(call, 4)?, self.argument(call, 5)?);
+                vec![self.program.atomic(alu::COMPARE_EXCHANGE, location, value, Some(compared))]
+            }
+            _ => {
+                let value = self.operand(call.text(3)?)?;
+                let first = self.location(call, 1, value.ty.bits())?;
+                if call.opcode == 304 {
+                    self.program.store_all(first, &value.slots);
+                    return Ok(Vec::new());
+                }
+                let mask = call.number(7)?;
+                for position in (0..4).filter(|position| mask >> position & 1 == 1) {
+                    let scalar = self.argument(call, 3 + position)?;
+                    self.program.store(first, position, scalar);
+                }
+                Vec::new()
+            }
+        })
+    }
+
+    pub(super) fn texture_call(&mut self, call: &Call<'_>) -> Result<Vec<Slot>> {
+        let kind = match call.opcode {
+            _ if call.result.bits() != 32 => return Err(call.unknown()),
+            66 => TextureReadKind::Load { level: self.argument(call, 1)? },
+            62 => TextureReadKind::Sample { sampler: self.resource(call, 1)?, level: self.argument(call, 9)? },
+            _ => {
+                let reference = (call.opcode == 74).then(|| self.argument(call, 9)).transpose()?;
+                TextureReadKind::Gather { sampler: self.resource(call, 1)?, channel: call.number(8)? as usize, reference }
+            }
+        };
+        let first_offset = if call.opcode == 66 { 5 } else { 6 };
+        let offset = [self.offset(call, first_offset)?, self.offset(call, first_offset + 1)?];
+        let coordinate = [self.argument(call, 2)?, self.argument(call, 3)?, self.argument(call, 4)?];
+        let read = TextureRead { texture: self.resource(call, 0)?, coordinate, offset, kind };
+        Ok(self.program.texture(read).into())
+    }
+}

@@ -1,0 +1,105 @@
+//! What one program may use: its share of the feature sets, its flags and its scalar kinds.
+
+use std::collections::BTreeSet;
+
+use hlsl::Scalar::{self, *};
+use model::{Flags, Language};
+
+use crate::entropy::Entropy;
+use crate::{Feature, Settings, ShaderModel};
+
+pub(crate) struct Dialect {
+    features: BTreeSet<Feature>,
+    pub flags: Flags,
+    /// With the likelier ones repeated.
+    pub kinds: Vec<Scalar>,
+    /// Whether SPIR-V lays out structs and arrays in memory as DXIL does.
+    pub direct3d_layout: bool,
+}
+
+impl Dialect {
+    pub fn draw(entropy: &mut Entropy<'_, '_>, settings: &Settings) -> Self {
+        // Of a few that were asked for, most are wanted. One that was asked for alone always is.
+        let chance = match settings.features.len() {
+            1 => None,
+            2..=4 => Some(65),
+            _ => Some(45),
+        };
+        let wanted = |feature: &Feature| feature.exists_in(settings.shader_model) && chance.is_none_or(|chance| entropy.percent(chance));
+        let features = settings.features.iter().copied().filter(wanted).collect();
+        let kinds = vec![Uint, Uint, Uint, Int, Int, Float, Float, Bool];
+        let mut dialect = Self { features, flags: Flags::compute(5, entropy.percent(12).into()), kinds, direct3d_layout: true };
+        if settings.shader_model == ShaderModel::Six {
+            dialect.draw_shader_model_6(entropy, settings.newest_minor_model);
+        }
+        if dialect.has(Feature::Types) {
+            dialect.draw_kinds(entropy);
+        }
+        let matrix_order = if dialect.has(Feature::Matrices) { 35 } else { 0 };
+        // FXC writes debug information with a library that only Windows has.
+ let debugging = if dialect.is_model_5() { 0 } else { 10 };
+ let choices: [(u32, &[&str]); 4] =
+            [(30, &["-Od", "-Od", "-O0", "-O1", "-O2", "-O3"]), (matrix_order, &["-Zpr", "-Zpr", "-Zpc"]), (debugging, &["-Zi"]), (4, &["-Gfp", "-Gis"])];
+        for (chance, options) in choices {
+            if entropy.percent(chance) && let Some(option) = entropy.choose(options) {
+                dialect.flags.push(&[option]);
+            }
+        }
+        dialect
+    }
+
+    fn draw_shader_model_6(&mut self, entropy: &mut Entropy<'_, '_>, newest_minor: u8) {
+        let minor = entropy.pick([0, 0, 1, 2, 3, 4, 5, 5, 5, 6, 6, 6, 6, 6, 7, 7, 8, 9, 9]).min(newest_minor);
+        self.flags = Flags::compute(6, minor);
+        self.flags.push(&["-HV", entropy.pick(["2021", "2021", "2021", "2018"])]);
+        if self.has(Feature::BuiltinStructs) && minor >= 3 && entropy.percent(14) {
+            self.flags.profile.stage = "lib".into();
+            self.features.remove(&Feature::Wave);
+        } else if !self.has(Feature::Memory) && !self.has(Feature::BuiltinStructs) && entropy.percent(15) {
+            self.flags.push(&[entropy.pick(["-fvk-use-gl-layout", "-fvk-use-scalar-layout"])]);
+            self.direct3d_layout = false;
+        }
+    }
+
+    fn draw_kinds(&mut self, entropy: &mut Entropy<'_, '_>) {
+        if self.has_model_6(0) && entropy.percent(45) {
+            self.kinds.extend([Uint64, Uint64, Int64]);
+        }
+        if entropy.percent(30) {
+            self.kinds.extend([Double, Double]);
+        }
+        if self.has_model_6(2) && entropy.percent(45) {
+            self.flags.push(&["-enable-16bit-types"]);
+            self.kinds.extend([Uint16, Uint16, Int16, Half, Half]);
+        } else if entropy.percent(35) {
+            self.kinds.extend([Min16Uint, Min16Uint, Min16Int, Min16Float]);
+        }
+    }
+
+    /// Ray tracing needs SPIR-V 1.4, so this waits until the program is written.
+    pub fn draw_spirv_target(&mut self, entropy: &mut Entropy<'_, '_>, traces_rays: bool) {
+        if traces_rays || self.is_library() || (self.has_model_6(0) && entropy.percent(20)) {
+            self.flags.push(&[entropy.pick(["-fspv-target-env=vulkan1.2", "-fspv-target-env=vulkan1.3"])]);
+        }
+    }
+
+    pub fn has(&self, feature: Feature) -> bool {
+        self.features.contains(&feature)
+    }
+
+    pub fn has_model_6(&self, minor: u8) -> bool {
+        self.flags.profile.at_least(6, minor)
+    }
+
+    pub fn is_model_5(&self) -> bool {
+        !self.has_model_6(0)
+    }
+
+    pub fn is_library(&self) -> bool {
+        self.flags.profile.is_library()
+    }
+
+    pub fn is_hlsl_2021(&self) -> bool {
+        self.flags.language() == Language::Hlsl2021
+    }
+}

@@ -1,0 +1,166 @@
+//! A case's inputs, as wgpu's resources.
+
+use model::{Address, Comparison, Content, Filter, Shape, TexelFormat, Triangle};
+use wgpu::util::DeviceExt;
+
+use super::device::Gpu;
+
+pub(super) enum Bound {
+    Buffer(wgpu::Buffer),
+    Texture(wgpu::TextureView),
+    Sampler(wgpu::Sampler),
+    Scene(wgpu::Tlas),
+}
+
+impl Bound {
+    pub fn resource(&self) -> wgpu::BindingResource<'_> {
+        match self {
+            Self::Buffer(buffer) => buffer.as_entire_binding(),
+            Self::Texture(view) => wgpu::BindingResource::TextureView(view),
+            Self::Sampler(sampler) => wgpu::BindingResource::Sampler(sampler),
+ Self::Scene(tlas) => tlas.as_binding(),
+        }
+    }
+}
+
+fn bytes(words: &[u32]) -> Vec<u8> {
+    words.iter().flat_map(|word| word.to_le_bytes()).collect()
+}
+
+pub(super) fn create(gpu: &Gpu, content: &Content) -> (wgpu::BindingType, Bound) {
+    let (buffer, ty, usage) = match content {
+        Content::Texture(texture) => return create_texture(gpu, texture),
+        Content::Sampler(sampler) => return create_sampler(gpu, sampler),
+ Content::Scene(triangles) => return create_scene(gpu, triangles),
+        Content::Constants(buffer) => (buffer, wgpu::BufferBindingType::Uniform, wgpu::BufferUsages::UNIFORM),
+        Content::Buffer(buffer) => {
+            (buffer, wgpu::BufferBindingType::Storage { read_only: true }, wgpu::BufferUsages::STORAGE)
+        }
+        Content::RwBuffer(buffer) => (
+            buffer,
+            wgpu::BufferBindingType::Storage { read_only: false },
+            wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC,
+        ),
+    };
+    let buffer = gpu.device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
+        label: None,
+        contents: &bytes(&buffer.words),
+        usage,
+    });
+    (
+        wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None },
+        Bound::Buffer(buffer),
+    )
+}
+
+fn create_texture(gpu: &Gpu, texture: &model::Texture) -> (wgpu::BindingType, Bound) {
+    use wgpu::TextureFormat::*;
+    use wgpu::TextureSampleType as Sample;
+    let (formats, sample_type) = match texture.format {
+        TexelFormat::Float => ([R32Float, Rg32Float, Rgba32Float], Sample::Float { filterable: false }),
+        TexelFormat::Int => ([R32Sint, Rg32Sint, Rgba32Sint], Sample::Sint),
+        TexelFormat::Uint => ([R32Uint, Rg32Uint, Rgba32Uint], Sample::Uint),
+        // wgpu refuses uploads to `Depth32Float`.
+        TexelFormat::Depth => ([Depth16Unorm; 3], Sample::Depth),
+    };
+    let data = match texture.format {
+        TexelFormat::Depth => texture
+            .words
+            .iter()
+            .flat_map(|&word| ((f32::from_bits(word) * 65535.0).round() as u16).to_le_bytes())
+            .collect(),
+        _ => bytes(&texture.words),
+    };
+    let descriptor = wgpu::TextureDescriptor {
+        label: None,
+        size: wgpu::Extent3d { width: texture.width, height: texture.height, depth_or_array_layers: texture.layers() },
+        mip_level_count: texture.levels,
+        sample_count: 1,
+        dimension: wgpu::TextureDimension::D2,
+        format: formats[(texture.channels as usize / 2).min(2)],
+        usage: wgpu::TextureUsages::TEXTURE_BINDING,
+        view_formats: &[],
+        texture_binding_view_dimension: None,
+    };
+    let view_dimension = match texture.shape {
+        Shape::Flat => wgpu::TextureViewDimension::D2,
+        Shape::Array => wgpu::TextureViewDimension::D2Array,
+        Shape::Cube => wgpu::TextureViewDimension::Cube,
+    };
+    let view = gpu
+        .device
+        .create_texture_with_data(&gpu.queue, &descriptor, Default::default(), &data)
+        .create_view(&wgpu::TextureViewDescriptor { dimension: Some(view_dimension), ..Default::default() });
+    (
+        wgpu::BindingType::Texture {
+            sample_type,
+            view_dimension,
+            multisampled: false,
+        },
+        Bound::Texture(view),
+    )
+}
+
+fn create_sampler(gpu: &Gpu, sampler: &model::Sampler) -> (wgpu::BindingType, Bound) {
+    let address = match sampler.address {
+        Address::Clamp => wgpu::AddressMode::ClampToEdge,
+        Address::Repeat => wgpu::AddressMode::Repeat,
+        Address::Mirror => wgpu::AddressMode::MirrorRepeat,
+    };
+    let (filter, ty) = match sampler.filter {
+        Filter::Nearest => (wgpu::FilterMode::Nearest, wgpu::SamplerBindingType::NonFiltering),
+        Filter::Linear => (wgpu::FilterMode::Linear, wgpu::SamplerBindingType::Filtering),
+    };
+    let compare = sampler.comparison.map(|comparison| match comparison {
+        Comparison::Never => wgpu::CompareFunction::Never,
+        Comparison::Less => wgpu::CompareFunction::Less,
+        Comparison::Equal => wgpu::CompareFunction::Equal,
+        Comparison::LessEqual => wgpu::CompareFunction::LessEqual,
+        Comparison::Greater => wgpu::CompareFunction::Greater,
+        Comparison::NotEqual => wgpu::CompareFunction::NotEqual,
+        Comparison::GreaterEqual => wgpu::CompareFunction::GreaterEqual,
+        Comparison::Always => wgpu::CompareFunction::Always,
+    });
+    let descriptor = wgpu::SamplerDescriptor {
+        address_mode_u: address,
+        address_mode_v: address,
+        mag_filter: filter,
+        min_filter: filter,
+        compare,
+        ..Default::default()
+    };
+    let ty = if compare.is_some() { wgpu::SamplerBindingType::Comparison } else { ty };
+    (wgpu::BindingType::Sampler(ty), Bound::Sampler(gpu.device.create_sampler(&descriptor)))
+}
+
+fn create_scene(gpu: &Gpu, triangles: &[Triangle]) -> (wgpu::BindingType, Bound) {
+    let (device, flags, update_mode) = (&gpu.device, wgpu::AccelerationStructureFlags::empty(), wgpu::AccelerationStructureUpdateMode::Build);
+    let contents = &bytes(triangles.as_flattened().as_flattened());
+    let corners = device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: None, contents, usage: wgpu::BufferUsages::BLAS_INPUT });
+    let size = wgpu::BlasTriangleGeometrySizeDescriptor {
+        vertex_format: wgpu::VertexFormat::Float32x3,
+        vertex_count: 3 * triangles.len() as u32,
+        index_format: None,
+        index_count: None,
+        flags: wgpu::AccelerationStructureGeometryFlags::OPAQUE,
+    };
+    let sizes = wgpu::BlasGeometrySizeDescriptors::Triangles { descriptors: vec![size.clone()] };
+    let blas = device.create_blas(&wgpu::CreateBlasDescriptor { label: None, flags, update_mode }, sizes);
+    let mut tlas = device.create_tlas(&wgpu::CreateTlasDescriptor { label: None, max_instances: 1, flags, update_mode });
+    tlas[0] = Some(wgpu::TlasInstance::from_blas_untransformed(&blas));
+    let geometry = wgpu::BlasTriangleGeometry {
+        size: &size,
+        vertex_buffer: &corners,
+        first_vertex: 0,
+        vertex_stride: 12,
+        index_buffer: None,
+        first_index: None,
+        transform_buffer: None,
+        transform_buffer_offset: None,
+    };
+    let entry = wgpu::BlasBuildEntry { blas: &blas, geometry: wgpu::BlasGeometries::TriangleGeometries(vec![geometry]) };
+    let mut encoder = device.create_command_encoder(&Default::default());
+    encoder.build_acceleration_structures([&entry], [&tlas]);
+    gpu.queue.submit([encoder.finish()]);
+    (wgpu::BindingType::AccelerationStructure { vertex_return: false }, Bound::Scene(tlas))
+}

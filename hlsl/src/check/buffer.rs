@@ -1,0 +1,121 @@
+//! Places in buffers, and atomic operations on them.
+
+use super::intrinsic::Arguments;
+use super::types::is_data;
+use super::{Checker, access, convert, invalid, unsupported};
+use crate::error::Result;
+use crate::ir::{AtomicOp, Expr, ExprKind, Home, ResourceKind};
+use crate::syntax::{Direction, Path, Span};
+use crate::{Cell, Construct, Packing, Scalar, Type};
+
+pub(super) fn memory(buffer: Expr, address: Expr, cells: Vec<Cell>, ty: Type) -> Expr {
+    Expr::implied(ExprKind::Memory(cells.into()), vec![buffer, address], ty)
+}
+
+impl Checker<'_> {
+    /// Whether compilers agree on how a buffer holds a `ty`.
+    pub(super) fn check_storable(&self, ty: &Type, span: Span) -> Result<()> {
+        let is_open = |part: &Type| match part {
+            Type::Enum(definition) => !definition.fixed,
+            _ => part.component().is_some_and(Scalar::is_minimum),
+        };
+        if !is_data(ty) || ty.holds(&is_open) { unsupported(span, format!("`{ty}` in a buffer")) } else { Ok(()) }
+    }
+
+    pub(super) fn check_direct3d_layout(&self, span: Span) -> Result<()> {
+        match ["-fvk-use-gl-layout", "-fvk-use-scalar-layout"].into_iter().find(|flag| self.flags.option(flag).is_some()) {
+            Some(flag) => unsupported(span, format!("typed memory under `{flag}`, which DXIL lays out differently")),
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn check_writable(&mut self, place: &Expr) -> Result<()> {
+        let buffer = &place.operands[0];
+        let is_shared = buffer.resource().is_some_and(|id| matches!(self.program.resources[id].home, Home::Shared { .. }));
+        match &buffer.ty {
+            Type::Resource(kind) if let ResourceKind::Buffer { writable: true, element } = &**kind => {
+                if place.ty.has_bit_fields() && !is_shared {
+                    return unsupported(place.span, "a store of bit fields, which leaves the bits between them open");
+                } else if element.is_some() {
+                    self.note(Construct::StructuredStore);
+                }
+                Ok(())
+            }
+            _ => invalid(place.span, "this buffer is read-only"),
+        }
+    }
+
+    pub(super) fn structured_element(&mut self, buffer: Expr, index: Expr, span: Span) -> Result<Expr> {
+        let element = match &buffer.ty {
+            Type::Resource(kind) if let ResourceKind::Buffer { element: Some(element), .. } = &**kind => element.clone(),
+            other => return invalid(span, format!("`{other}` has no elements")),
+        };
+        self.note(Construct::StructuredLoad);
+        self.check_direct3d_layout(span)?;
+        let packed = Packing::structured(self.flags).pack(&element);
+        let index = access::below(index, u32::MAX / packed.size / 2, span)?;
+        let address = access::advanced(Expr::constant(0, Type::UINT), index, packed.size);
+        Ok(Expr { span, ..memory(buffer, address, packed.cells, element) })
+    }
+
+    pub(super) fn buffer_method(&mut self, buffer: Expr, path: &Path, mut arguments: Arguments<'_>) -> Result<Expr> {
+        let Arguments { name, span, .. } = arguments;
+        let (verb, count) = name.split_at(name.find(char::is_numeric).unwrap_or(name.len()));
+        let ty = match (self.type_arguments(path, span)?.as_slice(), Type::builtin(&format!("uint{count}"))) {
+            ([ty], _) if count.is_empty() => {
+                self.need_shader_model_6(0, span, "a templated load or store")?;
+                self.note(if verb == "Load" { Construct::TemplatedLoad } else { Construct::TemplatedStore });
+                self.check_storable(ty, span)?;
+                if ty.numeric().is_none() {
+                    self.check_direct3d_layout(span)?;
+                }
+                ty.clone()
+            }
+            ([], Some(words @ Type::Numeric(..))) => words,
+            _ => return arguments.unsupported(),
+        };
+        if arguments.list.is_empty() {
+            return arguments.unsupported();
+        }
+        let (address, cells) = (convert::implicit(arguments.list.remove(0), &Type::UINT)?, Packing::structured(self.flags).pack(&ty).cells);
+        let mut place = Expr { span, ..memory(buffer, address, cells, ty.clone()) };
+        match (verb, arguments.list.as_slice()) {
+            ("Load", []) => Ok(Expr { span, ..convert::copy(place) }),
+            // DXC deduces a plain `Store`'s type from the value, where FXC converts it to `uint`.
+            ("Store", [value]) if *path != "Store".into() || matches!(value.ty, Type::Numeric(Scalar::Int | Scalar::Uint, 1)) => {
+                self.check_writable(&place)?;
+                Ok(Expr::new(ExprKind::Scatter, vec![convert::implicit(arguments.list.remove(0), &ty)?, place], Type::Void, span))
+            }
+            (_, [value, ..]) if count.is_empty() && name.starts_with("Interlocked") => {
+                // The value says whether `InterlockedMin` and `InterlockedMax` are signed.
+                if !value.literal {
+                    place.ty = value.ty.clone();
+                }
+                arguments.list.insert(0, place);
+                self.atomic(arguments)
+            }
+            _ => arguments.unsupported(),
+        }
+    }
+
+    pub(super) fn atomic(&mut self, mut arguments: Arguments<'_>) -> Result<Expr> {
+        let Arguments { name, span, .. } = arguments;
+        let op = name.trim_start_matches("Interlocked").parse::<AtomicOp>();
+        let (Ok(op), Some(place)) = (op, arguments.list.first().filter(|place| place.is_memory())) else { return arguments.unsupported() };
+        let (ty, inputs) = (place.ty.clone(), 2 + usize::from(op == AtomicOp::CompareExchange));
+        let fetches = arguments.list.len() > inputs;
+        let well_formed = matches!(ty, Type::Numeric(Scalar::Int | Scalar::Uint, 1))
+            && arguments.list.iter().skip(1).all(|other| other.ty == ty || (other.literal && !matches!(op, AtomicOp::Min | AtomicOp::Max)))
+            && (name.ends_with("Exchange") == fetches || !(name.ends_with("Exchange") || name.ends_with("Store")));
+        if !well_formed || self.check_place(place)?.is_some() {
+            return arguments.unsupported();
+        }
+        self.note(Construct::Atomic);
+        let original = arguments.list.pop_if(|_| fetches).map(|original| self.out_argument(original, &ty, Direction::Out)).transpose()?;
+        let operands = arguments.converted(&vec![ty.clone(); inputs])?;
+        Ok(match original {
+            None => Expr::new(ExprKind::Atomic(op), operands, Type::Void, span),
+            Some(original) => Expr::new(ExprKind::Scatter, vec![Expr::new(ExprKind::Atomic(op), operands, ty, span), original], Type::Void, span),
+        })
+    }
+}

@@ -1,0 +1,58 @@
+//! Notes the constructs that show in types and in finished expressions.
+
+use super::{Checker, ray};
+use crate::ir::{Expr, ExprKind};
+use crate::{Construct, Scalar, Type};
+
+fn of_scalar(scalar: Scalar) -> Option<Construct> {
+    Some(match scalar {
+        Scalar::Bool => Construct::Bool,
+        Scalar::Int16 | Scalar::Uint16 => Construct::Integer16,
+        Scalar::Int64 | Scalar::Uint64 => Construct::Integer64,
+        Scalar::Half => Construct::Half,
+        Scalar::Double => Construct::Double,
+        Scalar::Min16Int | Scalar::Min16Uint | Scalar::Min16Float => Construct::MinimumPrecision,
+        Scalar::Int | Scalar::Uint | Scalar::Float => return None,
+    })
+}
+
+impl Checker<'_> {
+    pub(super) fn note_type(&mut self, ty: &Type) {
+        let shape = match ty {
+            Type::Numeric(_, 2..) => Some(Construct::Vector),
+            Type::Matrix(_) => Some(Construct::Matrix),
+            Type::Enum(_) => Some(Construct::Enum),
+            Type::Array(element, _) => {
+                self.note_type(element);
+                Some(if element.depth() > 0 { Construct::NestedArray } else { Construct::Array })
+            }
+            Type::Struct(definition) => Some(match definition.name.name.as_str() {
+                _ if ray::is_query(ty) => Construct::RayQuery,
+                "RayDesc" => Construct::RayDesc,
+                "BuiltInTriangleIntersectionAttributes" => Construct::TriangleAttributes,
+                _ if ty.depth() > 1 => Construct::NestedStruct,
+                _ => Construct::Struct,
+            }),
+            _ => None,
+        };
+        self.program.constructs.extend(shape.into_iter().chain(ty.component().and_then(of_scalar)));
+    }
+
+    pub(super) fn note_expression(&mut self, expr: &Expr) {
+        match (&expr.kind, expr.operands.as_slice()) {
+            (ExprKind::Construct { .. }, [only]) if only.ty != expr.ty => {
+                let flat = (only.ty.depth() > 0 || expr.ty.depth() > 0) && only.ty.size() > 1;
+                match only.ty.size().cmp(&expr.ty.size()) {
+                    _ if flat => self.note(Construct::FlatCast),
+                    std::cmp::Ordering::Less => self.note(Construct::Splat),
+                    std::cmp::Ordering::Greater => self.note(Construct::Truncation),
+                    std::cmp::Ordering::Equal => {}
+                }
+            }
+            (ExprKind::Conditional, _) => self.note(Construct::Selection),
+            (ExprKind::Constant(_) | ExprKind::Real(_), _) if expr.ty != Type::BOOL => self.note_type(&expr.ty),
+            _ => {}
+        }
+        expr.operands.iter().for_each(|operand| self.note_expression(operand));
+    }
+}

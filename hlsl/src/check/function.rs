@@ -1,0 +1,248 @@
+//! Declarations of functions, methods and templates. A template is checked for each use.
+
+use std::collections::HashMap;
+
+use super::scope::Frame;
+use super::types::is_data;
+use super::{Checker, Symbol, convert, invalid, order, ray, reserved, statement, unsupported};
+use crate::error::Result;
+use crate::ir::{self, Expr, Intrinsic, WaveOp};
+use crate::syntax::{BinaryOp, Declarator, Direction, Function, Parameter, Path, Span, StructDecl};
+use crate::{Construct, Type};
+
+const MAX_NESTED_INSTANCES: usize = 8;
+const MAX_INSTANCES: usize = 256;
+
+pub(super) struct Signature {
+    /// One for each parameter as written.
+    pub defaults: Vec<Option<Expr>>,
+    /// A method's first parameter is its object.
+    pub is_method: bool,
+    pub is_shader: bool,
+    pub effects: order::Effects,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Definition<'a> {
+    Function(&'a Function),
+    Struct(&'a StructDecl),
+}
+
+pub(super) struct Template<'a> {
+    pub definition: Definition<'a>,
+    name: String,
+    namespace: String,
+    horizon: usize,
+    span: Span,
+    functions: HashMap<Vec<Type>, usize>,
+    structs: HashMap<Vec<Type>, Type>,
+}
+
+fn is_intrinsic(name: &str) -> bool {
+    name.parse::<Intrinsic>().is_ok() || WaveOp::named(name).is_some() || name.starts_with("Interlocked")
+}
+
+impl<'a> Checker<'a> {
+    pub(super) fn function_item(&mut self, function: &'a Function) -> Result<()> {
+        let Declarator { name, span, .. } = &function.declarator;
+        if is_intrinsic(name) || name.starts_with("operator") {
+            return unsupported(*span, format!("an overload of `{name}` outside a struct"));
+        } else if !function.template.is_empty() {
+            return self.template_item(name, Definition::Function(function), *span);
+        }
+        // Defined only after its body, which rules out recursion.
+        let (index, qualified) = (self.function(function, None)?, self.qualified(name));
+        let mut overloads = match self.globals.get(&qualified) {
+            Some((_, Symbol::Functions(earlier))) => earlier.clone(),
+            _ => return self.define(name, Symbol::Functions(vec![index]), *span),
+        };
+        self.add_overload(&mut overloads, index, *span)?;
+        self.globals.insert(qualified, (self.globals.len(), Symbol::Functions(overloads)));
+        Ok(())
+    }
+
+    pub(super) fn parameter_types(&self, function: usize) -> Vec<&Type> {
+        let written = self.program.functions[function].parameters.iter().skip(self.signatures[function].is_method.into());
+        written.map(|&(_, id)| &self.program.variables[id].ty).collect()
+    }
+
+    fn add_overload(&mut self, overloads: &mut Vec<usize>, index: usize, span: Span) -> Result<()> {
+        if overloads.iter().any(|&other| self.parameter_types(other) == self.parameter_types(index)) {
+            return unsupported(span, "two overloads with the same parameters");
+        } else if !overloads.is_empty() {
+            self.note(Construct::Overload);
+        }
+        overloads.push(index);
+        Ok(())
+    }
+
+    pub(super) fn method_bodies(&mut self, definition: &'a StructDecl, ty: &Type) -> Result<()> {
+        for (position, method) in definition.methods.iter().enumerate() {
+            let Declarator { name, span, .. } = &method.declarator;
+            match name.strip_prefix("operator") {
+                Some(symbol) => {
+                    self.need_hlsl_2021(*span, "an operator")?;
+                    let unary = symbol == "[]" || symbol.parse::<BinaryOp>().is_ok_and(|op| !op.is_logical());
+                    let plain = method.parameters.iter().all(|parameter| parameter.default.is_none());
+                    if !(plain && (symbol == "()" || (unary && method.parameters.len() == 1))) {
+                        return unsupported(*span, format!("this `{name}`"));
+                    }
+                }
+                None if ty.definition().is_some_and(|own| own.fields().iter().any(|field| field.name == *name)) => {
+                    return invalid(*span, format!("`{name}` is already a member"));
+                }
+                None => reserved::check_name(name, *span)?,
+            }
+            self.frame.later_methods = &definition.methods[position..];
+            let (index, key) = (self.function(method, Some(ty))?, (ty.path(), name.clone()));
+            let mut overloads = self.methods.remove(&key).unwrap_or_default();
+            self.add_overload(&mut overloads, index, *span)?;
+            self.methods.insert(key, overloads);
+        }
+        self.frame.later_methods = &[];
+        Ok(())
+    }
+
+    fn function(&mut self, function: &Function, object: Option<&Type>) -> Result<usize> {
+        let Declarator { name, span, ty } = &function.declarator;
+        let result = self.named_type(ty, *span)?;
+        if matches!(result, Type::Array(..)) {
+            self.note(Construct::ArrayResult);
+            self.need_shader_model_6(0, *span, "an array as a result")?;
+            if self.instantiating > 0 {
+                return unsupported(*span, "an array as a template's result");
+            }
+        }
+        if result != Type::Void && !is_data(&result) {
+            return unsupported(*span, format!("`{result}` as a result"));
+        }
+        let defaults = self.defaults(&function.parameters)?;
+        self.frame.result = Some(result.clone()).filter(|result| *result != Type::Void);
+        self.frame.effects = order::Effects::default();
+        let (mut parameters, body) = self.scoped(|checker| {
+            checker.frame.this = object.map(|ty| checker.anonymous_variable("this", ty.clone(), false, *span)).transpose()?;
+            let parameters = function.parameters.iter().map(|parameter| checker.parameter(parameter));
+            Ok((parameters.collect::<Result<Vec<_>>>()?, checker.statements(&function.body)?))
+        })?;
+        if result != Type::Void && statement::can_complete(&body) {
+            return invalid(*span, format!("`{name}` can end without returning a value"));
+        }
+        let effects = std::mem::take(&mut self.frame.effects);
+        if let Some(this) = self.frame.this.take() {
+            parameters.insert(0, (if effects.writes(this) { Direction::InOut } else { Direction::In }, this));
+        }
+        let is_shader = self.shader_attributes(function, &parameters)?;
+        let effects = effects.visible_to_callers(&self.program);
+        self.signatures.push(Signature { defaults, is_method: object.is_some(), is_shader, effects });
+        self.program.functions.push(ir::Function { name: name.clone(), parameters, result, body });
+        Ok(self.program.functions.len() - 1)
+    }
+
+    fn parameter(&mut self, Parameter { direction, declarator, .. }: &Parameter) -> Result<(Direction, ir::VariableId)> {
+        let ty = self.declared_type(declarator)?;
+        match (direction, &ty) {
+            (Direction::In, Type::Resource(_)) => self.note(Construct::ResourceParameter),
+            (Direction::InOut, _) if is_data(&ty) || ray::is_query(&ty) => self.note(Construct::InoutParameter),
+            _ if !is_data(&ty) => return unsupported(declarator.span, format!("this parameter of type `{ty}`")),
+            (Direction::Out, _) => self.note(Construct::OutParameter),
+            _ => {}
+        }
+        Ok((*direction, self.variable(declarator, ty, false)?))
+    }
+
+    fn defaults(&mut self, parameters: &[Parameter]) -> Result<Vec<Option<Expr>>> {
+        fn is_constant(expr: &Expr) -> bool {
+            use ir::ExprKind::*;
+            matches!(expr.kind, Constant(_) | Real(_) | Construct { .. } | Unary(_) | Intrinsic(ir::Intrinsic::Reinterpret))
+                && expr.operands.iter().all(is_constant)
+        }
+        let mut defaults: Vec<Option<Expr>> = Vec::new();
+        for Parameter { direction, declarator, default, .. } in parameters {
+            defaults.push(match default {
+                None if defaults.last().is_some_and(Option::is_some) => {
+                    return invalid(declarator.span, format!("`{}` needs a default too", declarator.name));
+                }
+                None => None,
+                Some(value) => {
+                    let (ty, value) = (self.declared_type(declarator)?, self.expression(value)?);
+                    if *direction != Direction::In || ty.component().is_none() || !is_constant(&value) {
+                        return unsupported(value.span, "this default argument");
+                    }
+                    Some(convert::implicit(value, &ty)?)
+                }
+            });
+        }
+        Ok(defaults)
+    }
+
+    pub(super) fn template_item(&mut self, name: &str, definition: Definition<'a>, span: Span) -> Result<()> {
+        self.need_hlsl_2021(span, "a template")?;
+        let (functions, structs) = Default::default();
+        let (namespace, horizon) = (self.frame.namespace.clone(), self.globals.len());
+        self.templates.push(Template { definition, name: self.qualified(name), namespace, horizon, span, functions, structs });
+        self.define(name, Symbol::Template(self.templates.len() - 1), span)
+    }
+
+    /// Nothing is known of the others' bodies.
+    pub(super) fn check_templates_are_used(&self) -> Result<()> {
+        match self.templates.iter().find(|template| template.functions.is_empty() && template.structs.is_empty()) {
+            Some(idle) => unsupported(idle.span, format!("the template `{}`, which nothing uses", idle.name)),
+            None => Ok(()),
+        }
+    }
+
+    /// Runs `inside` where the template stands, with its parameters bound.
+    fn within_template<T>(
+        &mut self,
+        index: usize,
+        (names, arguments): (&[String], &[Type]),
+        span: Span,
+        inside: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        let Template { name, namespace, horizon, functions, structs, .. } = &self.templates[index];
+        if names.len() != arguments.len() {
+            return invalid(span, format!("`{name}` takes {} types", names.len()));
+        } else if self.instantiating >= MAX_NESTED_INSTANCES || functions.len() + structs.len() >= MAX_INSTANCES {
+            return unsupported(span, format!("templates past {MAX_NESTED_INSTANCES} levels or {MAX_INSTANCES} instances"));
+        }
+        let frame = Frame { namespace: namespace.clone(), horizon: Some(*horizon), ..Frame::default() };
+        let outer = std::mem::replace(&mut self.frame, frame);
+        self.instantiating += 1;
+        let result = self.scoped(|checker| {
+            names.iter().zip(arguments).try_for_each(|(name, ty)| checker.define(name, Symbol::Type(ty.clone()), span))?;
+            inside(checker)
+        });
+        self.instantiating -= 1;
+        self.frame = outer;
+        result
+    }
+
+    pub(super) fn instantiate_function(&mut self, index: usize, arguments: Vec<Type>, span: Span) -> Result<usize> {
+        let template = &self.templates[index];
+        let Definition::Function(function) = template.definition else { return unsupported(span, "a struct's constructor") };
+        if let Some(&known) = template.functions.get(&arguments) {
+            return Ok(known);
+        }
+        self.note(Construct::FunctionTemplate);
+        let instance = self.within_template(index, (&function.template, &arguments), span, |checker| checker.function(function, None))?;
+        self.templates[index].functions.insert(arguments, instance);
+        Ok(instance)
+    }
+
+    pub(super) fn instantiate_struct(&mut self, index: usize, arguments: Vec<Type>, span: Span) -> Result<Type> {
+        let template = &self.templates[index];
+        let Definition::Struct(definition) = template.definition else { return invalid(span, "a function is not a type") };
+        if let Some(known) = template.structs.get(&arguments) {
+            return Ok(known.clone());
+        }
+        let name = Path::applied(&template.name, arguments.iter().map(Type::path));
+        self.note(Construct::StructTemplate);
+        let instance = self.within_template(index, (&definition.template, &arguments), span, |checker| {
+            let ty = checker.structure(definition, name)?;
+            checker.define(&definition.name, Symbol::Type(ty.clone()), span)?;
+            checker.method_bodies(definition, &ty).map(|()| ty)
+        })?;
+        self.templates[index].structs.insert(arguments, instance.clone());
+        Ok(instance)
+    }
+}

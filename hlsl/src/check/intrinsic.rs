@@ -1,0 +1,199 @@
+//! The types of intrinsics.
+
+use super::convert::{self, common_kind, common_shape, implicit, to_scalar};
+use super::operator::{eager_logic, select};
+use super::{Checker, unsupported};
+use crate::Scalar::{self, Bool, Double, Float, Half, Int, Int16, Uint, Uint16};
+use crate::error::Result;
+use crate::ir::{Expr, ExprKind, Intrinsic, WaveOp};
+use crate::syntax::{Direction, Span};
+use crate::{Construct, Type};
+
+pub(super) type Kinds = fn(Scalar) -> bool;
+
+pub(super) const NUMBERS: Kinds = |kind| kind != Bool;
+/// Compilers quietly narrow a `double` for these.
+const FLOAT_LIKE: Kinds = |kind| kind.is_float() && kind != Double;
+const NOT_DOUBLE: Kinds = |kind| kind != Bool && kind != Double;
+
+pub(super) struct Arguments<'a> {
+    pub name: &'a str,
+    pub list: Vec<Expr>,
+    pub span: Span,
+}
+
+impl Arguments<'_> {
+    pub fn unsupported<T>(&self) -> Result<T> {
+        unsupported(self.span, format!("`{}` with these arguments", self.name))
+    }
+
+    pub fn exactly<const N: usize>(self) -> Result<[Expr; N]> {
+        self.list.try_into().or_else(|list| Self { list, ..self }.unsupported())
+    }
+
+    pub fn converted(self, types: &[Type]) -> Result<Vec<Expr>> {
+        if self.list.len() != types.len() {
+            return self.unsupported();
+        }
+        self.list.into_iter().zip(types).map(|(argument, ty)| implicit(argument, ty)).collect()
+    }
+
+    /// The one kind of `count` arguments. Overload resolution on mixed kinds, or on bare integers,
+    /// differs between the compilers.
+    fn kind(&self, count: usize, kinds: Kinds) -> Result<Scalar> {
+        let scalar = common_kind(&self.list.iter().collect::<Vec<_>>(), self.span)?;
+        let mut typed = self.list.iter().filter(|argument| !argument.literal).peekable();
+        let settled = (typed.peek().is_some() || scalar == Float) && typed.all(|argument| argument.ty.component() == Some(scalar));
+        if settled && self.list.len() == count && kinds(scalar) { Ok(scalar) } else { self.unsupported() }
+    }
+
+    /// `count` operands in their common type, whose kind must be one of `kinds`.
+    pub fn alike(self, count: usize, kinds: Kinds) -> Result<(Vec<Expr>, Type)> {
+        let ty = common_shape(&self.list.iter().collect::<Vec<_>>(), self.kind(count, kinds)?, self.span)?;
+        Ok((self.converted(&vec![ty.clone(); count])?, ty))
+    }
+}
+
+fn family(which: Intrinsic) -> Construct {
+    use Intrinsic::*;
+    match which {
+        Abs | Sign | Min | Max | Clamp | Mad | Lerp | Saturate => Construct::ArithmeticIntrinsic,
+        Floor | Ceil | Trunc | Round | Frac => Construct::RoundingIntrinsic,
+        CountBits | ReverseBits | FirstBitHigh | FirstBitLow | Msad4 => Construct::BitIntrinsic,
+        Any | All | Select | Step => Construct::Selection,
+        Reinterpret | AsDouble | SplitDouble => Construct::Reinterpretation,
+        ToHalfBits | FromHalfBits | Pack | PackClampUnsigned | PackClampSigned | Unpack => Construct::PackingIntrinsic,
+        Dot | Dot4Add | Dot2Add | Cross => Construct::Dot,
+        Mul | Transpose | Determinant => Construct::MatrixIntrinsic,
+        Rcp | Sqrt | Rsqrt | Exp2 | Log2 | Sin | Cos => Construct::InexactIntrinsic,
+    }
+}
+
+impl Checker<'_> {
+    pub(super) fn builtin_function(&mut self, arguments: Arguments<'_>) -> Result<Expr> {
+        let Arguments { name, span, .. } = arguments;
+        if ["select", "and", "or"].contains(&name) {
+            self.need_hlsl_2021(span, &format!("`{name}`"))?;
+        }
+        match name {
+            "and" | "or" => arguments.exactly().and_then(|[left, right]| eager_logic(name == "and", left, right, span)),
+            "asuint" if arguments.list.len() == 3 => self.split_double(arguments),
+            "NonUniformResourceIndex" if self.flags.profile.at_least(5, 1) => {
+                let (mut index, _) = arguments.alike(1, |kind| kind == Uint)?;
+                Ok(Expr { span, ..convert::copy(index.remove(0)) })
+            }
+            "GroupMemoryBarrierWithGroupSync" | "AllMemoryBarrierWithGroupSync" if !self.program.is_library => {
+                self.note(Construct::Barrier);
+                Ok(Expr::new(ExprKind::Barrier, arguments.converted(&[])?, Type::Void, span))
+            }
+            _ if name.starts_with("Interlocked") => self.atomic(arguments),
+            _ if let Some(op) = WaveOp::named(name) => self.wave(op, arguments),
+            _ if let Ok(which) = name.parse() => {
+                self.note(family(which));
+                self.intrinsic(which, arguments)
+            }
+            _ => self.ray_function(arguments),
+        }
+    }
+
+    fn split_double(&mut self, mut arguments: Arguments<'_>) -> Result<Expr> {
+        let (span, halves) = (arguments.span, arguments.list.split_off(1));
+        let (value, ty) = arguments.alike(1, |kind| kind == Double)?;
+        let words = ty.of(Uint);
+        let mut operands = vec![Expr::new(ExprKind::Intrinsic(Intrinsic::SplitDouble), value, words.clone().array(2), span)];
+        for half in halves {
+            if half.ty != words {
+                return unsupported(span, format!("`asuint` of `{ty}` into `{}`", half.ty));
+            }
+            operands.push(self.out_argument(half, &words, Direction::Out)?);
+        }
+        Ok(Expr::new(ExprKind::Scatter, operands, Type::Void, span))
+    }
+
+    fn intrinsic(&mut self, which: Intrinsic, arguments: Arguments<'_>) -> Result<Expr> {
+        use Intrinsic::*;
+        let Arguments { name, span, .. } = arguments;
+        let finish = |operands, ty| Ok(Expr::new(ExprKind::Intrinsic(which), operands, ty, span));
+        let needed_model = match which {
+            Pack | PackClampSigned | PackClampUnsigned | Unpack => Some(6),
+            Dot4Add | Dot2Add => Some(4),
+            _ => None,
+        };
+        needed_model.map_or(Ok(()), |minor| self.need_shader_model_6(minor, span, name))?;
+        let (count, kinds): (_, Kinds) = match which {
+            Select => return arguments.exactly().and_then(|[test, accept, reject]| select(to_scalar(test, Bool)?, accept, reject, span)),
+            Mul => return multiplication(arguments),
+            Msad4 => return finish(arguments.converted(&[1, 2, 4].map(|width| Uint.times(width)))?, Uint.times(4)),
+            Dot4Add => {
+                let sum = if name.contains("i8") { Type::INT } else { Type::UINT };
+                return finish(arguments.converted(&[Type::UINT, Type::UINT, sum.clone()])?, sum);
+            }
+            Dot2Add => {
+                self.check_scalar(Half, span)?;
+                return finish(arguments.converted(&[Half.times(2), Half.times(2), Type::FLOAT])?, Type::FLOAT);
+            }
+            Mad if name == "fma" => (3, |kind| kind == Double),
+            Abs => (1, NUMBERS),
+            Sign => (1, NOT_DOUBLE),
+            Min | Max => (2, NUMBERS),
+            Dot => (2, NOT_DOUBLE),
+            Clamp | Mad => (3, NUMBERS),
+            Saturate => (1, Scalar::is_float),
+            Floor | Ceil | Trunc | Round | Frac | Determinant => (1, FLOAT_LIKE),
+            Step | Cross => (2, FLOAT_LIKE),
+            Lerp => (3, FLOAT_LIKE),
+            CountBits | ReverseBits | FirstBitHigh | FirstBitLow => (1, |kind| kind.is_integer() && !kind.is_minimum()),
+            Any | All | Transpose => (1, |_| true),
+            Reinterpret if name.ends_with("16") => (1, |kind| kind.bits() == 16 && !kind.is_minimum()),
+            Reinterpret => (1, |kind| matches!(kind, Int | Uint | Float)),
+            AsDouble => (2, |kind| kind == Uint),
+            FromHalfBits | Unpack => (1, |kind| kind == Uint),
+            Pack => (1, |kind| matches!(kind, Int | Uint | Int16 | Uint16)),
+            PackClampSigned | PackClampUnsigned => (1, |kind| matches!(kind, Int | Int16)),
+            SplitDouble => return arguments.unsupported(),
+            ToHalfBits | Rcp | Sqrt | Rsqrt | Exp2 | Log2 | Sin | Cos => (1, |kind| kind == Float),
+        };
+        let (operands, given) = arguments.alike(count, kinds)?;
+        let ty = match (which, &given) {
+            (Any | All, _) => return finish(operands.into_iter().map(|operand| to_scalar(operand, Bool)).collect::<Result<_>>()?, Type::BOOL),
+            (Sign, _) => given.of(Int),
+            // FXC and DXC give a signed operand's bit number different types.
+            (CountBits | FirstBitHigh | FirstBitLow, _) if !self.shader_model_6() && given.component() != Some(Uint) => {
+                return unsupported(span, format!("`{name}` on a signed integer, before shader model 6"));
+            }
+            (CountBits | FirstBitHigh | FirstBitLow | ToHalfBits, _) => given.of(Uint),
+            (FromHalfBits, _) => given.of(Float),
+            (AsDouble, _) => given.of(Double),
+            (Reinterpret, _) if let Ok(kind) = format!("{}{}", &name[2..], if name.ends_with("16") { "_t" } else { "" }).parse() => given.of(kind),
+            (Dot, &Type::Numeric(kind, _)) => kind.times(1),
+            (Cross, Type::Numeric(_, 3)) => given,
+            (Pack | PackClampSigned | PackClampUnsigned, Type::Numeric(_, 4)) => Type::UINT,
+            (Unpack, Type::Numeric(_, 1)) => {
+                let kinds = if name.ends_with("16") { [Uint16, Int16] } else { [Uint, Int] };
+                let kind = kinds[usize::from(name.contains("s8"))];
+                self.check_scalar(kind, span).map(|()| kind.times(4))?
+            }
+            (Transpose, Type::Matrix(matrix)) => Type::matrix(matrix.scalar, matrix.columns, matrix.rows),
+            (Determinant, Type::Matrix(matrix)) if matrix.rows == matrix.columns => matrix.scalar.times(1),
+            (Dot | Cross | Pack | PackClampSigned | PackClampUnsigned | Unpack | Transpose | Determinant, _) => {
+                return unsupported(span, format!("`{name}` on `{given}`"));
+            }
+            _ => given,
+        };
+        finish(operands, ty)
+    }
+}
+
+/// `mul`, with a vector as a row on the left and as a column on the right.
+fn multiplication(arguments: Arguments<'_>) -> Result<Expr> {
+    let (kind, span) = (arguments.kind(2, NUMBERS)?, arguments.span);
+    let [left, right] = arguments.exactly()?;
+    let (rows, inner, columns, ty) = match (&left.ty, &right.ty) {
+        (Type::Matrix(a), Type::Matrix(b)) if a.columns == b.rows => (a.rows, b.rows, b.columns, Type::matrix(kind, a.rows, b.columns)),
+        (&Type::Numeric(_, width @ 2..), Type::Matrix(b)) if width == b.rows => (1, width, b.columns, kind.times(b.columns)),
+        (Type::Matrix(a), &Type::Numeric(_, width @ 2..)) if width == a.columns => (a.rows, width, 1, kind.times(a.rows)),
+        (one, other) => return unsupported(span, format!("`mul` of `{one}` and `{other}`")),
+    };
+    let shaped = |operand, rows, columns| Expr::implied(ExprKind::Construct { implicit: true }, vec![operand], Type::matrix(kind, rows, columns));
+    Ok(Expr::new(ExprKind::Intrinsic(Intrinsic::Mul), vec![shaped(left, rows, inner), shaped(right, inner, columns)], ty, span))
+}

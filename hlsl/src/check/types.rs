@@ -1,0 +1,186 @@
+//! Names of types, and declarations of structs and enums.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use super::function::Definition;
+use super::{Checker, MAX_SCALARS, Symbol, invalid, ray, reserved, unsupported};
+use crate::error::Result;
+use crate::ir::Expr;
+use crate::syntax::{Declarator, EnumDecl, MemberDecl, Path, Span, StructDecl};
+use crate::{Construct, Enum, Member, Order, Scalar, Type};
+
+const MAX_TYPE_DEPTH: usize = 32;
+
+/// Resources and ray queries are no data: they stand only in variables of their own.
+pub(super) fn is_data(ty: &Type) -> bool {
+    *ty != Type::Void && !ty.holds(&|part| matches!(part, Type::Resource(_)) || ray::is_query(part))
+}
+
+impl<'a> Checker<'a> {
+    pub(super) fn named_type(&mut self, path: &Path, span: Span) -> Result<Type> {
+        let mut element = match (self.lookup(&path.name), path.arguments.is_empty()) {
+            (Some(Symbol::Type(ty)), true) => ty.clone(),
+            (Some(&Symbol::Template(template)), false) => {
+                let arguments = self.type_arguments(path, span)?;
+                self.instantiate_struct(template, arguments, span)?
+            }
+            (Some(_), _) => return unsupported(span, format!("`{path}` as a type")),
+            (None, _) => self.builtin_type(path, span)?,
+        };
+        if let Some(order) = path.order {
+            if !matches!(element, Type::Matrix(matrix) if matrix.order.is_none()) {
+                return unsupported(span, format!("`{order}` on `{element}`"));
+            }
+            self.note(if order == Order::RowMajor { Construct::RowMajor } else { Construct::ColumnMajor });
+            element = element.ordered(path.order);
+        }
+        let ty = path.dimensions.iter().rev().fold(element, |ty, &length| ty.array(length));
+        if ty.size() > MAX_SCALARS || ty.depth() > MAX_TYPE_DEPTH {
+            return unsupported(span, format!("a type past {MAX_TYPE_DEPTH} levels or {MAX_SCALARS} scalars"));
+        }
+        self.note_type(&ty);
+        Ok(ty)
+    }
+
+    pub(super) fn type_arguments(&mut self, path: &Path, span: Span) -> Result<Vec<Type>> {
+        let argument = |argument: &Path| match self.named_type(argument, span)? {
+            // Compilers differ on whether an order survives as a template's argument.
+            ty if !is_data(&ty) || ty.qualified_path().order.is_some() || matches!(ty, Type::Array(..)) => {
+                unsupported(span, format!("`{argument}` as a template's argument"))
+            }
+            ty => Ok(ty),
+        };
+        path.arguments.iter().map(argument).collect()
+    }
+
+    fn builtin_type(&mut self, path: &Path, span: Span) -> Result<Type> {
+        let ty = match (path.name.as_str(), path.arguments.as_slice()) {
+            ("vector" | "matrix", [scalar, sides @ ..]) if sides.len() == 1 + usize::from(path.name == "matrix") => {
+                let sides: Vec<&str> = sides.iter().map(|side| side.name.as_str()).collect();
+                let scalar = self.named_type(scalar, span)?.numeric().filter(|&(_, width)| width == 1);
+                scalar.and_then(|(scalar, _)| Type::builtin(&format!("{scalar}{}", sides.join("x"))))
+            }
+            ("RayQuery", [flags]) => Some(self.query_type(flags, span)?),
+            (name, []) if let Some(ty) = Type::builtin(name) => Some(ty),
+            _ => self.resource_kind(path, span)?.map(Type::from),
+        };
+        let Some(ty) = ty else { return unsupported(span, format!("the type `{path}`")) };
+        // Such as `uint32_t`.
+        if path.name.contains("_t") || ty.definition().is_some() {
+            self.need_shader_model_6(0, span, &path.name)?;
+        }
+        match ty.component() {
+            Some(Scalar::Half) if path.name.starts_with("half") && !self.has_16_bit_types() => Ok(ty.of(Scalar::Float)),
+            Some(scalar) => self.check_scalar(scalar, span).map(|()| ty),
+            None => Ok(ty),
+        }
+    }
+
+    pub(super) fn has_16_bit_types(&self) -> bool {
+        self.flags.option("-enable-16bit-types").is_some()
+    }
+
+    pub(super) fn check_scalar(&self, scalar: Scalar, span: Span) -> Result<()> {
+        match (scalar.bits(), scalar.is_minimum(), self.has_16_bit_types()) {
+            (16, true, true) => unsupported(span, format!("`{scalar}` beside 16-bit types")),
+            (16, false, false) => invalid(span, format!("`{scalar}` needs `-enable-16bit-types`")),
+            (64, ..) if scalar.is_integer() => self.need_shader_model_6(0, span, "a 64-bit integer"),
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn declared_type(&mut self, declarator: &Declarator) -> Result<Type> {
+        match self.named_type(&declarator.ty, declarator.span)? {
+            ty if ty.size() == 0 => invalid(declarator.span, format!("`{}` would hold nothing", declarator.name)),
+            ty => Ok(ty),
+        }
+    }
+
+    pub(super) fn data_type(&mut self, declarator: &Declarator) -> Result<Type> {
+        match self.declared_type(declarator)? {
+            ty if is_data(&ty) => Ok(ty),
+            ty => unsupported(declarator.span, format!("`{ty}` in this kind of declaration")),
+        }
+    }
+
+    pub(super) fn struct_item(&mut self, definition: &'a StructDecl) -> Result<()> {
+        let span = definition.members.first().map(|first| first.declarator.span).unwrap_or_default();
+        if !definition.template.is_empty() {
+            return self.template_item(&definition.name, Definition::Struct(definition), span);
+        }
+        let ty = self.structure(definition, self.qualified(&definition.name).into())?;
+        self.define(&definition.name, Symbol::Type(ty.clone()), span)?;
+        self.method_bodies(definition, &ty)
+    }
+
+    pub(super) fn structure(&mut self, definition: &StructDecl, name: Path) -> Result<Type> {
+        let Some(span) = definition.members.first().map(|first| first.declarator.span) else {
+            return unsupported(Span::default(), format!("the struct `{name}`, which has no member"));
+        };
+        let (mut members, mut names) = (Vec::new(), HashSet::new());
+        if let Some(base) = &definition.base {
+            self.note(Construct::Inheritance);
+            let base = self.named_type(base, span)?;
+            // A template does not see the members of a base that depends on its arguments.
+            let Some(inherited) = base.definition().filter(|_| definition.template.is_empty() && is_data(&base)) else {
+                return unsupported(span, format!("`{base}` as the base of `{name}`"));
+            };
+            names.extend(inherited.fields().iter().map(|field| field.name.clone()));
+            members.push(Member::new("", base));
+        }
+        for member in &definition.members {
+            if !names.insert(member.declarator.name.clone()) {
+                return invalid(member.declarator.span, format!("`{}` is already a member", member.declarator.name));
+            }
+            members.push(self.member_declaration(member)?);
+        }
+        let ty = Type::structure(name, members);
+        if ty.depth() > MAX_TYPE_DEPTH || ty.size() > MAX_SCALARS {
+            return unsupported(span, format!("a struct past {MAX_TYPE_DEPTH} levels or {MAX_SCALARS} scalars"));
+        }
+        self.payload_declaration(definition, &ty, span).map(|()| ty)
+    }
+
+    fn member_declaration(&mut self, MemberDecl { declarator, bits, .. }: &MemberDecl) -> Result<Member> {
+        reserved::check_name(&declarator.name, declarator.span)?;
+        let ty = self.data_type(declarator)?;
+        if let Some(bits) = bits {
+            self.note(Construct::BitField);
+            self.need_hlsl_2021(declarator.span, "a bit field")?;
+            let fits = |scalar: Scalar| scalar.is_integer() && !scalar.is_minimum() && (1..=scalar.bits()).contains(bits);
+            if !matches!(ty, Type::Numeric(scalar, 1) if fits(scalar)) {
+                return unsupported(declarator.span, format!("a bit field of {bits} bits in `{ty}`"));
+            }
+        }
+        Ok(Member { bits: *bits, ..Member::new(&declarator.name, ty) })
+    }
+
+    pub(super) fn enumeration(&mut self, definition: &EnumDecl) -> Result<()> {
+        let (EnumDecl { name, scoped, underlying, values }, span) = (definition, Span::default());
+        self.need_shader_model_6(0, span, "an enum")?;
+        let scalar = match underlying.as_ref().map(|path| self.named_type(path, span)).transpose()? {
+            None => Scalar::Int,
+            Some(Type::Numeric(scalar, 1)) if scalar.is_integer() && !scalar.is_minimum() => scalar,
+            Some(other) => return unsupported(span, format!("an enum over `{other}`")),
+        };
+        let fixed = *scoped || underlying.is_some();
+        let ty = Type::Enum(Arc::new(Enum { name: self.qualified(name), scalar, scoped: *scoped, fixed }));
+        self.define(name, Symbol::Type(ty.clone()), span)?;
+        let mut next = 0;
+        for (enumerator, value) in values {
+            let value = value.map_or(next, i128::from);
+            if !scalar.range().contains(&value) {
+                return unsupported(span, format!("`{enumerator}`, which is outside `{scalar}`"));
+            }
+            let symbol = Symbol::Value(Expr::constant(value, ty.clone()));
+            reserved::check_name(enumerator, span)?;
+            self.define(&format!("{name}::{enumerator}"), symbol.clone(), span)?;
+            if !scoped {
+                self.define(enumerator, symbol, span)?;
+            }
+            next = value + 1;
+        }
+        Ok(())
+    }
+}

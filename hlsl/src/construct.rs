@@ -1,0 +1,130 @@
+//! The parts of the language, as the checker counts them.
+
+use Construct::*;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, strum::Display, strum::VariantArray)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Construct {
+    // Types.
+    Bool,
+    #[strum(to_string = "16-bit-integer")]
+    Integer16,
+    #[strum(to_string = "64-bit-integer")]
+    Integer64,
+    Half,
+    Double,
+    MinimumPrecision,
+    Vector,
+    Matrix,
+    RowMajor,
+    ColumnMajor,
+    Array,
+    NestedArray,
+    Struct,
+    NestedStruct,
+    BitField,
+    Enum,
+    Typedef,
+    // Conversions and access.
+    Splat,
+    Truncation,
+    FlatCast,
+    InitializerList,
+    Swizzle,
+    SwizzleStore,
+    MatrixSwizzle,
+    RunTimeIndex,
+    RunTimeIndexStore,
+    // Functions.
+    OutParameter,
+    InoutParameter,
+    ConvertedArgument,
+    AliasedArguments,
+    Overload,
+    DefaultArgument,
+    ArrayResult,
+    Method,
+    Inheritance,
+    FunctionTemplate,
+    StructTemplate,
+    OperatorOverload,
+    Namespace,
+    StaticGlobal,
+    ResourceParameter,
+    ResourceLocal,
+    // Control flow.
+    Branch,
+    Loop,
+    Switch,
+    FallThrough,
+    Break,
+    Continue,
+    BranchAttribute,
+    LoopAttribute,
+    // Memory.
+    ConstantBuffer,
+    StructuredLoad,
+    StructuredStore,
+    TemplatedLoad,
+    TemplatedStore,
+    Groupshared,
+    Barrier,
+    Atomic,
+    ResourceArray,
+    DescriptorHeap,
+    // Waves.
+    WaveQuery,
+    WaveVote,
+    WaveReduction,
+    WavePrefix,
+    WaveReadLane,
+    WaveMatch,
+    WaveMultiPrefix,
+    Quad,
+    // Textures.
+    TextureLoad,
+    SampleLevel,
+    Gather,
+    GatherImmediateOffset,
+    GatherProgrammableOffset,
+    GatherFourOffsets,
+    GatherCompare,
+    TextureArray,
+    TextureCube,
+    // Rays.
+    RayDesc,
+    TriangleAttributes,
+    RayQuery,
+    TraceRay,
+    PayloadQualifiers,
+    // Intrinsics.
+    ArithmeticIntrinsic,
+    RoundingIntrinsic,
+    BitIntrinsic,
+    PackingIntrinsic,
+    Reinterpretation,
+    Dot,
+    MatrixIntrinsic,
+    Selection,
+    InexactIntrinsic,
+}
+
+impl Construct {
+    pub const ALL: &[Self] = <Self as strum::VariantArray>::VARIANTS;
+
+    /// Whether compilers ask for arrays of descriptors, which the executor does not bind. `builtin` does without.
+    pub fn needs_descriptor_arrays(self) -> bool {
+        matches!(self, ResourceArray | DescriptorHeap)
+    }
+
+    /// Whether few programs need it, so that its survival in a reduced program says something of the fault.
+    pub fn is_telling(self) -> bool {
+        matches!(
+            self,
+            Integer16 | Integer64 | Half | Double | MinimumPrecision | Matrix | BitField | Enum | FlatCast
+                | ConvertedArgument | AliasedArguments | ArrayResult | Method | Inheritance | OperatorOverload
+                | ConstantBuffer | StructuredLoad | StructuredStore | Groupshared | ResourceArray
+                | DescriptorHeap | TextureArray | TextureCube
+        )
+    }
+}

@@ -1,0 +1,48 @@
+use super::value::{Value, Word};
+use super::{Defined, Thread};
+use crate::ir::{Program, VariableId};
+
+/// HLSL has no recursion, so each variable of each thread has one fixed place.
+pub(super) struct Variables {
+    /// Where each variable starts among a thread's scalars, and after them the total.
+    starts: Vec<usize>,
+    /// `None` until written.
+    scalars: Vec<Option<Word>>,
+}
+
+impl Variables {
+    pub fn new(program: &Program) -> Self {
+        let mut starts = vec![0];
+        let mut total = 0;
+        for variable in &program.variables {
+            total += variable.ty.size();
+            starts.push(total);
+        }
+        Self { starts, scalars: vec![None; total * program.group_size()] }
+    }
+
+    pub fn range(&self, variable: VariableId, thread: Thread) -> std::ops::Range<u32> {
+        let base = thread * self.starts[self.starts.len() - 1];
+        (base + self.starts[variable]) as u32..(base + self.starts[variable + 1]) as u32
+    }
+
+    pub fn read(&self, place: &[u32]) -> Defined<Value> {
+        place.iter().map(|&at| self.scalars[at as usize].ok_or("a read of an uninitialized value")).collect()
+    }
+
+    pub fn write(&mut self, place: &[u32], value: &[Word]) {
+        place.iter().zip(value).for_each(|(&at, &word)| self.scalars[at as usize] = Some(word));
+    }
+
+    pub fn forget(&mut self, place: &[u32]) {
+        place.iter().for_each(|&at| self.scalars[at as usize] = None);
+    }
+
+    /// Gives a whole variable a value, or makes it uninitialized.
+    pub fn set(&mut self, variable: VariableId, thread: Thread, value: Option<&Value>) {
+        for (component, at) in self.range(variable, thread).enumerate() {
+            self.scalars[at as usize] = value.map(|value| value[component]);
+        }
+    }
+}
+
