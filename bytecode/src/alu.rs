@@ -80,7 +80,10 @@ impl Operands {
     }
 
     fn bytes(self, at: usize, signed: bool) -> impl Iterator<Item = i64> {
-        (self.raw[at] as u32).to_le_bytes().into_iter().map(move |byte| if signed { byte.cast_signed().into() } else { byte.into() })
+        (self.raw[at] as u32)
+            .to_le_bytes()
+            .into_iter()
+            .map(move |byte| if signed { byte.cast_signed().into() } else { byte.into() })
     }
 
     fn dot_of_bytes(self, signed: bool) -> u64 {
@@ -99,20 +102,23 @@ pub(crate) const SIGN_EXTEND: Compute = |o| o.signed(0).cast_unsigned();
 /// Two words, the low one first.
 pub(crate) const JOIN: Compute = |o| o.raw[1] << 32 | o.raw[0] & 0xffff_ffff;
 
-
 pub(crate) const ADD: Compute = |o| o.raw[0].wrapping_add(o.raw[1]);
 pub(crate) const SUBTRACT: Compute = |o| o.raw[0].wrapping_sub(o.raw[1]);
 pub(crate) const MULTIPLY: Compute = |o| o.raw[0].wrapping_mul(o.raw[1]);
 pub(crate) const MAD: Compute = |o| MULTIPLY(o).wrapping_add(o.raw[2]);
-pub(crate) const UNSIGNED_HIGH_PRODUCT: Compute = |o| ((u128::from(o.unsigned(0)) * u128::from(o.unsigned(1))) >> o.bits()) as u64;
-pub(crate) const SIGNED_HIGH_PRODUCT: Compute = |o| ((i128::from(o.signed(0)) * i128::from(o.signed(1))) >> o.bits()) as u64;
+pub(crate) const UNSIGNED_HIGH_PRODUCT: Compute =
+    |o| ((u128::from(o.unsigned(0)) * u128::from(o.unsigned(1))) >> o.bits()) as u64;
+pub(crate) const SIGNED_HIGH_PRODUCT: Compute =
+    |o| ((i128::from(o.signed(0)) * i128::from(o.signed(1))) >> o.bits()) as u64;
 pub(crate) const NEGATE: Compute = |o| o.raw[0].wrapping_neg();
 pub(crate) const ABS: Compute = |o| o.signed(0).unsigned_abs();
 pub(crate) const SIGN: Compute = |o| o.signed(0).signum().cast_unsigned();
 pub(crate) const UNSIGNED_DIVIDE: Compute = |o| o.unsigned(0).checked_div(o.unsigned(1)).unwrap_or(JUNK);
 pub(crate) const UNSIGNED_REMAINDER: Compute = |o| o.unsigned(0).checked_rem(o.unsigned(1)).unwrap_or(JUNK);
-pub(crate) const SIGNED_DIVIDE: Compute = |o| o.signed(0).checked_div(o.signed(1)).map_or(JUNK, i64::cast_unsigned);
-pub(crate) const SIGNED_REMAINDER: Compute = |o| o.signed(0).checked_rem(o.signed(1)).map_or(JUNK, i64::cast_unsigned);
+pub(crate) const SIGNED_DIVIDE: Compute =
+    |o| o.signed(0).checked_div(o.signed(1)).map_or(JUNK, i64::cast_unsigned);
+pub(crate) const SIGNED_REMAINDER: Compute =
+    |o| o.signed(0).checked_rem(o.signed(1)).map_or(JUNK, i64::cast_unsigned);
 pub(crate) const UNSIGNED_MIN: Compute = |o| o.unsigned(0).min(o.unsigned(1));
 pub(crate) const UNSIGNED_MAX: Compute = |o| o.unsigned(0).max(o.unsigned(1));
 pub(crate) const SIGNED_MIN: Compute = |o| o.signed(0).min(o.signed(1)).cast_unsigned();
@@ -133,8 +139,10 @@ pub(crate) const HIGHEST_BIT: Compute = |o| position(o.unsigned(0).checked_ilog2
 /// In a negative number, the highest zero.
 pub(crate) const HIGHEST_SIGNED_BIT: Compute = |o| position(o.signed(0).max(!o.signed(0)).checked_ilog2());
 /// Direct3D counts from the top.
-pub(crate) const HIGHEST_BIT_FROM_TOP: Compute = |o| (o.bits() - 1).checked_sub(HIGHEST_BIT(o)).unwrap_or(u64::MAX);
-pub(crate) const HIGHEST_SIGNED_BIT_FROM_TOP: Compute = |o| (o.bits() - 1).checked_sub(HIGHEST_SIGNED_BIT(o)).unwrap_or(u64::MAX);
+pub(crate) const HIGHEST_BIT_FROM_TOP: Compute =
+    |o| (o.bits() - 1).checked_sub(HIGHEST_BIT(o)).unwrap_or(u64::MAX);
+pub(crate) const HIGHEST_SIGNED_BIT_FROM_TOP: Compute =
+    |o| (o.bits() - 1).checked_sub(HIGHEST_SIGNED_BIT(o)).unwrap_or(u64::MAX);
 
 pub(crate) const SIGNED_DOT_OF_BYTES: Compute = |o| o.dot_of_bytes(true);
 pub(crate) const UNSIGNED_DOT_OF_BYTES: Compute = |o| o.dot_of_bytes(false);
@@ -151,17 +159,30 @@ fn field(o: Operands, at: usize, pick: impl FnOnce(u64, u64) -> u64) -> u64 {
         (offset, count) => pick(offset % 64, count),
     }
 }
-pub(crate) const UNSIGNED_FIELD: Compute = |o| field(o, 1, |offset, count| o.raw[0] >> offset & low_bits(count));
-pub(crate) const SIGNED_FIELD: Compute = |o| field(o, 1, |offset, count| if count == 0 { 0 } else { sign_extended(o.raw[0] >> offset, count).cast_unsigned() });
-pub(crate) const INSERT_FIELD: Compute = |o| field(o, 2, |offset, count| o.raw[0] & !(low_bits(count) << offset) | (o.raw[1] & low_bits(count)) << offset);
+pub(crate) const UNSIGNED_FIELD: Compute =
+    |o| field(o, 1, |offset, count| o.raw[0] >> offset & low_bits(count));
+pub(crate) const SIGNED_FIELD: Compute = |o| {
+    field(
+        o,
+        1,
+        |offset, count| if count == 0 { 0 } else { sign_extended(o.raw[0] >> offset, count).cast_unsigned() },
+    )
+};
+pub(crate) const INSERT_FIELD: Compute = |o| {
+    field(o, 2, |offset, count| {
+        o.raw[0] & !(low_bits(count) << offset) | (o.raw[1] & low_bits(count)) << offset
+    })
+};
 
 /// Direct3D's bit fields: width, offset, (insert,) value. Both numbers are masked, and the field is cut at bit 31.
 fn cut(o: Operands) -> u64 {
     (o.raw[0] & 31).min(32 - (o.raw[1] & 31))
 }
-pub(crate) const D3D_UNSIGNED_FIELD: Compute = |o| UNSIGNED_FIELD(o.with([o.raw[2], o.raw[1] & 31, cut(o), 0]));
+pub(crate) const D3D_UNSIGNED_FIELD: Compute =
+    |o| UNSIGNED_FIELD(o.with([o.raw[2], o.raw[1] & 31, cut(o), 0]));
 pub(crate) const D3D_SIGNED_FIELD: Compute = |o| SIGNED_FIELD(o.with([o.raw[2], o.raw[1] & 31, cut(o), 0]));
-pub(crate) const D3D_INSERT_FIELD: Compute = |o| INSERT_FIELD(o.with([o.raw[3], o.raw[2], o.raw[1] & 31, cut(o)]));
+pub(crate) const D3D_INSERT_FIELD: Compute =
+    |o| INSERT_FIELD(o.with([o.raw[3], o.raw[2], o.raw[1] & 31, cut(o)]));
 
 pub(crate) const EQUAL: Compute = |o| (o.unsigned(0) == o.unsigned(1)).into();
 pub(crate) const NOT_EQUAL: Compute = |o| (o.unsigned(0) != o.unsigned(1)).into();
@@ -186,7 +207,8 @@ pub(crate) const FLOAT_SUBTRACT: Compute = |o| o.rounded(o.float(0) - o.float(1)
 pub(crate) const FLOAT_MULTIPLY: Compute = |o| o.rounded(o.float(0) * o.float(1));
 pub(crate) const FLOAT_DIVIDE: Compute = |o| o.rounded(o.float(0) / o.float(1));
 pub(crate) const FLOAT_MAD: Compute = |o| o.rounded(o.float(0) * o.float(1) + o.float(2));
-pub(crate) const FLOAT_SIGN: Compute = |o| o.rounded(if o.float(0) == 0.0 { 0.0 } else { o.float(0).signum() });
+pub(crate) const FLOAT_SIGN: Compute =
+    |o| o.rounded(if o.float(0) == 0.0 { 0.0 } else { o.float(0).signum() });
 pub(crate) const FLOAT_MIN: Compute = |o| o.rounded(o.float(0).min(o.float(1)));
 pub(crate) const FLOAT_MAX: Compute = |o| o.rounded(o.float(0).max(o.float(1)));
 pub(crate) const SATURATE: Compute = |o| o.rounded(if o.float(0) > 0.0 { o.float(0).min(1.0) } else { 0.0 });
@@ -235,4 +257,5 @@ pub(crate) mod fold {
 
 /// What atomic operations store, given the old value, the new one and the one to compare with.
 pub(crate) const EXCHANGE: Compute = |o| o.raw[1];
-pub(crate) const COMPARE_EXCHANGE: Compute = |o| if o.unsigned(0) == o.unsigned(2) { o.raw[1] } else { o.raw[0] };
+pub(crate) const COMPARE_EXCHANGE: Compute =
+    |o| if o.unsigned(0) == o.unsigned(2) { o.raw[1] } else { o.raw[0] };

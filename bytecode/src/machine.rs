@@ -13,7 +13,7 @@ struct Thread {
     /// The positions of the open calls, and last its own. Empty once it has ended.
     stack: Vec<usize>,
     slots: Vec<u64>,
- cells: Vec<u64>,
+    cells: Vec<u64>,
 }
 
 struct Machine<'a> {
@@ -22,12 +22,18 @@ struct Machine<'a> {
     group: &'a Group,
     group_id: [u32; 3],
     outputs: Outputs,
- shared: Vec<u64>,
+    shared: Vec<u64>,
 }
 
 pub(crate) fn run(program: &Program, inputs: &Inputs, group: &Group, mut steps_left: u64) -> Result<Outputs> {
-    let mut machine =
-        Machine { program, inputs, group, group_id: [0; 3], outputs: inputs.untouched_outputs(), shared: Vec::new() };
+    let mut machine = Machine {
+        program,
+        inputs,
+        group,
+        group_id: [0; 3],
+        outputs: inputs.untouched_outputs(),
+        shared: Vec::new(),
+    };
     let [columns, rows, layers] = inputs.groups;
     for group_id in
         (0..layers).flat_map(|z| (0..rows).flat_map(move |y| (0..columns).map(move |x| [x, y, z])))
@@ -50,7 +56,8 @@ pub(crate) fn run(program: &Program, inputs: &Inputs, group: &Group, mut steps_l
             loop {
                 steps_left = steps_left.checked_sub(together.len() as u64).ok_or(Stop::TooLong)?;
                 let op = program.ops.get(position).ok_or_else(|| unsupported("code without an end"))?;
-                if let Op::Wave(wave_op, bits, to, from) = *op { wave(wave_op, bits, to, from, &mut together);
+                if let Op::Wave(wave_op, bits, to, from) = *op {
+                    wave(wave_op, bits, to, from, &mut together);
                 }
                 together.iter_mut().try_for_each(|thread| machine.step(op, thread))?;
                 position += 1;
@@ -71,26 +78,41 @@ fn apply(function: Compute, widths: Widths, raw: [u64; 4]) -> u64 {
 }
 
 fn wave(op: WaveOp, bits: u32, to: Slot, from: Slot, threads: &mut [&mut Thread]) {
-    let mut active: Vec<(u32, u32, u64)> = threads.iter().map(|thread| (thread.wave, thread.lane, thread.slots[from])).collect();
+    let mut active: Vec<(u32, u32, u64)> =
+        threads.iter().map(|thread| (thread.wave, thread.lane, thread.slots[from])).collect();
     active.sort_unstable();
     for thread in threads {
-        let mut peers = active.iter().filter(|(wave, ..)| *wave == thread.wave).map(|&(_, lane, value)| (lane, value));
-        let mask = |word: u32, test: &dyn Fn(u64) -> bool| peers.clone().filter(|&(lane, value)| lane / 32 == word && test(value)).map(|(lane, _)| 1 << (lane % 32)).sum();
+        let mut peers =
+            active.iter().filter(|(wave, ..)| *wave == thread.wave).map(|&(_, lane, value)| (lane, value));
+        let mask = |word: u32, test: &dyn Fn(u64) -> bool| {
+            peers
+                .clone()
+                .filter(|&(lane, value)| lane / 32 == word && test(value))
+                .map(|(lane, _)| 1 << (lane % 32))
+                .sum()
+        };
         thread.slots[to] = match op {
             WaveOp::Fold((combine, identity), lanes) => {
                 let counted = peers.filter(|&(lane, _)| match lanes {
                     Lanes::All => true,
                     Lanes::Before => lane < thread.lane,
                     Lanes::UpToOwn => lane <= thread.lane,
-                    Lanes::BeforeAmong(words) => lane < thread.lane && thread.slots[words[lane as usize / 32 % 4]] >> (lane % 32) & 1 == 1,
+                    Lanes::BeforeAmong(words) => {
+                        lane < thread.lane
+                            && thread.slots[words[lane as usize / 32 % 4]] >> (lane % 32) & 1 == 1
+                    }
                     Lanes::Quad => lane / 4 == thread.lane / 4,
                 });
-                counted.fold(apply(identity, bits.into(), [0; 4]), |total, (_, value)| apply(combine, bits.into(), [total, value, 0, 0]))
+                counted.fold(apply(identity, bits.into(), [0; 4]), |total, (_, value)| {
+                    apply(combine, bits.into(), [total, value, 0, 0])
+                })
             }
             WaveOp::Ballot(word) => mask(word, &|vote| vote != 0),
             WaveOp::Match(word) => mask(word, &|value| value == thread.slots[from]),
             WaveOp::First => peers.next().map_or(JUNK, |(_, value)| value),
-            WaveOp::At(wanted) => peers.find(|&(lane, _)| u64::from(lane) == thread.slots[wanted]).map_or(JUNK, |(_, value)| value),
+            WaveOp::At(wanted) => peers
+                .find(|&(lane, _)| u64::from(lane) == thread.slots[wanted])
+                .map_or(JUNK, |(_, value)| value),
         };
     }
 }
@@ -103,16 +125,24 @@ impl<'a> Machine<'a> {
     fn step(&mut self, op: &Op, thread: &mut Thread) -> Result<()> {
         let mut jump = None;
         match *op {
-            Op::Compute(function, widths, to, operands) => thread.slots[to] = apply(function, widths, operands.map(|slot| thread.slots[slot])),
+            Op::Compute(function, widths, to, operands) => {
+                thread.slots[to] = apply(function, widths, operands.map(|slot| thread.slots[slot]))
+            }
             Op::System(value, to) => thread.slots[to] = self.system(value, thread.index, thread.lane).into(),
             Op::Load(to, location) => thread.slots[to] = self.load(location, thread)?,
             Op::Store(location, from) => self.store(location, thread.slots[from], thread)?,
             Op::Atomic(function, to, location, [value, compared]) => {
                 thread.slots[to] = self.load(location, thread)?;
-                self.store(location, apply(function, 32.into(), [to, value, compared, to].map(|slot| thread.slots[slot])), thread)?;
+                self.store(
+                    location,
+                    apply(function, 32.into(), [to, value, compared, to].map(|slot| thread.slots[slot])),
+                    thread,
+                )?;
             }
             Op::Texture(ref read, results) => {
-                let values = texture::read(read, &thread.slots, |slot| self.resource(thread.slots[slot]).map(|resource| &resource.content))?;
+                let values = texture::read(read, &thread.slots, |slot| {
+                    self.resource(thread.slots[slot]).map(|resource| &resource.content)
+                })?;
                 results.into_iter().zip(values).for_each(|(to, value)| thread.slots[to] = value.into());
             }
             Op::Wave(..) => {}
@@ -148,19 +178,27 @@ impl<'a> Machine<'a> {
     }
 
     fn resource(&self, position: u64) -> Result<&'a Resource> {
-        let register = self.program.resources.get(position as usize).ok_or_else(|| unsupported("an undefined resource"))?;
+        let register = self
+            .program
+            .resources
+            .get(position as usize)
+            .ok_or_else(|| unsupported("an undefined resource"))?;
         self.inputs.at(*register).ok_or_else(|| unsupported(format!("the resource `{register}`")))
     }
 
     fn cell<'t>(&'t mut self, address: Slot, thread: &'t mut Thread) -> Option<&'t mut u64> {
         let address = thread.slots[address] as u32 as usize;
-        address.checked_sub(FIRST_SHARED_CELL).map_or_else(|| thread.cells.get_mut(address), |address| self.shared.get_mut(address))
+        address
+            .checked_sub(FIRST_SHARED_CELL)
+            .map_or_else(|| thread.cells.get_mut(address), |address| self.shared.get_mut(address))
     }
 
     fn load(&mut self, location: Location, thread: &mut Thread) -> Result<u64> {
         let (resource, first, bits) = match location {
             Location::Cell(address) => return Ok(self.cell(address, thread).map_or(JUNK, |cell| *cell)),
-            Location::Buffer { resource, address, bits } => (self.resource(thread.slots[resource])?, thread.slots[address] as u32 as usize, bits),
+            Location::Buffer { resource, address, bits } => {
+                (self.resource(thread.slots[resource])?, thread.slots[address] as u32 as usize, bits)
+            }
         };
         let words = match (&resource.content, self.outputs.get(&resource.name)) {
             (Content::RwBuffer(_), Some(words)) => words,
@@ -174,15 +212,23 @@ impl<'a> Machine<'a> {
     fn store(&mut self, location: Location, value: u64, thread: &mut Thread) -> Result<()> {
         let (resource, first, bits) = match location {
             Location::Cell(address) => {
- self.cell(address, thread).into_iter().for_each(|cell| *cell = value);
- return Ok(());
- }
-            Location::Buffer { resource, address, bits } => (self.resource(thread.slots[resource])?, thread.slots[address] as u32 as usize, bits),
+                self.cell(address, thread).into_iter().for_each(|cell| *cell = value);
+                return Ok(());
+            }
+            Location::Buffer { resource, address, bits } => {
+                (self.resource(thread.slots[resource])?, thread.slots[address] as u32 as usize, bits)
+            }
         };
-        let words = self.outputs.get_mut(&resource.name).ok_or_else(|| unsupported(format!("a store to `{}`", resource.name)))?;
+        let words = self
+            .outputs
+            .get_mut(&resource.name)
+            .ok_or_else(|| unsupported(format!("a store to `{}`", resource.name)))?;
         for (at, byte) in (first..first + bits as usize / 8).zip(value.to_le_bytes()) {
             let shift = at % 4 * 8;
-            words.get_mut(at / 4).into_iter().for_each(|word| *word = *word & !(0xff << shift) | u32::from(byte) << shift);
+            words
+                .get_mut(at / 4)
+                .into_iter()
+                .for_each(|word| *word = *word & !(0xff << shift) | u32::from(byte) << shift);
         }
         Ok(())
     }

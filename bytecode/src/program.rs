@@ -85,11 +85,22 @@ pub(crate) struct TextureRead {
 
 #[derive(Clone, Copy)]
 pub(crate) enum TextureReadKind {
-    Load { level: Slot },
-    Sample { sampler: Slot, level: Slot },
-    Gather { sampler: Slot, channel: usize, reference: Option<Slot> },
+    Load {
+        level: Slot,
+    },
+    Sample {
+        sampler: Slot,
+        level: Slot,
+    },
+    Gather {
+        sampler: Slot,
+        channel: usize,
+        reference: Option<Slot>,
+    },
     /// Width, height and layers.
-    Size { level: Slot },
+    Size {
+        level: Slot,
+    },
 }
 
 #[derive(Default)]
@@ -139,7 +150,11 @@ impl Program {
     pub fn allocate_shared(&mut self, length: usize) -> Result<Slot> {
         let address = FIRST_SHARED_CELL + self.shared_cells;
         self.shared_cells = self.shared_cells.saturating_add(length);
-        if self.shared_cells > MAX_CELLS { Err(unsupported("so much memory")) } else { Ok(self.constant(address as u64)) }
+        if self.shared_cells > MAX_CELLS {
+            Err(unsupported("so much memory"))
+        } else {
+            Ok(self.constant(address as u64))
+        }
     }
 
     pub fn label(&mut self) -> Label {
@@ -165,7 +180,14 @@ impl Program {
     }
 
     pub fn compute_in(&mut self, widths: impl Into<Widths>, function: Compute, operands: &[Slot]) -> Slot {
-        self.produce(|to| Op::Compute(function, widths.into(), to, std::array::from_fn(|at| operands.get(at).copied().unwrap_or(to))))
+        self.produce(|to| {
+            Op::Compute(
+                function,
+                widths.into(),
+                to,
+                std::array::from_fn(|at| operands.get(at).copied().unwrap_or(to)),
+            )
+        })
     }
 
     /// In 32 bits.
@@ -179,10 +201,16 @@ impl Program {
     }
 
     /// A scalar operand serves every component.
-    pub fn by_component(&mut self, widths: impl Into<Widths>, function: Compute, operands: &[Vec<Slot>]) -> Vec<Slot> {
+    pub fn by_component(
+        &mut self,
+        widths: impl Into<Widths>,
+        function: Compute,
+        operands: &[Vec<Slot>],
+    ) -> Vec<Slot> {
         let widths = widths.into();
         let component = |at: usize| {
-            let scalars: Vec<Slot> = operands.iter().filter_map(|operand| operand.get(at).or(operand.first())).copied().collect();
+            let scalars: Vec<Slot> =
+                operands.iter().filter_map(|operand| operand.get(at).or(operand.first())).copied().collect();
             self.compute_in(widths, function, &scalars)
         };
         (0..operands.iter().map(Vec::len).max().unwrap_or(0)).map(component).collect()
@@ -190,14 +218,24 @@ impl Program {
 
     /// The same bits, as scalars of another width.
     pub fn regrouped(&mut self, value: &[Slot], Widths { operands: from, result: to }: Widths) -> Vec<Slot> {
-        let mut places = |bits: u32, other: u32| (0..other.max(bits) / bits).map(|at| self.constant(at * bits)).collect::<Vec<_>>();
+        let mut places = |bits: u32, other: u32| {
+            (0..other.max(bits) / bits).map(|at| self.constant(at * bits)).collect::<Vec<_>>()
+        };
         if from > to {
             let shifts = places(to, from);
             let parts = value.iter().flat_map(|&whole| shifts.iter().map(move |&shift| [whole, shift]));
-            return parts.map(|part| self.compute_in(Widths { operands: from, result: to }, alu::UNSIGNED_SHIFT_RIGHT, &part)).collect();
+            return parts
+                .map(|part| {
+                    self.compute_in(Widths { operands: from, result: to }, alu::UNSIGNED_SHIFT_RIGHT, &part)
+                })
+                .collect();
         }
         let (offsets, count) = (places(from, to), self.constant(from));
-        let joined = |parts: &[Slot]| parts.iter().zip(&offsets).fold(parts[0], |whole, (&part, &offset)| self.compute_in(to, alu::INSERT_FIELD, &[whole, part, offset, count]));
+        let joined = |parts: &[Slot]| {
+            parts.iter().zip(&offsets).fold(parts[0], |whole, (&part, &offset)| {
+                self.compute_in(to, alu::INSERT_FIELD, &[whole, part, offset, count])
+            })
+        };
         value.chunks(offsets.len()).map(joined).collect()
     }
 
@@ -214,7 +252,9 @@ impl Program {
     }
 
     pub fn extract(&mut self, vector: &[Slot], index: Slot) -> Slot {
-        (0..).zip(vector).fold(self.slot(), |other, (at, &component)| self.select_at(index, at, component, other))
+        (0..)
+            .zip(vector)
+            .fold(self.slot(), |other, (at, &component)| self.select_at(index, at, component, other))
     }
 
     pub fn insert(&mut self, vector: &[Slot], new: Slot, index: Slot) -> Vec<Slot> {
@@ -268,7 +308,8 @@ impl Program {
 
     pub fn all_equal(&mut self, is_float: bool, bits: u32, operand: Slot) -> Slot {
         let first = self.wave(WaveOp::First, bits, operand);
-        let same = self.compute_in(bits, if is_float { alu::FLOAT_EQUAL } else { alu::EQUAL }, &[operand, first]);
+        let same =
+            self.compute_in(bits, if is_float { alu::FLOAT_EQUAL } else { alu::EQUAL }, &[operand, first]);
         self.wave(WaveOp::Fold(alu::fold::ALL, Lanes::All), 1, same)
     }
 
@@ -283,13 +324,18 @@ impl Program {
         match location {
             _ if by == 0 => location,
             Location::Cell(address) => Location::Cell(self.compute_with(alu::ADD, address, by)),
-            Location::Buffer { resource, address, bits } => Location::Buffer { resource, address: self.compute_with(alu::ADD, address, by), bits },
+            Location::Buffer { resource, address, bits } => {
+                Location::Buffer { resource, address: self.compute_with(alu::ADD, address, by), bits }
+            }
         }
     }
 
     /// The `position`th scalar from `first`.
     fn nth(&mut self, first: Location, position: usize) -> Location {
-        self.moved(first, position as u32 * if let Location::Buffer { bits, .. } = first { bits / 8 } else { 1 })
+        self.moved(
+            first,
+            position as u32 * if let Location::Buffer { bits, .. } = first { bits / 8 } else { 1 },
+        )
     }
 
     pub fn load(&mut self, first: Location, position: usize) -> Slot {
@@ -311,7 +357,13 @@ impl Program {
     }
 
     /// On 32 bits.
-    pub fn atomic(&mut self, function: Compute, location: Location, value: Slot, compared: Option<Slot>) -> Slot {
+    pub fn atomic(
+        &mut self,
+        function: Compute,
+        location: Location,
+        value: Slot,
+        compared: Option<Slot>,
+    ) -> Slot {
         self.produce(|to| Op::Atomic(function, to, location, [value, compared.unwrap_or(value)]))
     }
 

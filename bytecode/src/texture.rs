@@ -4,8 +4,14 @@ use crate::alu::{JUNK, float};
 use crate::program::{Slot, TextureRead, TextureReadKind};
 use crate::{Result, unsupported};
 
-pub(crate) fn read<'a>(read: &TextureRead, slots: &[u64], content: impl Fn(Slot) -> Result<&'a Content>) -> Result<[u32; 4]> {
-    let Content::Texture(texture) = content(read.texture)? else { return Err(unsupported("a texel of something else than a texture")) };
+pub(crate) fn read<'a>(
+    read: &TextureRead,
+    slots: &[u64],
+    content: impl Fn(Slot) -> Result<&'a Content>,
+) -> Result<[u32; 4]> {
+    let Content::Texture(texture) = content(read.texture)? else {
+        return Err(unsupported("a texel of something else than a texture"));
+    };
     let sampler = |slot: Slot| match content(slot)? {
         Content::Sampler(sampler) if sampler.filter == Filter::Nearest => Ok(*sampler),
         _ => Err(unsupported("this sampler")),
@@ -18,7 +24,8 @@ pub(crate) fn read<'a>(read: &TextureRead, slots: &[u64], content: impl Fn(Slot)
         [0, 1, 2, 3].map(|channel| texel.get(channel).copied().unwrap_or(JUNK as u32))
     };
     let addressed = |sampler: Sampler, level: u32, shift: [f64; 2]| {
-        let (size, (layer, point)) = (texture.size(level), texture.shape.locate(read.coordinate.map(real), texture.layers()));
+        let (size, (layer, point)) =
+            (texture.size(level), texture.shape.locate(read.coordinate.map(real), texture.layers()));
         let axis = |axis: usize| {
             let position = (point[axis] * f64::from(size[axis]) + shift[axis]).floor();
             sampler.address.wrap(i64::from(position as i32) + signed(read.offset[axis]), size[axis])
@@ -32,14 +39,25 @@ pub(crate) fn read<'a>(read: &TextureRead, slots: &[u64], content: impl Fn(Slot)
         }
         TextureReadKind::Load { level } => {
             let layer = if texture.shape == Shape::Array { word(read.coordinate[2]) } else { 0 };
-            channels(layer, word(level), [0, 1].map(|axis| signed(read.coordinate[axis]) + signed(read.offset[axis])))
+            channels(
+                layer,
+                word(level),
+                [0, 1].map(|axis| signed(read.coordinate[axis]) + signed(read.offset[axis])),
+            )
         }
-        TextureReadKind::Sample { sampler: slot, level } => addressed(sampler(slot)?, (real(level).round() as u32).min(texture.levels.saturating_sub(1)), [0.0; 2]),
+        TextureReadKind::Sample { sampler: slot, level } => addressed(
+            sampler(slot)?,
+            (real(level).round() as u32).min(texture.levels.saturating_sub(1)),
+            [0.0; 2],
+        ),
         TextureReadKind::Gather { sampler: slot, channel, reference } => {
             let sampler = sampler(slot)?;
             [[-0.5, 0.5], [0.5, 0.5], [0.5, -0.5], [-0.5, -0.5]].map(|shift| {
                 let value = addressed(sampler, 0, shift)[channel % 4];
-                let passes = sampler.comparison.zip(reference).map(|(comparison, slot)| comparison.passes(real(slot) as f32, f32::from_bits(value)));
+                let passes = sampler
+                    .comparison
+                    .zip(reference)
+                    .map(|(comparison, slot)| comparison.passes(real(slot) as f32, f32::from_bits(value)));
                 passes.map_or(value, |passes| f32::from(u8::from(passes)).to_bits())
             })
         }

@@ -117,7 +117,10 @@ impl Settings {
             "all" => Ok(Feature::ALL.into()),
             "none" => Ok(Vec::new()),
             _ => Ok(vec![name.parse().map_err(|_| {
-                anyhow!("`{name}` is not a feature set: use {}, all or none", Feature::ALL.map(|feature| feature.to_string()).join(", "))
+                anyhow!(
+                    "`{name}` is not a feature set: use {}, all or none",
+                    Feature::ALL.map(|feature| feature.to_string()).join(", ")
+                )
             })?]),
         };
         let names = given.or_else(|| self.features.clone()).unwrap_or_else(|| vec!["all".into()]);

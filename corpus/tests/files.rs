@@ -17,14 +17,15 @@ fn read(bytes: impl AsRef<[u8]>) -> Result<Case, String> {
 
 #[test]
 fn generated_cases_come_back_whole() {
-    for seed in 0..40 {
+    for seed in 0..120 {
         let mut bytes = vec![0; ENOUGH_BYTES];
         ChaCha8Rng::seed_from_u64(seed).fill_bytes(&mut bytes);
         let case = generators::generate(
             &mut arbitrary::Unstructured::new(&bytes),
-            &Settings::new(Feature::ALL, ShaderModel::Six),
+            &Settings { wave_sizes: vec![4, 16], ..Settings::new(Feature::ALL, ShaderModel::Six) },
         )
-        .unwrap();
+        .unwrap()
+        .case;
         assert_eq!(read(to_test(&case).unwrap()).unwrap(), case);
         let bare = read(to_hlsl(&case)).unwrap();
         assert_eq!(

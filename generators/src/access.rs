@@ -17,7 +17,9 @@ pub(crate) enum Access {
 /// The fields of a struct that hold a `wanted`.
 fn fields_holding(whole: &Type, wanted: &Type, access: Access) -> Vec<(String, Type)> {
     let fields = whole.definition().map(|definition| definition.fields()).unwrap_or_default();
-    let fitting = fields.into_iter().filter(|field| (access != Access::Pass || field.bits.is_none()) && holds(&field.ty, wanted, access));
+    let fitting = fields
+        .into_iter()
+        .filter(|field| (access != Access::Pass || field.bits.is_none()) && holds(&field.ty, wanted, access));
     fitting.map(|field| (field.name.clone(), field.ty.clone())).collect()
 }
 
@@ -39,9 +41,16 @@ impl Generator<'_, '_> {
     }
 
     /// A variable that holds a `wanted`. Recent ones are likelier, which chains computations.
-    pub fn variable_holding(&mut self, wanted: &Type, access: Access, eligible: impl Fn(&Variable) -> bool) -> Option<Variable> {
+    pub fn variable_holding(
+        &mut self,
+        wanted: &Type,
+        access: Access,
+        eligible: impl Fn(&Variable) -> bool,
+    ) -> Option<Variable> {
         let weight = |(position, variable): (usize, &Variable)| {
-            let usable = eligible(variable) && (access == Access::Read || self.can_write(variable)) && holds(&variable.ty, wanted, access);
+            let usable = eligible(variable)
+                && (access == Access::Read || self.can_write(variable))
+                && holds(&variable.ty, wanted, access);
             if usable { position as u32 + 6 } else { 0 }
         };
         let weights: Vec<u32> = self.variables.iter().enumerate().map(weight).collect();
@@ -59,9 +68,16 @@ impl Generator<'_, '_> {
     }
 
     /// Some part of an eligible variable, and its type. `descent` is the chance of each step into an aggregate.
-    pub fn part(&mut self, access: Access, descent: u32, eligible: impl Fn(&Variable) -> bool) -> Option<(Expr, Type)> {
+    pub fn part(
+        &mut self,
+        access: Access,
+        descent: u32,
+        eligible: impl Fn(&Variable) -> bool,
+    ) -> Option<(Expr, Type)> {
         let usable = |variable: &&Variable| {
-            eligible(variable) && !matches!(variable.home, Home::Handle(_)) && (access == Access::Read || self.can_write(variable))
+            eligible(variable)
+                && !matches!(variable.home, Home::Handle(_))
+                && (access == Access::Read || self.can_write(variable))
         };
         let variables: Vec<Variable> = self.variables.iter().filter(usable).cloned().collect();
         let variable = self.entropy.choose(&variables)?;
@@ -102,16 +118,24 @@ impl Generator<'_, '_> {
     pub fn path(&mut self, variable: &Variable, wanted: &Type, access: Access, depth: u32) -> Expr {
         // Shader model 5 has indexable storage only for arrays of scalars and vectors.
         let restricted = access != Access::Read && self.dialect.is_model_5();
-        let plain_array = matches!(&variable.ty, Type::Array(element, _) if element.numeric().is_some()) && variable.home != Home::Object;
+        let plain_array = matches!(&variable.ty, Type::Array(element, _) if element.numeric().is_some())
+            && variable.home != Home::Object;
         let (mut path, mut ty) = (self.root(variable, depth), variable.ty.clone());
         loop {
             (path, ty) = match (&ty, wanted) {
                 (&Type::Numeric(_, have @ 2..), Type::Numeric(_, 1)) if self.entropy.percent(25) => {
-                    let length = if self.entropy.percent(25) { self.entropy.range(2..=have.into()) as u8 } else { 0 };
-                    let (vector, length) = if length == 0 { (path, have) } else { (path.member(self.swizzle(have, length, access)), length) };
+                    let length =
+                        if self.entropy.percent(25) { self.entropy.range(2..=have.into()) as u8 } else { 0 };
+                    let (vector, length) = if length == 0 {
+                        (path, have)
+                    } else {
+                        (path.member(self.swizzle(have, length, access)), length)
+                    };
                     return self.element(vector, length.into(), !restricted, depth);
                 }
-                (&Type::Numeric(_, have), &Type::Numeric(_, want)) if have != want || (have > 1 && self.entropy.percent(25)) => {
+                (&Type::Numeric(_, have), &Type::Numeric(_, want))
+                    if have != want || (have > 1 && self.entropy.percent(25)) =>
+                {
                     return path.member(self.swizzle(have, want, access));
                 }
                 _ if ty == *wanted => return path,
@@ -122,7 +146,9 @@ impl Generator<'_, '_> {
                     }
                     (self.element(path, matrix.rows.into(), !restricted, depth), row)
                 }
-                (Type::Array(element, length), _) => (self.element(path, *length, !restricted || plain_array, depth), (**element).clone()),
+                (Type::Array(element, length), _) => {
+                    (self.element(path, *length, !restricted || plain_array, depth), (**element).clone())
+                }
                 _ => match self.entropy.choose(&fields_holding(&ty, wanted, access)) {
                     Some((name, field)) => (path.member(name), field),
                     None => return path,
@@ -156,7 +182,8 @@ impl Generator<'_, '_> {
 
     pub fn matrix_swizzle(&mut self, matrix: Matrix, want: u8, access: Access) -> String {
         let (prefix, first) = self.entropy.pick([("_m", 0), ("_", 1)]);
-        let name = |cell: u8| format!("{prefix}{}{}", cell / matrix.columns + first, cell % matrix.columns + first);
+        let name =
+            |cell: u8| format!("{prefix}{}{}", cell / matrix.columns + first, cell % matrix.columns + first);
         self.picks((0..matrix.rows * matrix.columns).map(name).collect(), want, access)
     }
 }
@@ -164,9 +191,18 @@ impl Generator<'_, '_> {
 /// A path to each scalar, vector, row and enum in `whole`.
 pub(crate) fn leaves(whole: Expr, ty: &Type) -> Vec<(Expr, Type)> {
     match ty {
-        Type::Matrix(Matrix { scalar, rows, columns: 1, .. }) => (0..*rows).map(|row| (whole.clone().member(format!("_m{row}0")), scalar.times(1))).collect(),
- Type::Array(..) | Type::Matrix(_) => (0..).zip(ty.parts()).flat_map(|(at, part)| leaves(whole.clone().index(Expr::int(at)), &part)).collect(),
-        Type::Struct(definition) => definition.fields().iter().flat_map(|field| leaves(whole.clone().member(&field.name), &field.ty)).collect(),
+        Type::Matrix(Matrix { scalar, rows, columns: 1, .. }) => {
+            (0..*rows).map(|row| (whole.clone().member(format!("_m{row}0")), scalar.times(1))).collect()
+        }
+        Type::Array(..) | Type::Matrix(_) => (0..)
+            .zip(ty.parts())
+            .flat_map(|(at, part)| leaves(whole.clone().index(Expr::int(at)), &part))
+            .collect(),
+        Type::Struct(definition) => definition
+            .fields()
+            .iter()
+            .flat_map(|field| leaves(whole.clone().member(&field.name), &field.ty))
+            .collect(),
         Type::Resource(_) => Vec::new(),
         _ => vec![(whole, ty.clone())],
     }

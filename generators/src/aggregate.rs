@@ -15,7 +15,12 @@ impl Generator<'_, '_> {
             Some(want) if self.entropy.percent(6) => self.bare_literal(want.kind),
             Some(want) if self.entropy.percent(12) => self.convertible(want),
             // FXC wants a cast.
- None if self.dialect.has_model_6(0) && self.entropy.percent(25) && let Some(derived) = self.derived_value(ty, depth) => derived,
+            None if self.dialect.has_model_6(0)
+                && self.entropy.percent(25)
+                && let Some(derived) = self.derived_value(ty, depth) =>
+            {
+                derived
+            }
             _ => self.exact_value(ty, depth),
         }
     }
@@ -44,9 +49,16 @@ impl Generator<'_, '_> {
     }
 
     fn value_from_nothing(&mut self, ty: &Type) -> Expr {
-        let named = self.types.enums.iter().find(|(other, _)| other == ty).and_then(|(_, values)| self.entropy.choose(values));
+        let named = self
+            .types
+            .enums
+            .iter()
+            .find(|(other, _)| other == ty)
+            .and_then(|(_, values)| self.entropy.choose(values));
         match (ty, named) {
-            (Type::Enum(definition), Some(name)) if !definition.fixed || self.entropy.percent(60) => Expr::name(name),
+            (Type::Enum(definition), Some(name)) if !definition.fixed || self.entropy.percent(60) => {
+                Expr::name(name)
+            }
             (Type::Enum(_), _) => self.small_uint().cast(ty),
             _ if is_regular(ty) => self.small_uint().cast(ty),
             _ => Expr::int(0).cast(ty),
@@ -60,7 +72,11 @@ impl Generator<'_, '_> {
 
     pub fn initializer(&mut self, ty: &Type, depth: u32) -> Expr {
         let chance = if ty.component().is_some() { 8 } else { 45 };
-        if ty.parts().is_empty() || ty.has_bit_fields() || !self.entropy.percent(chance) { self.value(ty, depth) } else { self.list(ty, depth.min(1)) }
+        if ty.parts().is_empty() || ty.has_bit_fields() || !self.entropy.percent(chance) {
+            self.value(ty, depth)
+        } else {
+            self.list(ty, depth.min(1))
+        }
     }
 
     fn list(&mut self, ty: &Type, depth: u32) -> Expr {
@@ -68,7 +84,9 @@ impl Generator<'_, '_> {
         for part in ty.parts() {
             match self.list_element(&part, depth) {
                 // Inner braces are optional.
-                Expr { kind: ExprKind::List(inner), .. } if self.entropy.percent(20) => elements.extend(inner),
+                Expr { kind: ExprKind::List(inner), .. } if self.entropy.percent(20) => {
+                    elements.extend(inner)
+                }
                 element => elements.push(element),
             }
         }

@@ -31,7 +31,9 @@ impl Tally {
 fn words(whole: Expr, ty: &Type) -> Vec<(Expr, Scalar)> {
     match ty {
         &Type::Numeric(kind @ (Int | Uint), 1) => vec![(whole, kind)],
-        Type::Array(element, length) => (0..*length).flat_map(|at| words(whole.clone().index(Expr::uint(at)), element)).collect(),
+        Type::Array(element, length) => {
+            (0..*length).flat_map(|at| words(whole.clone().index(Expr::uint(at)), element)).collect()
+        }
         Type::Struct(definition) => {
             let fields = definition.fields().into_iter().filter(|field| field.bits.is_none());
             fields.flat_map(|field| words(whole.clone().member(&field.name), &field.ty)).collect()
@@ -51,9 +53,16 @@ impl Generator<'_, '_> {
         }
         let tally = Tally { name: self.fresh_name("tally"), kind, is_shared: true };
         self.items.push(Item::Shared(Declarator::new(tally.ty(), &tally.name)));
-        let first = |at| Expr::name(&tally.name).index(Expr::int(at as i32)).assign(None, self.bare_literal(kind)).into();
-        let (condition, accept) = (Expr::name(THREAD).binary(BinaryOp::Equal, Expr::uint(0)), (0..COMMUTING.len()).map(first).collect());
-        self.memory.prologue.extend([StmtKind::If { condition, accept, reject: Vec::new() }.into(), barrier()]);
+        let first = |at| {
+            Expr::name(&tally.name).index(Expr::int(at as i32)).assign(None, self.bare_literal(kind)).into()
+        };
+        let (condition, accept) = (
+            Expr::name(THREAD).binary(BinaryOp::Equal, Expr::uint(0)),
+            (0..COMMUTING.len()).map(first).collect(),
+        );
+        self.memory
+            .prologue
+            .extend([StmtKind::If { condition, accept, reject: Vec::new() }.into(), barrier()]);
         self.memory.has_barriers = true;
         self.memory.tallies.push(tally);
     }
@@ -61,13 +70,17 @@ impl Generator<'_, '_> {
     /// Copies each `groupshared` tally to a local, once all threads are done with it.
     pub fn tally_results(&mut self) -> Block {
         let shared = self.memory.tallies.clone().into_iter().filter(|tally| tally.is_shared);
-        shared.flat_map(|tally| [barrier(), self.declaration_of(&tally.ty(), Expr::name(&tally.name))]).collect()
+        shared
+            .flat_map(|tally| [barrier(), self.declaration_of(&tally.ty(), Expr::name(&tally.name))])
+            .collect()
     }
 
     pub fn atomic(&mut self) -> Option<Block> {
         let allowed = self.context.in_main || (self.memory.in_functions && !self.context.pure);
         let tally = self.entropy.choose(&self.memory.tallies).filter(|_| allowed)?;
-        if self.entropy.percent(35) && let Some(block) = self.atomic_on_own_word() {
+        if self.entropy.percent(35)
+            && let Some(block) = self.atomic_on_own_word()
+        {
             return Some(block);
         }
         let at = self.entropy.range(0..=COMMUTING.len() as u32 - 1);
@@ -84,15 +97,26 @@ impl Generator<'_, '_> {
     /// No other thread takes part, so the old value and exchanges are defined too.
     fn atomic_on_own_word(&mut self) -> Option<Block> {
         let own = self.variables.iter().filter(|variable| matches!(variable.home, Home::Slot | Home::Shared));
-        let places: Vec<_> = own.flat_map(|variable| words(Expr::name(&variable.name).index(self.own_thread()), &variable.ty)).collect();
+        let places: Vec<_> = own
+            .flat_map(|variable| words(Expr::name(&variable.name).index(self.own_thread()), &variable.ty))
+            .collect();
         let (place, kind) = self.entropy.choose(&places)?;
-        let name = self.entropy.choose(&[&COMMUTING[..], &["Exchange", "CompareExchange", "CompareStore"]].concat())?;
+        let name = self
+            .entropy
+            .choose(&[&COMMUTING[..], &["Exchange", "CompareExchange", "CompareStore"]].concat())?;
         let mut arguments = vec![place];
         arguments.extend((0..1 + u32::from(name.starts_with("Compare"))).map(|_| self.scalar(kind, 1)));
         let mut block = Vec::new();
         if name != "CompareStore" {
             let old = self.fresh_name("v");
-            block.push(Variable { constant: false, declarator: Declarator::new(kind.times(1), &old), initializer: None }.into());
+            block.push(
+                Variable {
+                    constant: false,
+                    declarator: Declarator::new(kind.times(1), &old),
+                    initializer: None,
+                }
+                .into(),
+            );
             self.declare(&old, &kind.times(1), true);
             arguments.push(Expr::name(old));
         }

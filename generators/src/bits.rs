@@ -28,11 +28,14 @@ fn bits(mask: u32, set: u32) -> Limit {
 
 impl Generator<'_, '_> {
     pub fn bit_operation(&mut self, want: Want) -> Option<Expr> {
-        self.dialect.has(Feature::Intrinsics).then(|| self.first_that_applies(OPERATIONS, |generator, emit| emit(generator, want)))?
+        self.dialect
+            .has(Feature::Intrinsics)
+            .then(|| self.first_that_applies(OPERATIONS, |generator, emit| emit(generator, want)))?
     }
 
     fn confined_call<const N: usize>(&mut self, name: &str, operands: [(Want, Limit); N]) -> Expr {
-        let (arguments, limits): (Vec<_>, Vec<_>) = operands.into_iter().map(|(want, limit)| (self.numeric(want), limit)).unzip();
+        let (arguments, limits): (Vec<_>, Vec<_>) =
+            operands.into_iter().map(|(want, limit)| (self.numeric(want), limit)).unzip();
         self.risky(Expr::call(name, arguments), Guard::Confine(limits))
     }
 
@@ -55,7 +58,10 @@ impl Generator<'_, '_> {
                 let operand = self.numeric(want.of(want.kind.unsigned()));
                 self.bits_of(operand, want.kind.unsigned(), want.kind)
             }
-            Double => self.confined_call("asdouble", [(want.of(Uint), bits(0xf000_0000, 0)), (want.of(Uint), bits(0x801f_0000, 0x4000_0000))]),
+            Double => self.confined_call(
+                "asdouble",
+                [(want.of(Uint), bits(0xf000_0000, 0)), (want.of(Uint), bits(0x801f_0000, 0x4000_0000))],
+            ),
             _ => return None,
         })
     }
@@ -65,11 +71,16 @@ impl Generator<'_, '_> {
             return None;
         } else if want.ty() == Type::UINT && self.entropy.percent(70) {
             let kind = self.kind_where(|kind| matches!(kind, Int | Uint | Int16 | Uint16))?;
-            let name = if kind.is_signed() { self.entropy.pick(["pack_s8", "pack_clamp_u8", "pack_clamp_s8"]) } else { "pack_u8" };
+            let name = if kind.is_signed() {
+                self.entropy.pick(["pack_s8", "pack_clamp_u8", "pack_clamp_s8"])
+            } else {
+                "pack_u8"
+            };
             return Some(Expr::call(name, [self.numeric(want.of(kind).wide(4))]).cast(Type::UINT));
         }
         let sign = if want.kind.is_signed() { 's' } else { 'u' };
-        let unpacked = Expr::call(format!("unpack_{sign}8{sign}{}", want.kind.bits()), [self.scalar(Uint, want.depth)]);
+        let unpacked =
+            Expr::call(format!("unpack_{sign}8{sign}{}", want.kind.bits()), [self.scalar(Uint, want.depth)]);
         Some(self.narrowed(unpacked, 4, want.width))
     }
 
@@ -83,13 +94,19 @@ impl Generator<'_, '_> {
                 let name = if want.kind == Int { "dot4add_i8packed" } else { "dot4add_u8packed" };
                 self.confined_call(name, [word(), word(), (want.of(sum), Limit::Mask(Expr::int(0xffff)))])
             }
-            Float if self.dialect.kinds.contains(&Half) => self.confined_call("dot2add", [pair(), pair(), (want, Limit::Small(Type::FLOAT))]),
+            Float if self.dialect.kinds.contains(&Half) => {
+                self.confined_call("dot2add", [pair(), pair(), (want, Limit::Small(Type::FLOAT))])
+            }
             _ => return None,
         })
     }
 
     fn sum_of_differences(&mut self, want: Want) -> Option<Expr> {
-        let operands = [(want.wide(1), Limit::Keep), (want.wide(2), Limit::Keep), (want.wide(4), Limit::Mask(Expr::uint(0x7fff)))];
+        let operands = [
+            (want.wide(1), Limit::Keep),
+            (want.wide(2), Limit::Keep),
+            (want.wide(4), Limit::Mask(Expr::uint(0x7fff))),
+        ];
         let sums = (want.kind == Uint && want.width > 1).then(|| self.confined_call("msad4", operands))?;
         Some(self.narrowed(sums, 4, want.width))
     }
@@ -98,13 +115,16 @@ impl Generator<'_, '_> {
     fn idiom(&mut self, want: Want) -> Option<Expr> {
         let value = (want.kind == want.kind.unsigned()).then(|| self.read(&want.ty(), 0))??;
         let (size, number) = (want.kind.bits(), |value: u64| Expr::integer(want.kind, value.into()));
-        let moved = |left: i64| value.clone().binary(if left < 0 { ShiftRight } else { ShiftLeft }, number(left.unsigned_abs()));
+        let moved = |left: i64| {
+            value.clone().binary(if left < 0 { ShiftRight } else { ShiftLeft }, number(left.unsigned_abs()))
+        };
         let count = i64::from(self.entropy.range(1..=size - 1));
         match self.entropy.range(0..=2) {
             0 => Some(moved(count).binary(Or, moved(count - i64::from(size)))),
             1 => Some(moved(-count).binary(And, number((1 << self.entropy.range(1..=size - 1)) - 1))),
             _ => {
-                let byte = |to: u32| moved(2 * i64::from(to) + 8 - i64::from(size)).binary(And, number(0xff << to));
+                let byte =
+                    |to: u32| moved(2 * i64::from(to) + 8 - i64::from(size)).binary(And, number(0xff << to));
                 (0..size).step_by(8).map(byte).reduce(|low, high| high.binary(Or, low))
             }
         }
@@ -112,11 +132,17 @@ impl Generator<'_, '_> {
 
     /// `asuint(value, low, high)`
     pub fn split_double(&mut self) -> Option<Block> {
-        let want = self.dialect.kinds.contains(&Double).then(|| Want::new(Double, self.entropy.pick([1, 2, 2, 3]), 1))?;
+        let want = self
+            .dialect
+            .kinds
+            .contains(&Double)
+            .then(|| Want::new(Double, self.entropy.pick([1, 2, 2, 3]), 1))?;
         let (words, mut block, mut taken) = (want.of(Uint).ty(), Vec::new(), Vec::new());
         let mut arguments = vec![self.numeric(want)];
         for _ in 0..2 {
-            let variable = self.variable_holding(&words, Access::Pass, |variable| variable.home == Home::Local && !taken.contains(&variable.name));
+            let variable = self.variable_holding(&words, Access::Pass, |variable| {
+                variable.home == Home::Local && !taken.contains(&variable.name)
+            });
             let variable = variable.unwrap_or_else(|| {
                 let ty = Uint.times(self.entropy.range(want.width.into()..=4) as u8);
                 self.declaration(&ty, false, &mut block)

@@ -24,7 +24,9 @@ fn sized(verb: &str, width: u8) -> String {
 
 impl Generator<'_, '_> {
     pub fn buffer_load(&mut self, ty: &Type, depth: u32) -> Option<Expr> {
-        let Some((kind @ (Scalar::Uint | Scalar::Int | Scalar::Float), width)) = ty.numeric() else { return self.packed_load(ty, depth) };
+        let Some((kind @ (Scalar::Uint | Scalar::Int | Scalar::Float), width)) = ty.numeric() else {
+            return self.packed_load(ty, depth);
+        };
         // Any word is an integer, but only some are floats that can be compared.
         let buffer = self.resource(if kind == Scalar::Float { Name::Reals } else { Name::Words });
         let address = self.load_address(depth);
@@ -37,7 +39,8 @@ impl Generator<'_, '_> {
 
     fn load_address(&mut self, depth: u32) -> Expr {
         let word = match self.entropy.range(0..=3) {
-            1 | 2 if self.context.in_main => Expr::name(THREAD).binary(BinaryOp::Add, Expr::uint(self.entropy.range(0..=LOAD_STARTS - self.threads))),
+            1 | 2 if self.context.in_main => Expr::name(THREAD)
+                .binary(BinaryOp::Add, Expr::uint(self.entropy.range(0..=LOAD_STARTS - self.threads))),
             3 if depth > 0 => self.varying_uint(depth - 1).binary(BinaryOp::And, Expr::uint(15)),
             _ => return Expr::uint(self.entropy.range(0..=LOAD_STARTS) * 4),
         };
@@ -54,11 +57,15 @@ impl Generator<'_, '_> {
         let (ty, packing) = (ty.ordered(None), Packing::structured(&self.dialect.flags));
         let copies = self.is_templatable(&ty).then(|| ty.clone().array(PACKED_COPIES))?;
         let plan = &mut self.resources.packed;
-        let first = plan.start_of(&copies).or_else(|| (plan.bytes < MAX_PACKED_BYTES).then(|| plan.append(copies, packing)))?;
+        let first = plan
+            .start_of(&copies)
+            .or_else(|| (plan.bytes < MAX_PACKED_BYTES).then(|| plan.append(copies, packing)))?;
         let size = packing.pack(&ty).size;
         let address = if depth > 0 && self.entropy.percent(60) {
-            let by_name = ty.definition().is_some() && ty.path().arguments.is_empty() && self.entropy.percent(30);
-            let size = if by_name { Expr::call("sizeof", [Expr::name(ty.path().name)]) } else { Expr::uint(size) };
+            let by_name =
+                ty.definition().is_some() && ty.path().arguments.is_empty() && self.entropy.percent(30);
+            let size =
+                if by_name { Expr::call("sizeof", [Expr::name(ty.path().name)]) } else { Expr::uint(size) };
             let copy = self.varying_uint(depth - 1).binary(BinaryOp::Remainder, Expr::uint(PACKED_COPIES));
             copy.binary(BinaryOp::Multiply, size).binary(BinaryOp::Add, Expr::uint(first))
         } else {
@@ -74,9 +81,14 @@ impl Generator<'_, '_> {
     /// The address of unused bytes in the thread's share of an output. `None` once that is full.
     fn reserve(&mut self, output: Name, bytes: u32, alignment: u32) -> Option<Expr> {
         let filled = self.resources.filled.entry(output).or_default();
-        let first = Some(filled.next_multiple_of(alignment)).filter(|first| first + bytes <= output.share())?;
+        let first =
+            Some(filled.next_multiple_of(alignment)).filter(|first| first + bytes <= output.share())?;
         *filled = first + bytes;
-        Some(Expr::name(THREAD).binary(BinaryOp::Multiply, Expr::uint(output.share())).binary(BinaryOp::Add, Expr::uint(first)))
+        Some(
+            Expr::name(THREAD)
+                .binary(BinaryOp::Multiply, Expr::uint(output.share()))
+                .binary(BinaryOp::Add, Expr::uint(first)),
+        )
     }
 
     pub fn store_words(&mut self, output: Name, words: Expr, width: u8) -> Option<Stmt> {
@@ -86,11 +98,18 @@ impl Generator<'_, '_> {
 
     /// `Store<T>` of a variable's part, often straight from other memory.
     pub fn templated_store(&mut self) -> Option<Block> {
-        let from_memory = (self.context.in_main && self.dialect.has(Feature::Memory)).then(|| self.entropy.percent(40))?;
+        let from_memory =
+            (self.context.in_main && self.dialect.has(Feature::Memory)).then(|| self.entropy.percent(40))?;
         let (value, ty) = self.part(Access::Read, 35, |variable| variable.is_in_memory() == from_memory)?;
         let ty = Some(ty.ordered(None)).filter(|ty| self.is_templatable(ty) && !ty.has_bit_fields())?;
         let alignment = ty.scalars().into_iter().map(Scalar::bits).max()? / 8;
-        let address = self.reserve(Name::Records, Packing::structured(&self.dialect.flags).pack(&ty).size, alignment)?;
-        Some(vec![self.resources.global(Name::Records).method(Path::applied("Store", [ty.path()]), [address, value]).into()])
+        let address =
+            self.reserve(Name::Records, Packing::structured(&self.dialect.flags).pack(&ty).size, alignment)?;
+        Some(vec![
+            self.resources
+                .global(Name::Records)
+                .method(Path::applied("Store", [ty.path()]), [address, value])
+                .into(),
+        ])
     }
 }

@@ -112,7 +112,12 @@ impl Generator<'_, '_> {
 
     /// Those that this call gives an argument.
     fn given_slots(&mut self, callee: &Callee) -> Vec<Slot> {
-        callee.parameters.iter().filter(|slot| !slot.has_default || self.entropy.percent(40)).cloned().collect()
+        callee
+            .parameters
+            .iter()
+            .filter(|slot| !slot.has_default || self.entropy.percent(40))
+            .cloned()
+            .collect()
     }
 
     fn in_argument(&mut self, callee: &Callee, slot: &Slot, depth: u32) -> Expr {
@@ -125,7 +130,9 @@ impl Generator<'_, '_> {
     }
 
     fn local_of(&mut self, ty: &Type) -> Option<Variable> {
-        self.variable_holding(ty, Access::Write, |variable| variable.home == Home::Local && variable.ty == *ty)
+        self.variable_holding(ty, Access::Write, |variable| {
+            variable.home == Home::Local && variable.ty == *ty
+        })
     }
 
     pub fn pure_call(&mut self, result: &Type, depth: u32) -> Option<Expr> {
@@ -135,10 +142,18 @@ impl Generator<'_, '_> {
             Form::Free(_) => None,
             _ if self.is_own_method(&callee) => None,
             Form::Functor(ty) => Some(Expr::name(self.local_of(ty)?.name)),
-            Form::Method(ty, _) if self.entropy.percent(50) && let Some(derived) = self.derived_value(ty, depth) => Some(derived),
-            Form::Method(ty, _) | Form::Operator(ty, _) | Form::Index(ty) => Some(self.exact_value(ty, depth)),
+            Form::Method(ty, _)
+                if self.entropy.percent(50)
+                    && let Some(derived) = self.derived_value(ty, depth) =>
+            {
+                Some(derived)
+            }
+            Form::Method(ty, _) | Form::Operator(ty, _) | Form::Index(ty) => {
+                Some(self.exact_value(ty, depth))
+            }
         };
-        let arguments = self.given_slots(&callee).iter().map(|slot| self.in_argument(&callee, slot, depth)).collect();
+        let arguments =
+            self.given_slots(&callee).iter().map(|slot| self.in_argument(&callee, slot, depth)).collect();
         callee.form.invoke(object, arguments)
     }
 
@@ -162,10 +177,16 @@ impl Generator<'_, '_> {
                 taken.push(variable.name.clone());
                 Some(Expr::name(variable.name))
             }
-            Form::Method(ty, _) | Form::Operator(ty, _) | Form::Index(ty) => Some(self.place_to_pass(ty, false, &mut taken, &mut block)),
+            Form::Method(ty, _) | Form::Operator(ty, _) | Form::Index(ty) => {
+                Some(self.place_to_pass(ty, false, &mut taken, &mut block))
+            }
         };
         let (slots, mut arguments) = (self.given_slots(&callee), Vec::<Expr>::new());
-        let is_twin = |at: usize| slots.get(at..at + 2).is_some_and(|pair| pair.iter().all(|slot| slot.direction == Direction::InOut && slot.ty == pair[0].ty));
+        let is_twin = |at: usize| {
+            slots.get(at..at + 2).is_some_and(|pair| {
+                pair.iter().all(|slot| slot.direction == Direction::InOut && slot.ty == pair[0].ty)
+            })
+        };
         while let Some(slot) = slots.get(arguments.len()) {
             if slot.direction == Direction::In {
                 arguments.push(self.in_argument(&callee, slot, 1));
@@ -175,13 +196,18 @@ impl Generator<'_, '_> {
                 self.variables.retain(|variable| variable.name != twice);
                 arguments.extend([Expr::name(&twice), Expr::name(&twice)]);
             } else {
-                let ty = if callee.needs_exact_arguments { slot.ty.clone() } else { self.passable_type(slot) };
+                let ty =
+                    if callee.needs_exact_arguments { slot.ty.clone() } else { self.passable_type(slot) };
                 let beyond_locals = self.dialect.has(Feature::Functions);
                 arguments.push(self.place_to_pass(&ty, beyond_locals, &mut taken, &mut block));
             }
         }
         if let Some(call) = callee.form.invoke(object, arguments) {
-            block.push(if callee.result == Type::Void { call.into() } else { self.declaration_of(&callee.result, call) });
+            block.push(if callee.result == Type::Void {
+                call.into()
+            } else {
+                self.declaration_of(&callee.result, call)
+            });
         }
         block
     }
@@ -191,14 +217,27 @@ impl Generator<'_, '_> {
         let wraps = |kind: Scalar| kind.is_integer() && !kind.is_minimum();
         match slot.ty {
             _ if !self.sometimes(Feature::Functions, 30) => None,
-            Type::Numeric(kind, 2..) if self.dialect.has_model_6(0) && self.entropy.percent(40) => Some(kind.times(1)),
-            _ => slot.ty.component().filter(|&kind| wraps(kind)).and_then(|_| self.kind_where(wraps)).map(|kind| slot.ty.of(kind)),
+            Type::Numeric(kind, 2..) if self.dialect.has_model_6(0) && self.entropy.percent(40) => {
+                Some(kind.times(1))
+            }
+            _ => slot
+                .ty
+                .component()
+                .filter(|&kind| wraps(kind))
+                .and_then(|_| self.kind_where(wraps))
+                .map(|kind| slot.ty.of(kind)),
         }
         .unwrap_or_else(|| slot.ty.clone())
     }
 
     /// A place that overlaps none of those `taken`.
-    fn place_to_pass(&mut self, ty: &Type, beyond_locals: bool, taken: &mut Vec<String>, block: &mut Block) -> Expr {
+    fn place_to_pass(
+        &mut self,
+        ty: &Type,
+        beyond_locals: bool,
+        taken: &mut Vec<String>,
+        block: &mut Block,
+    ) -> Expr {
         // Compilers may pass memory by reference, which shows if the callee uses it too.
         let memory = beyond_locals && !self.memory.in_functions;
         let eligible = |variable: &Variable| {
@@ -209,7 +248,9 @@ impl Generator<'_, '_> {
             };
             allowed && !taken.iter().any(|root| root == root_name(variable))
         };
-        let variable = self.variable_holding(ty, Access::Pass, eligible).unwrap_or_else(|| self.declaration(ty, false, block));
+        let variable = self
+            .variable_holding(ty, Access::Pass, eligible)
+            .unwrap_or_else(|| self.declaration(ty, false, block));
         taken.push(root_name(&variable).into());
         self.path(&variable, ty, Access::Pass, 1)
     }

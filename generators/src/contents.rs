@@ -43,7 +43,9 @@ impl Plan {
             for (cell, bits) in packing.pack(ty).cells.into_iter().zip(draw_bits(entropy, ty)) {
                 let start = first * 8 + cell.offset;
                 let placed = (bits & u64::MAX >> (64 - cell.width)) << (start % 32);
-                for (word, part) in words[start as usize / 32..].iter_mut().zip([placed as u32, (placed >> 32) as u32]) {
+                for (word, part) in
+                    words[start as usize / 32..].iter_mut().zip([placed as u32, (placed >> 32) as u32])
+                {
                     *word |= part;
                 }
             }
@@ -63,7 +65,9 @@ impl Recipe {
     pub fn draw(&self, entropy: &mut Entropy<'_, '_>) -> Content {
         match self {
             Self::Fixed(content) => content.clone(),
-            Self::Buffer { class, plan, stride } => class(Buffer { words: plan.fill(entropy), stride: *stride }),
+            Self::Buffer { class, plan, stride } => {
+                class(Buffer { words: plan.fill(entropy), stride: *stride })
+            }
         }
     }
 }
@@ -72,7 +76,9 @@ impl Recipe {
 fn draw_bits(entropy: &mut Entropy<'_, '_>, ty: &Type) -> Vec<u64> {
     if *ty == Type::ray_desc() {
         let [x, y] = [0.25, 0.125].map(|within| entropy.signed(-1..=4) as f32 + within);
-        return [x, y, -0.5, 0.25, 0.0, 0.0, entropy.pick([1.0, 0.5, -1.0]), entropy.pick([8.25, 2.25])].map(|value| value.to_bits().into()).into();
+        return [x, y, -0.5, 0.25, 0.0, 0.0, entropy.pick([1.0, 0.5, -1.0]), entropy.pick([8.25, 2.25])]
+            .map(|value| value.to_bits().into())
+            .into();
     } else if matches!(ty, Type::Array(..) | Type::Struct(_)) {
         return ty.parts().iter().flat_map(|part| draw_bits(entropy, part)).collect();
     }

@@ -1,8 +1,8 @@
 //! Changes of kind and of shape.
 
 use hlsl::Scalar::{self, Bool, Float, Int, Uint};
-use hlsl::syntax::{BinaryOp, Expr};
 use hlsl::Type;
+use hlsl::syntax::{BinaryOp, Expr};
 
 use crate::Feature;
 use crate::expression::Want;
@@ -17,12 +17,15 @@ pub(crate) fn conversion_limit(value: Want, to: Scalar) -> Option<Limit> {
     Some(match (from.is_float(), to.is_float()) {
         _ if from == to || from == Bool || to == Bool => return None,
         (true, true) => Limit::Small(value.ty()),
-        (true, false) => Limit::Between(Expr::integer(from, if to.is_signed() { -999 } else { 0 }), Expr::integer(from, 999)),
+        (true, false) => Limit::Between(
+            Expr::integer(from, if to.is_signed() { -999 } else { 0 }),
+            Expr::integer(from, 999),
+        ),
         (false, true) if from.is_signed() => Limit::around_zero(from, 999),
         (false, false) if !to.is_minimum() => return None,
         (false, _) if from.is_signed() => Limit::Between(Expr::integer(from, 0), Expr::integer(from, 255)),
- (false, _) if value.rows.is_some() => Limit::UpTo(Expr::integer(from, 255)),
- (false, _) => Limit::Mask(Expr::integer(from, 255)),
+        (false, _) if value.rows.is_some() => Limit::UpTo(Expr::integer(from, 255)),
+        (false, _) => Limit::Mask(Expr::integer(from, 255)),
     })
 }
 
@@ -38,8 +41,12 @@ impl Generator<'_, '_> {
         if from == want.kind {
             return operand;
         }
-        let conversion = if self.entropy.percent(40) { operand.cast(want.ty()) } else { Expr::call(want.ty(), [operand]) };
-        self.guarded_if(conversion, conversion_limit(want.of(from), want.kind).map(|limit| Guard::Confine(vec![limit])))
+        let conversion =
+            if self.entropy.percent(40) { operand.cast(want.ty()) } else { Expr::call(want.ty(), [operand]) };
+        self.guarded_if(
+            conversion,
+            conversion_limit(want.of(from), want.kind).map(|limit| Guard::Confine(vec![limit])),
+        )
     }
 
     /// Of another kind or shape, which converts implicitly to the wanted one.
@@ -71,11 +78,22 @@ impl Generator<'_, '_> {
 
     /// The first scalars of a struct or an array in scope, as a `ty`.
     pub fn flat_cast(&mut self, ty: &Type, depth: u32) -> Option<Expr> {
-        let fits = |from: &Type| from.component().is_none() && !matches!(from, Type::Resource(_)) && is_regular(from) && from.size() >= ty.size() && from != ty;
-        let sources: Vec<Type> = self.variables.iter().map(|variable| variable.ty.clone()).filter(fits).collect();
+        let fits = |from: &Type| {
+            from.component().is_none()
+                && !matches!(from, Type::Resource(_))
+                && is_regular(from)
+                && from.size() >= ty.size()
+                && from != ty
+        };
+        let sources: Vec<Type> =
+            self.variables.iter().map(|variable| variable.ty.clone()).filter(fits).collect();
         let source = self.entropy.choose(&sources).filter(|_| is_regular(ty))?;
         let cast = self.read(&source, depth)?.cast(ty);
-        let can_fail = source.scalars().into_iter().zip(ty.scalars()).any(|(from, to)| conversion_limit(Want::new(from, 1, 0), to).is_some());
+        let can_fail = source
+            .scalars()
+            .into_iter()
+            .zip(ty.scalars())
+            .any(|(from, to)| conversion_limit(Want::new(from, 1, 0), to).is_some());
         Some(self.guarded_if(cast, can_fail.then(|| Guard::instead(Expr::int(1).cast(ty)))))
     }
 
@@ -84,7 +102,10 @@ impl Generator<'_, '_> {
         let (ty, _) = self.entropy.choose(&self.types.enums).filter(|_| want.is_scalar())?;
         let (value, kind) = (self.exact_value(&ty, want.depth), *ty.scalars().first()?);
         Some(match want.kind {
-            Bool => value.binary(self.entropy.pick([BinaryOp::Equal, BinaryOp::NotEqual]), self.exact_value(&ty, want.depth)),
+            Bool => value.binary(
+                self.entropy.pick([BinaryOp::Equal, BinaryOp::NotEqual]),
+                self.exact_value(&ty, want.depth),
+            ),
             _ => self.converted(value.cast(kind.times(1)), kind, want),
         })
     }

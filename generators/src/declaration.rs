@@ -68,15 +68,35 @@ impl Generator<'_, '_> {
 
     fn enum_declaration(&mut self) {
         let (name, scoped) = (self.fresh_name("E"), self.entropy.percent(40));
-        let underlying = self.entropy.percent(60).then(|| self.kind_where(|kind| kind.is_integer() && !kind.is_minimum())).flatten();
+        let underlying = self
+            .entropy
+            .percent(60)
+            .then(|| self.kind_where(|kind| kind.is_integer() && !kind.is_minimum()))
+            .flatten();
         let mut values = Vec::new();
         for _ in 0..self.entropy.range(1..=4) {
-            values.push((self.fresh_name("K"), self.entropy.percent(40).then(|| self.entropy.pick([0, 2, 7, 100, 0x7f00]))));
+            values.push((
+                self.fresh_name("K"),
+                self.entropy.percent(40).then(|| self.entropy.pick([0, 2, 7, 100, 0x7f00])),
+            ));
         }
         let prefix = if scoped || self.entropy.percent(30) { format!("{name}::") } else { String::new() };
-        let definition = Enum { name: name.clone(), scalar: underlying.unwrap_or(Scalar::Int), scoped, fixed: scoped || underlying.is_some() };
-        self.types.enums.push((Type::Enum(Arc::new(definition)), values.iter().map(|(value, _)| format!("{prefix}{value}")).collect()));
-        self.items.push(Item::Enum(EnumDecl { name, scoped, underlying: underlying.map(|kind| kind.times(1).path()), values }));
+        let definition = Enum {
+            name: name.clone(),
+            scalar: underlying.unwrap_or(Scalar::Int),
+            scoped,
+            fixed: scoped || underlying.is_some(),
+        };
+        self.types.enums.push((
+            Type::Enum(Arc::new(definition)),
+            values.iter().map(|(value, _)| format!("{prefix}{value}")).collect(),
+        ));
+        self.items.push(Item::Enum(EnumDecl {
+            name,
+            scoped,
+            underlying: underlying.map(|kind| kind.times(1).path()),
+            values,
+        }));
     }
 
     /// At least one, and otherwise no more than `room` scalars.
@@ -96,7 +116,11 @@ impl Generator<'_, '_> {
     }
 
     pub fn member_declaration(&mut self, member: &Member) -> MemberDecl {
-        MemberDecl { declarator: Declarator::new(self.spelled(&member.ty), &member.name), bits: member.bits, access: Vec::new() }
+        MemberDecl {
+            declarator: Declarator::new(self.spelled(&member.ty), &member.name),
+            bits: member.bits,
+            access: Vec::new(),
+        }
     }
 
     fn bit_fields(&mut self) -> Vec<Member> {
@@ -109,35 +133,63 @@ impl Generator<'_, '_> {
     }
 
     pub fn struct_declaration(&mut self) {
-        if self.dialect.is_hlsl_2021() && self.likes(Feature::Functions, "templates", 45) && self.entropy.percent(40) {
+        if self.dialect.is_hlsl_2021()
+            && self.likes(Feature::Functions, "templates", 45)
+            && self.entropy.percent(40)
+        {
             return self.struct_template();
         }
-        let (mut place, has_methods) = (self.fresh_place("S", true), self.likes(Feature::Functions, "methods", 60) && self.entropy.percent(65));
-        if place.namespace.is_some() && !has_methods && self.dialect.has_model_6(0) && self.entropy.percent(50) {
+        let (mut place, has_methods) = (
+            self.fresh_place("S", true),
+            self.likes(Feature::Functions, "methods", 60) && self.entropy.percent(65),
+        );
+        if place.namespace.is_some()
+            && !has_methods
+            && self.dialect.has_model_6(0)
+            && self.entropy.percent(50)
+        {
             place.name = self.entropy.pick(BUILTIN_NAMES).into();
         }
-        let base = self.sometimes(Feature::Functions, 35).then(|| self.entropy.choose(&self.types.structs)).flatten();
+        let base = self
+            .sometimes(Feature::Functions, 35)
+            .then(|| self.entropy.choose(&self.types.structs))
+            .flatten();
         // DXC's own structs are final.
         let base = base.filter(|base| Type::builtin(&base.path().name).is_none());
         let mut own = self.members(MAX_SIZE.saturating_sub(base.as_ref().map_or(0, Type::size)), |_| true);
-        if self.dialect.is_hlsl_2021() && self.likes(Feature::Types, "bit fields", 45) && self.entropy.percent(70) {
-            let (at, count) = (self.entropy.range(0..=own.len() as u32) as usize, self.entropy.range(1..=3) as usize);
+        if self.dialect.is_hlsl_2021()
+            && self.likes(Feature::Types, "bit fields", 45)
+            && self.entropy.percent(70)
+        {
+            let (at, count) =
+                (self.entropy.range(0..=own.len() as u32) as usize, self.entropy.range(1..=3) as usize);
             own.splice(at..at, self.bit_fields().into_iter().take(count));
         }
         let members = own.iter().map(|member| self.member_declaration(member)).collect();
-        let ty = Type::structure(place.qualified(), base.iter().map(|base| Member::new("", base.clone())).chain(own).collect());
+        let ty = Type::structure(
+            place.qualified(),
+            base.iter().map(|base| Member::new("", base.clone())).chain(own).collect(),
+        );
         self.types.structs.push(ty.clone());
         let methods = if has_methods { self.methods(&ty) } else { Vec::new() };
-        let definition = StructDecl { name: place.name.clone(), base: base.map(Path::from), members, methods, ..StructDecl::default() };
+        let definition = StructDecl {
+            name: place.name.clone(),
+            base: base.map(Path::from),
+            members,
+            methods,
+            ..StructDecl::default()
+        };
         self.items.push(place.wrap(Item::Struct(definition)));
     }
 
     /// With methods it has one instance, for which they are written, and otherwise two.
     fn struct_template(&mut self) {
-        let (name, generic, length) = (self.fresh_name("S"), self.fresh_name("m"), self.entropy.pick([None, None, Some(2)]));
+        let (name, generic, length) =
+            (self.fresh_name("S"), self.fresh_name("m"), self.entropy.pick([None, None, Some(2)]));
         let others = self.members(8, |_| true);
         let path = Path { dimensions: length.into_iter().collect(), ..TYPE_PARAMETER.into() };
-        let mut members = vec![MemberDecl { declarator: Declarator::new(path, &generic), bits: None, access: Vec::new() }];
+        let mut members =
+            vec![MemberDecl { declarator: Declarator::new(path, &generic), bits: None, access: Vec::new() }];
         members.extend(others.iter().map(|member| self.member_declaration(member)));
         let instance = |argument: &Type| {
             let first = Member::new(&generic, length.into_iter().fold(argument.clone(), Type::array));
@@ -146,13 +198,20 @@ impl Generator<'_, '_> {
         let argument = self.type_where(|ty| ty.size() <= 8 && !matches!(ty, Type::Array(..))).ordered(None);
         let mut methods = Vec::new();
         if self.entropy.percent(50) {
-            methods = self.with_type_parameter(&argument, |generator| generator.methods(&instance(&argument)));
+            methods =
+                self.with_type_parameter(&argument, |generator| generator.methods(&instance(&argument)));
         } else {
             let other = self.numeric_type();
             self.types.structs.push(instance(&other));
         }
         self.types.structs.push(instance(&argument));
-        self.items.push(Item::Struct(StructDecl { template: vec![TYPE_PARAMETER.into()], name, members, methods, ..StructDecl::default() }));
+        self.items.push(Item::Struct(StructDecl {
+            template: vec![TYPE_PARAMETER.into()],
+            name,
+            members,
+            methods,
+            ..StructDecl::default()
+        }));
     }
 
     pub fn with_type_parameter<T>(&mut self, argument: &Type, inside: impl FnOnce(&mut Self) -> T) -> T {

@@ -25,10 +25,17 @@ impl Dialect {
             2..=4 => Some(65),
             _ => Some(45),
         };
-        let wanted = |feature: &Feature| feature.exists_in(settings.shader_model) && chance.is_none_or(|chance| entropy.percent(chance));
+        let wanted = |feature: &Feature| {
+            feature.exists_in(settings.shader_model) && chance.is_none_or(|chance| entropy.percent(chance))
+        };
         let features = settings.features.iter().copied().filter(wanted).collect();
         let kinds = vec![Uint, Uint, Uint, Int, Int, Float, Float, Bool];
-        let mut dialect = Self { features, flags: Flags::compute(5, entropy.percent(12).into()), kinds, direct3d_layout: true };
+        let mut dialect = Self {
+            features,
+            flags: Flags::compute(5, entropy.percent(12).into()),
+            kinds,
+            direct3d_layout: true,
+        };
         if settings.shader_model == ShaderModel::Six {
             dialect.draw_shader_model_6(entropy, settings.newest_minor_model);
         }
@@ -37,11 +44,17 @@ impl Dialect {
         }
         let matrix_order = if dialect.has(Feature::Matrices) { 35 } else { 0 };
         // FXC writes debug information with a library that only Windows has.
- let debugging = if dialect.is_model_5() { 0 } else { 10 };
- let choices: [(u32, &[&str]); 4] =
-            [(30, &["-Od", "-Od", "-O0", "-O1", "-O2", "-O3"]), (matrix_order, &["-Zpr", "-Zpr", "-Zpc"]), (debugging, &["-Zi"]), (4, &["-Gfp", "-Gis"])];
+        let debugging = if dialect.is_model_5() { 0 } else { 10 };
+        let choices: [(u32, &[&str]); 4] = [
+            (30, &["-Od", "-Od", "-O0", "-O1", "-O2", "-O3"]),
+            (matrix_order, &["-Zpr", "-Zpr", "-Zpc"]),
+            (debugging, &["-Zi"]),
+            (4, &["-Gfp", "-Gis"]),
+        ];
         for (chance, options) in choices {
-            if entropy.percent(chance) && let Some(option) = entropy.choose(options) {
+            if entropy.percent(chance)
+                && let Some(option) = entropy.choose(options)
+            {
                 dialect.flags.push(&[option]);
             }
         }

@@ -27,7 +27,9 @@ impl Want {
     pub fn like(ty: &Type, depth: u32) -> Option<Self> {
         match *ty {
             Type::Numeric(kind, width) => Some(Self::new(kind, width, depth)),
-            Type::Matrix(matrix) => Some(Self::new(matrix.scalar, 1, depth).matrix(matrix.rows, matrix.columns)),
+            Type::Matrix(matrix) => {
+                Some(Self::new(matrix.scalar, 1, depth).matrix(matrix.rows, matrix.columns))
+            }
             _ => None,
         }
     }
@@ -63,7 +65,9 @@ type Emit = fn(&mut Generator<'_, '_>, Want) -> Option<Expr>;
 const LEAVES: &[Construct<Emit>] = &[
     construct("variable", 14, |g, want| g.read(&want.ty(), want.depth)),
     construct("literal", 2, |g, want| Some(g.literal(want))),
-    construct("buffer load", 3, |g, want| g.buffer_load(&want.ty(), want.depth).or_else(|| g.converted_load(want))),
+    construct("buffer load", 3, |g, want| {
+        g.buffer_load(&want.ty(), want.depth).or_else(|| g.converted_load(want))
+    }),
 ];
 
 const OPERATIONS: &[Construct<Emit>] = &[
@@ -92,7 +96,8 @@ impl Generator<'_, '_> {
     /// An expression of exactly the wanted type.
     pub fn numeric(&mut self, want: Want) -> Expr {
         let Some(depth) = want.depth.checked_sub(1) else { return self.leaf(want) };
-        let operation = self.first_that_applies(OPERATIONS, |generator, emit| emit(generator, Want { depth, ..want }));
+        let operation =
+            self.first_that_applies(OPERATIONS, |generator, emit| emit(generator, Want { depth, ..want }));
         operation.unwrap_or_else(|| self.leaf(want))
     }
 
@@ -124,7 +129,12 @@ impl Generator<'_, '_> {
             let depth = self.entropy.range(1..=2);
             return self.scalar(Bool, depth);
         }
-        let (op, by) = self.entropy.pick([(BinaryOp::And, 1), (BinaryOp::And, 2), (BinaryOp::Remainder, 3), (BinaryOp::And, 3)]);
+        let (op, by) = self.entropy.pick([
+            (BinaryOp::And, 1),
+            (BinaryOp::And, 2),
+            (BinaryOp::Remainder, 3),
+            (BinaryOp::And, 3),
+        ]);
         let test = self.entropy.pick([BinaryOp::Equal, BinaryOp::NotEqual]);
         self.varying_uint(1).binary(op, Expr::uint(by)).binary(test, Expr::uint(0))
     }
@@ -138,7 +148,12 @@ impl Generator<'_, '_> {
         let (mut parts, mut missing) = (Vec::new(), want.ty().size() as u8);
         let part = Want { depth: if want.rows.is_some() { want.depth.min(1) } else { want.depth }, ..want };
         while missing > 0 {
-            let width = if want.rows.is_some() && self.entropy.percent(80) { want.width } else { self.entropy.pick([1, 1, 2, 3]) }.min(missing);
+            let width = if want.rows.is_some() && self.entropy.percent(80) {
+                want.width
+            } else {
+                self.entropy.pick([1, 1, 2, 3])
+            }
+            .min(missing);
             parts.push(self.numeric(part.wide(width)));
             missing -= width;
         }
@@ -146,8 +161,14 @@ impl Generator<'_, '_> {
     }
 
     fn swizzled(&mut self, want: Want) -> Expr {
-        if self.sometimes(Feature::Matrices, 25) && let ty @ Type::Matrix(matrix) = Type::matrix(want.kind, self.matrix_side(), self.matrix_side()) {
-            return self.exact_value(&ty, want.depth).member(self.matrix_swizzle(matrix, want.width, Access::Read));
+        if self.sometimes(Feature::Matrices, 25)
+            && let ty @ Type::Matrix(matrix) = Type::matrix(want.kind, self.matrix_side(), self.matrix_side())
+        {
+            return self.exact_value(&ty, want.depth).member(self.matrix_swizzle(
+                matrix,
+                want.width,
+                Access::Read,
+            ));
         }
         let width = self.entropy.pick([2, 3, 4, 2, 3, 4, 1]);
         let vector = self.numeric(want.wide(width));
@@ -159,6 +180,10 @@ impl Generator<'_, '_> {
 
     /// `want` components of a vector that has `have`.
     pub fn narrowed(&mut self, vector: Expr, have: u8, want: u8) -> Expr {
-        if have == want && self.entropy.percent(70) { vector } else { vector.member(self.swizzle(have, want, Access::Read)) }
+        if have == want && self.entropy.percent(70) {
+            vector
+        } else {
+            vector.member(self.swizzle(have, want, Access::Read))
+        }
     }
 }

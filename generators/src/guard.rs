@@ -56,14 +56,17 @@ impl Limit {
             Self::Below(bound) => value.binary(BinaryOp::Remainder, Expr::uint(bound)),
             Self::Small(ty) => match ty.component().unwrap_or(Scalar::Bool) {
                 Scalar::Bool => value,
-                Scalar::Double => Self::around_zero(Scalar::Double, 12).apply(value).cast(ty.of(Scalar::Int)).cast(ty),
+                Scalar::Double => {
+                    Self::around_zero(Scalar::Double, 12).apply(value).cast(ty.of(Scalar::Int)).cast(ty)
+                }
                 kind if kind.is_float() => Expr::call("floor", [Self::around_zero(kind, 12).apply(value)]),
                 kind if kind.is_signed() => Self::around_zero(kind, 80).apply(value),
                 kind if ty.numeric().is_none() => Self::UpTo(Expr::integer(kind, 63)).apply(value),
- kind => Self::Mask(Expr::integer(kind, 63)).apply(value),
+                kind => Self::Mask(Expr::integer(kind, 63)).apply(value),
             },
             Self::NonZero(kind, has_select) => {
-                let (is_zero, other) = (value.clone().binary(BinaryOp::Equal, Expr::real(kind, 0.0)), Expr::real(kind, 0.375));
+                let (is_zero, other) =
+                    (value.clone().binary(BinaryOp::Equal, Expr::real(kind, 0.0)), Expr::real(kind, 0.375));
                 match has_select {
                     true => Expr::call("select", [is_zero, other, value]),
                     false => ExprKind::Conditional(is_zero.into(), other.into(), value.into()).into(),
@@ -87,7 +90,11 @@ impl Guard {
     /// For sums and products of operands of these types. `None` if they wrap.
     pub fn small(operands: &[Type]) -> Option<Self> {
         let can_fail = |kind: Scalar| kind.is_float() || kind.is_signed() || kind.is_minimum();
-        operands.first()?.component().is_some_and(can_fail).then(|| Self::Confine(operands.iter().cloned().map(Limit::Small).collect()))
+        operands
+            .first()?
+            .component()
+            .is_some_and(can_fail)
+            .then(|| Self::Confine(operands.iter().cloned().map(Limit::Small).collect()))
     }
 
     pub fn instead(other: Expr) -> Self {
@@ -152,13 +159,22 @@ impl Guards {
 
     /// Guards what the interpreter objects to, until it runs the program under every sampled lane
     /// layout. Each round uses up a guard, so this ends.
-    pub fn settle(&self, module: &mut Module, flags: &Flags, inputs: &Inputs) -> Result<Vec<Run>, hlsl::Error> {
+    pub fn settle(
+        &self,
+        module: &mut Module,
+        flags: &Flags,
+        inputs: &Inputs,
+    ) -> Result<Vec<Run>, hlsl::Error> {
         drop_idle_templates(module);
         loop {
             let mut trace = Trace::default();
-            let runs = hlsl::check(module, flags).and_then(|program| Interpreter::new(&program, inputs).tracing(&mut trace).run_sampled_layouts());
+            let runs = hlsl::check(module, flags).and_then(|program| {
+                Interpreter::new(&program, inputs).tracing(&mut trace).run_sampled_layouts()
+            });
             match runs {
-                Err(error) if self.on_file.contains_key(&error.span) => self.apply(module, |key| key == error.span),
+                Err(error) if self.on_file.contains_key(&error.span) => {
+                    self.apply(module, |key| key == error.span)
+                }
                 Err(error) => return Err(error),
                 Ok(runs) => {
                     // Nothing is known of code that never ran, and a compiler may still fold it.
@@ -174,10 +190,14 @@ impl Guards {
 fn drop_idle_templates(module: &mut Module) {
     loop {
         let (mut used, before) = (HashSet::new(), module.items.len());
-        module.walk_paths(&mut |path| { used.insert(path.name.clone()); });
+        module.walk_paths(&mut |path| {
+            used.insert(path.name.clone());
+        });
         module.items.retain(|item| match item {
             Item::Struct(definition) => definition.template.is_empty() || used.contains(&definition.name),
-            Item::Function(function) => function.template.is_empty() || used.contains(&function.declarator.name),
+            Item::Function(function) => {
+                function.template.is_empty() || used.contains(&function.declarator.name)
+            }
             _ => true,
         });
         if module.items.len() == before {

@@ -16,12 +16,13 @@ impl Generator<'_, '_> {
         }
         let want = Want::new(Float, self.width(), self.expression_depth());
         let (operand, positive) = (self.numeric(want), Limit::From(Expr::float(0.25)));
-        let (operation, limits) = match self.entropy.pick(["/", "/", "rcp", "sqrt", "rsqrt", "exp2", "log2", "sin", "cos"]) {
-            "/" => (operand.binary(BinaryOp::Divide, self.numeric(want)), vec![Limit::Keep, positive]),
-            name @ "exp2" => (Expr::call(name, [operand]), vec![Limit::around_zero(Float, 20)]),
-            name @ ("sin" | "cos") => (Expr::call(name, [operand]), vec![Limit::around_zero(Float, 3)]),
-            name => (Expr::call(name, [operand]), vec![positive]),
-        };
+        let (operation, limits) =
+            match self.entropy.pick(["/", "/", "rcp", "sqrt", "rsqrt", "exp2", "log2", "sin", "cos"]) {
+                "/" => (operand.binary(BinaryOp::Divide, self.numeric(want)), vec![Limit::Keep, positive]),
+                name @ "exp2" => (Expr::call(name, [operand]), vec![Limit::around_zero(Float, 20)]),
+                name @ ("sin" | "cos") => (Expr::call(name, [operand]), vec![Limit::around_zero(Float, 3)]),
+                name => (Expr::call(name, [operand]), vec![positive]),
+            };
         let result = self.risky(operation, Guard::Confine(limits));
         Some(vec![self.store_words(Name::Estimates, Expr::call("asuint", [result]), want.width)?])
     }

@@ -29,12 +29,17 @@ impl Generator<'_, '_> {
     }
 
     fn counts_bits_of(&self, kind: Scalar) -> bool {
-        kind == Uint || (kind.is_integer() && !kind.is_minimum() && self.dialect.has_model_6(0) && self.dialect.has(Feature::Intrinsics))
+        kind == Uint
+            || (kind.is_integer()
+                && !kind.is_minimum()
+                && self.dialect.has_model_6(0)
+                && self.dialect.has(Feature::Intrinsics))
     }
 
     pub fn intrinsic(&mut self, want: Want) -> Option<Expr> {
         let name = self.entropy.choose(&self.intrinsic_names(want))?;
-        let counted: Vec<Scalar> = self.dialect.kinds.iter().copied().filter(|&kind| self.counts_bits_of(kind)).collect();
+        let counted: Vec<Scalar> =
+            self.dialect.kinds.iter().copied().filter(|&kind| self.counts_bits_of(kind)).collect();
         let operand = match name {
             "any" | "all" => want.of(self.scalar_kind()).wide(self.entropy.range(2..=4) as u8),
             "dot" => want.wide(self.entropy.range(2..=4) as u8),
@@ -53,10 +58,14 @@ impl Generator<'_, '_> {
                 let middle = self.bare_literal(want.kind);
                 Some(Guard::Confine(vec![Limit::Keep, Limit::UpTo(middle.clone()), Limit::From(middle)]))
             }
-            "abs" if want.kind.is_signed() => Some(Guard::Confine(vec![Limit::From(Expr::integer(want.kind, -want.kind.range().end()))])),
+            "abs" if want.kind.is_signed() => {
+                Some(Guard::Confine(vec![Limit::From(Expr::integer(want.kind, -want.kind.range().end()))]))
+            }
             "mad" | "fma" | "dot" | "frac" | "lerp" | "cross" => Guard::small(&vec![operand.ty(); count]),
             // Versions of DXC give these the operand's type, or `uint`.
-            "countbits" | "firstbithigh" | "firstbitlow" if operand.kind != Uint => return Some(call.cast(want.ty())),
+            "countbits" | "firstbithigh" | "firstbitlow" if operand.kind != Uint => {
+                return Some(call.cast(want.ty()));
+            }
             _ => None,
         };
         Some(self.guarded_if(call, guard))

@@ -67,17 +67,24 @@ pub struct GeneratorFault {
 pub fn generate(bytes: &mut Unstructured<'_>, settings: &Settings) -> Result<Generated, GeneratorFault> {
     let mut generator = state::Generator::new(entropy::Entropy::new(bytes), settings);
     let mut module = generator.program();
-    settle(generator, &mut module).map_err(|error| GeneratorFault { error, source_text: hlsl::syntax::print(&module) })
+    settle(generator, &mut module)
+        .map_err(|error| GeneratorFault { error, source_text: hlsl::syntax::print(&module) })
 }
 
 fn settle(mut generator: state::Generator<'_, '_>, module: &mut Module) -> Result<Generated, hlsl::Error> {
     let inputs = generator.inputs();
-    let mut other_inputs: Vec<Inputs> = (0..OTHER_INPUT_SETS).map(|_| generator.inputs_near(&inputs)).collect();
+    let mut other_inputs: Vec<Inputs> =
+        (0..OTHER_INPUT_SETS).map(|_| generator.inputs_near(&inputs)).collect();
     let flags = generator.dialect.flags;
     let runs = generator.guards.settle(module, &flags, &inputs)?;
     let program = hlsl::check(module, &flags)?;
     let executes = !flags.profile.is_library();
-    other_inputs.retain(|other| executes && *other != inputs && Interpreter::new(&program, other).run_sampled_layouts().is_ok());
+    other_inputs.retain(|other| {
+        executes && *other != inputs && Interpreter::new(&program, other).run_sampled_layouts().is_ok()
+    });
     let expected = Run::common(&runs).filter(|_| executes).map(Run::exact_outputs);
-    Ok(Generated { case: Case { source: hlsl::syntax::print(module), flags, inputs: Some(inputs), expected }, other_inputs })
+    Ok(Generated {
+        case: Case { source: hlsl::syntax::print(module), flags, inputs: Some(inputs), expected },
+        other_inputs,
+    })
 }

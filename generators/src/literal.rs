@@ -14,7 +14,17 @@ pub(crate) fn interesting_integer(entropy: &mut Entropy<'_, '_>, kind: Scalar) -
         8..=10 => entropy.range(0..=70).into(),
         11 => entropy.signed(-9..=-1).into(),
         12 => 1 << entropy.range(0..=bits - 1),
-        13 => entropy.pick([0xff, 0xff00, 0xffff, (1 << (bits - 1)) - 1, 1 << (bits - 1), -1 << (bits / 2), 31, 32, 24]),
+        13 => entropy.pick([
+            0xff,
+            0xff00,
+            0xffff,
+            (1 << (bits - 1)) - 1,
+            1 << (bits - 1),
+            -1 << (bits / 2),
+            31,
+            32,
+            24,
+        ]),
         _ => (0..bits / 16).fold(0, |high, _| high << 16 | i128::from(entropy.range(0..=0xffff))),
     };
     (value - range.start()).rem_euclid(1 << bits) + range.start()

@@ -102,7 +102,8 @@ impl Generator<'_, '_> {
 
     /// Fills a vector, a matrix or an array, part by part.
     pub fn copy_loop(&mut self) -> Option<Block> {
-        let (place, ty) = self.part(Access::Write, 40, |_| true).filter(|(_, ty)| ty.definition().is_none())?;
+        let (place, ty) =
+            self.part(Access::Write, 40, |_| true).filter(|(_, ty)| ty.definition().is_none())?;
         // A part of a matrix's swizzle is no place.
         if matches!(&place.kind, ExprKind::Member(_, name) if name.starts_with('_')) {
             return None;
@@ -123,7 +124,10 @@ impl Generator<'_, '_> {
         };
         // Shader model 5 can store through few run-time indices.
         let unrolled = self.dialect.is_model_5() || self.entropy.percent(50);
-        Some(vec![Stmt { attributes: unrolled.then(|| hlsl::syntax::Attribute::new("unroll", &[])).into_iter().collect(), ..kind.into() }])
+        Some(vec![Stmt {
+            attributes: unrolled.then(|| hlsl::syntax::Attribute::new("unroll", &[])).into_iter().collect(),
+            ..kind.into()
+        }])
     }
 
     /// The idiom that serves one key's lanes in each round. It ends because the first lane always leaves.

@@ -12,7 +12,9 @@ impl Generator<'_, '_> {
     pub fn matrix_operation(&mut self, want: Want) -> Option<Expr> {
         let side = self.dialect.has(Feature::Matrices).then(|| self.matrix_side())?;
         let (name, operands) = match (want.rows, want.width) {
-            (Some(rows), columns) if want.kind == Bool || rows == 1 || columns == 1 || self.entropy.percent(40) => {
+            (Some(rows), columns)
+                if want.kind == Bool || rows == 1 || columns == 1 || self.entropy.percent(40) =>
+            {
                 return Some(Expr::call("transpose", [self.numeric(want.matrix(columns, rows))]));
             }
             (None, 1) if want.kind == Bool => {
@@ -22,10 +24,13 @@ impl Generator<'_, '_> {
             (None, 1) if want.kind == Float => ("determinant", vec![want.matrix(side, side)]),
             (None, width) if width == 1 || want.kind == Bool => return None,
             (Some(rows), columns) => ("mul", vec![want.matrix(rows, side), want.matrix(side, columns)]),
-            (None, width) if self.entropy.percent(50) => ("mul", vec![want.wide(side), want.matrix(side, width)]),
+            (None, width) if self.entropy.percent(50) => {
+                ("mul", vec![want.wide(side), want.matrix(side, width)])
+            }
             (None, width) => ("mul", vec![want.matrix(width, side), want.wide(side)]),
         };
-        let call = Expr::call(name, operands.iter().map(|&operand| self.numeric(operand)).collect::<Vec<_>>());
+        let call =
+            Expr::call(name, operands.iter().map(|&operand| self.numeric(operand)).collect::<Vec<_>>());
         Some(self.guarded_if(call, Guard::small(&operands.into_iter().map(Want::ty).collect::<Vec<_>>())))
     }
 }

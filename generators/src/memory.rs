@@ -72,7 +72,8 @@ impl Generator<'_, '_> {
     fn typed_buffer_test(&mut self) -> impl Fn(&Type) -> bool + use<> {
         // DXC's SPIR-V back end has these only by row, so few programs have them by column.
         let any_order = self.likes(Feature::Matrices, "integer columns", 25);
-        let unstated = if self.dialect.flags.option("-Zpr").is_some() { Order::RowMajor } else { Order::ColumnMajor };
+        let unstated =
+            if self.dialect.flags.option("-Zpr").is_some() { Order::RowMajor } else { Order::ColumnMajor };
         let by_column = move |part: &Type| matches!(part, Type::Matrix(matrix) if !matrix.scalar.is_float() && matrix.order.unwrap_or(unstated) == Order::ColumnMajor);
         move |ty| is_storable(ty) && (any_order || !ty.holds(&by_column))
     }
@@ -80,15 +81,21 @@ impl Generator<'_, '_> {
     fn constant_buffer(&mut self) {
         let name = self.fresh_name("constants");
         let fits = self.typed_buffer_test();
- let structs: Vec<Type> = self.types.structs.iter().filter(|ty| fits(ty)).cloned().collect();
-        let whole = (self.dialect.flags.profile.at_least(5, 1) && self.entropy.percent(30)).then(|| self.entropy.choose(&structs)).flatten();
+        let structs: Vec<Type> = self.types.structs.iter().filter(|ty| fits(ty)).cloned().collect();
+        let whole = (self.dialect.flags.profile.at_least(5, 1) && self.entropy.percent(30))
+            .then(|| self.entropy.choose(&structs))
+            .flatten();
         let mut members = Vec::new();
         for _ in 0..if whole.is_some() { 0 } else { self.entropy.range(1..=4) } {
             members.push(hlsl::Member::new(self.fresh_name("c"), self.type_where(&fits)));
         }
         let content = whole.clone().unwrap_or_else(|| Type::structure(name.as_str(), members.clone()));
         let plan = Plan::of(content, Packing::constants(&self.dialect.flags));
-        let register = self.resources.add(&name, RegisterClass::Constants, Some(Recipe::Buffer { class: Content::Constants, plan, stride: None }));
+        let register = self.resources.add(
+            &name,
+            RegisterClass::Constants,
+            Some(Recipe::Buffer { class: Content::Constants, plan, stride: None }),
+        );
         let item = if let Some(ty) = whole {
             // The buffer itself is no struct to some compilers, so only its fields are variables.
             for field in ty.definition().map(|definition| definition.fields()).unwrap_or_default() {
@@ -96,8 +103,14 @@ impl Generator<'_, '_> {
             }
             Item::Resource(Declarator::new(Path::applied("ConstantBuffer", [ty.path()]), name), register)
         } else {
-            members.iter().for_each(|member| self.declare_in(Home::Constants, &member.name, &member.ty, false));
-            Item::Constants { name, register, members: members.iter().map(|member| self.member_declaration(member).declarator).collect() }
+            members
+                .iter()
+                .for_each(|member| self.declare_in(Home::Constants, &member.name, &member.ty, false));
+            Item::Constants {
+                name,
+                register,
+                members: members.iter().map(|member| self.member_declaration(member).declarator).collect(),
+            }
         };
         self.items.push(item);
     }
@@ -110,10 +123,12 @@ impl Generator<'_, '_> {
 
     fn structured_variable(&mut self, home: Home, length: u32) {
         let (writable, fits) = (home == Home::Slot, self.typed_buffer_test());
- let ty = self.element_type(|ty| fits(ty) && !matches!(ty, Type::Array(..) | Type::Enum(_)) && !(writable && ty.has_bit_fields()));
+        let ty = self.element_type(|ty| {
+            fits(ty) && !matches!(ty, Type::Array(..) | Type::Enum(_)) && !(writable && ty.has_bit_fields())
+        });
         // FXC takes no qualifier there.
- let ty = if self.dialect.is_model_5() { ty.ordered(None) } else { ty };
- let name = self.structured_buffer(if writable { "slots" } else { "table" }, &ty, length, writable);
+        let ty = if self.dialect.is_model_5() { ty.ordered(None) } else { ty };
+        let name = self.structured_buffer(if writable { "slots" } else { "table" }, &ty, length, writable);
         self.declare_in(home, &name, &ty, writable);
     }
 
@@ -122,7 +137,11 @@ impl Generator<'_, '_> {
         let (name, packing) = (self.fresh_name(prefix), Packing::structured(&self.dialect.flags));
         let kind = ResourceKind::Buffer { writable, element: Some(element.clone()) };
         let class: fn(Buffer) -> Content = if writable { Content::RwBuffer } else { Content::Buffer };
-        let recipe = Recipe::Buffer { class, plan: Plan::of(element.clone().array(length), packing), stride: Some(packing.pack(element).size) };
+        let recipe = Recipe::Buffer {
+            class,
+            plan: Plan::of(element.clone().array(length), packing),
+            stride: Some(packing.pack(element).size),
+        };
         let register = self.resources.add(&name, kind.class(), Some(recipe));
         self.items.push(Item::Resource(Declarator::new(kind.path(), &name), register));
         name
@@ -158,9 +177,16 @@ impl Generator<'_, '_> {
     /// Each thread copies another's element of a `groupshared` array.
     pub fn exchange(&mut self) -> Option<Block> {
         let is_uniform = self.memory.has_barriers && self.context.in_main && self.context.nesting == 0;
-        let tile = self.variables.iter().find(|variable| is_uniform && variable.home == Home::Shared)?.clone();
-        let step = if self.entropy.percent(30) { self.scalar(Scalar::Uint, 0) } else { Expr::uint(self.entropy.range(1..=5)) };
-        let other = Expr::name(THREAD).binary(BinaryOp::Add, step).binary(BinaryOp::Remainder, Expr::uint(self.threads));
+        let tile =
+            self.variables.iter().find(|variable| is_uniform && variable.home == Home::Shared)?.clone();
+        let step = if self.entropy.percent(30) {
+            self.scalar(Scalar::Uint, 0)
+        } else {
+            Expr::uint(self.entropy.range(1..=5))
+        };
+        let other = Expr::name(THREAD)
+            .binary(BinaryOp::Add, step)
+            .binary(BinaryOp::Remainder, Expr::uint(self.threads));
         Some(vec![barrier(), self.declaration_of(&tile.ty, Expr::name(&tile.name).index(other)), barrier()])
     }
 }

@@ -48,7 +48,11 @@ impl Generator<'_, '_> {
             (leaf, ty) => self.words_of(leaf, &ty),
         };
         let is_sink = |variable: &&Variable| self.can_write(variable) && variable.ty == Type::UINT;
-        let sink = Expr::name(if self.context.pure { self.variables.iter().find(is_sink)?.name.as_str() } else { CHECKSUM });
+        let sink = Expr::name(if self.context.pure {
+            self.variables.iter().find(is_sink)?.name.as_str()
+        } else {
+            CHECKSUM
+        });
         let mixed = sink.clone().binary(BinaryOp::Multiply, Expr::uint(self.entropy.range(1..=15) * 2 + 1));
         Some(sink.assign(None, mixed.binary(BinaryOp::Add, word)).into())
     }
@@ -61,7 +65,13 @@ impl Generator<'_, '_> {
 
     /// The statics, and then the newest: they depend on the most.
     pub fn final_stores(&mut self) -> Block {
-        let with_home = |homes: &[Home]| self.variables.iter().filter(|variable| homes.contains(&variable.home)).cloned().collect::<Vec<_>>();
+        let with_home = |homes: &[Home]| {
+            self.variables
+                .iter()
+                .filter(|variable| homes.contains(&variable.home))
+                .cloned()
+                .collect::<Vec<_>>()
+        };
         let (lasting, locals) = (with_home(&[Home::Static, Home::Shared]), with_home(&[Home::Local]));
         let mut block = Vec::new();
         for variable in lasting.iter().chain(locals.iter().rev()).filter(|variable| variable.name != THREAD) {

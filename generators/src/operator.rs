@@ -8,8 +8,6 @@ use crate::expression::Want;
 use crate::guard::{Guard, Limit};
 use crate::state::Generator;
 
-
-
 impl Generator<'_, '_> {
     /// The operand that follows one of the wanted type, and so may be a scalar or a bare number.
     fn second_operand(&mut self, want: Want) -> Expr {
@@ -31,24 +29,39 @@ impl Generator<'_, '_> {
         let kind = want.kind;
         let op = match kind {
             Bool => return None,
-            _ if kind.is_float() || !self.has_all_operators(want) => self.entropy.pick([Add, Subtract, Multiply]),
+            _ if kind.is_float() || !self.has_all_operators(want) => {
+                self.entropy.pick([Add, Subtract, Multiply])
+            }
             Min16Int => self.entropy.pick([Add, Subtract, Multiply, And, Or, Xor, ShiftLeft, ShiftRight]),
-            _ => self.entropy.pick([Add, Add, Subtract, Multiply, And, Or, Xor, Xor, ShiftLeft, ShiftRight, Divide, Remainder]),
+            _ => self.entropy.pick([
+                Add, Add, Subtract, Multiply, And, Or, Xor, Xor, ShiftLeft, ShiftRight, Divide, Remainder,
+            ]),
         };
         let number = |value: i128| Expr::integer(kind, value);
         let right = match op {
             Divide | Remainder if self.entropy.percent(50) => number(self.entropy.range(1..=17).into()),
             Divide | Remainder => self.numeric(want),
-            ShiftLeft | ShiftRight if self.entropy.percent(60) => number(self.entropy.range(0..=kind.bits() - 1).into()),
+            ShiftLeft | ShiftRight if self.entropy.percent(60) => {
+                number(self.entropy.range(0..=kind.bits() - 1).into())
+            }
             _ => self.second_operand(want),
         };
         let limits = match op {
             Subtract if kind == Min16Uint => vec![Limit::From(number(63)), Limit::UpTo(number(63))],
-            Add | Subtract | Multiply if kind.is_signed() && kind != Min16Int => return Some((op, right, Some(Guard::Wrap(want.ty())))),
+            Add | Subtract | Multiply if kind.is_signed() && kind != Min16Int => {
+                return Some((op, right, Some(Guard::Wrap(want.ty()))));
+            }
             Add | Subtract | Multiply => return Some((op, right, Guard::small(&[want.ty(), want.ty()]))),
-            ShiftLeft | ShiftRight if kind.is_minimum() => vec![if op == ShiftLeft { Limit::Mask(number(63)) } else { Limit::Keep }, Limit::Mask(number(7))],
-            Divide if kind.is_signed() => vec![Limit::Keep, self.entropy.pick([Limit::From(number(1)), Limit::UpTo(number(-2))])],
-            Remainder if kind.is_signed() => vec![Limit::Mask(number(*kind.range().end())), Limit::From(number(1))],
+            ShiftLeft | ShiftRight if kind.is_minimum() => vec![
+                if op == ShiftLeft { Limit::Mask(number(63)) } else { Limit::Keep },
+                Limit::Mask(number(7)),
+            ],
+            Divide if kind.is_signed() => {
+                vec![Limit::Keep, self.entropy.pick([Limit::From(number(1)), Limit::UpTo(number(-2))])]
+            }
+            Remainder if kind.is_signed() => {
+                vec![Limit::Mask(number(*kind.range().end())), Limit::From(number(1))]
+            }
             Divide | Remainder => vec![Limit::Keep, Limit::From(number(1))],
             _ => return Some((op, right, None)),
         };
@@ -66,12 +79,15 @@ impl Generator<'_, '_> {
         let wraps = |kind: Scalar| !kind.is_float() && !kind.is_minimum();
         let lesser = self.kind_where(|kind| kind < want.kind && wraps(kind) && wraps(want.kind))?;
         let op = self.entropy.pick([Add, Subtract, Multiply, And, Or, Xor]);
- if op.is_bitwise() && !self.has_all_operators(want) {
- return None;
- }
+        if op.is_bitwise() && !self.has_all_operators(want) {
+            return None;
+        }
         let (own, other) = (self.numeric(want), self.numeric(want.of(lesser)));
         let operation = if self.entropy.percent(50) { own.binary(op, other) } else { other.binary(op, own) };
-        Some(self.guarded_if(operation, (want.kind.is_signed() && !op.is_bitwise()).then(|| Guard::Wrap(want.ty()))))
+        Some(self.guarded_if(
+            operation,
+            (want.kind.is_signed() && !op.is_bitwise()).then(|| Guard::Wrap(want.ty())),
+        ))
     }
 
     pub fn comparison(&mut self, want: Want) -> Option<Expr> {
@@ -91,7 +107,11 @@ impl Generator<'_, '_> {
         let left = (want.kind == Bool).then(|| self.numeric(want))?;
         let right = self.diverging(|generator| generator.numeric(want));
         let (op, function) = self.entropy.pick([(LogicalAnd, "and"), (LogicalOr, "or")]);
-        Some(if !want.is_scalar() && self.dialect.is_hlsl_2021() { Expr::call(function, [left, right]) } else { left.binary(op, right) })
+        Some(if !want.is_scalar() && self.dialect.is_hlsl_2021() {
+            Expr::call(function, [left, right])
+        } else {
+            left.binary(op, right)
+        })
     }
 
     pub fn unary(&mut self, want: Want) -> Option<Expr> {
@@ -101,7 +121,8 @@ impl Generator<'_, '_> {
             kind if kind.is_float() || !self.has_all_operators(want) => UnaryOp::Negate,
             _ => self.entropy.pick([UnaryOp::Negate, UnaryOp::Complement]),
         };
-        let guard = if want.kind == Min16Int { Guard::small(&[want.ty()]) } else { Some(Guard::Wrap(want.ty())) };
+        let guard =
+            if want.kind == Min16Int { Guard::small(&[want.ty()]) } else { Some(Guard::Wrap(want.ty())) };
         let operation = self.numeric(want).unary(op);
         Some(self.guarded_if(operation, guard.filter(|_| want.kind.is_signed() && op == UnaryOp::Negate)))
     }

@@ -1,7 +1,9 @@
 //! The program as a whole, and its entry point.
 
 use hlsl::Type;
-use hlsl::syntax::{Attribute, Block, Declarator, Direction, Expr, ExprKind, Function, Item, Module, Parameter, Variable};
+use hlsl::syntax::{
+    Attribute, Block, Declarator, Direction, Expr, ExprKind, Function, Item, Module, Parameter, Variable,
+};
 
 use crate::Feature;
 use crate::expression::Want;
@@ -42,7 +44,9 @@ impl Generator<'_, '_> {
     fn constant(&mut self, ty: &Type) -> Expr {
         match Want::like(ty, 0) {
             Some(want) => self.literal(want),
-            None if is_regular(ty) => ExprKind::List(ty.parts().iter().map(|part| self.constant(part)).collect()).into(),
+            None if is_regular(ty) => {
+                ExprKind::List(ty.parts().iter().map(|part| self.constant(part)).collect()).into()
+            }
             None => Expr::int(0).cast(ty),
         }
     }
@@ -84,26 +88,41 @@ impl Generator<'_, '_> {
     /// Something for each of the program's feature sets that chance may not have brought in.
     fn uses_of_idle_features(&mut self) -> Block {
         let want = Want::new(self.number_kind(), self.width(), 1);
-        let reads_texture = [Name::Colors, Name::Labels, Name::Depths].into_iter().any(|name| self.resources.uses(name));
+        let reads_texture =
+            [Name::Colors, Name::Labels, Name::Depths].into_iter().any(|name| self.resources.uses(name));
         let wave = (!self.used_waves).then(|| self.wave_operation(want)).flatten();
         let texel = (!reads_texture).then(|| self.texture_read(want)).flatten();
-        let mut block: Block = wave.into_iter().chain(texel).map(|value| self.declaration_of(&want.ty(), value)).collect();
-        if self.dialect.has(Feature::BuiltinStructs) && self.variables.iter().all(|variable| variable.ty != Type::ray_desc()) {
+        let mut block: Block =
+            wave.into_iter().chain(texel).map(|value| self.declaration_of(&want.ty(), value)).collect();
+        if self.dialect.has(Feature::BuiltinStructs)
+            && self.variables.iter().all(|variable| variable.ty != Type::ray_desc())
+        {
             self.declaration(&Type::ray_desc(), false, &mut block);
         }
-        let ray = (!self.resources.uses(Name::Scene)).then(|| self.trace_ray().or_else(|| self.ray_query())).flatten();
+        let ray = (!self.resources.uses(Name::Scene))
+            .then(|| self.trace_ray().or_else(|| self.ray_query()))
+            .flatten();
         block.extend([ray, self.memory_read(), self.templated_store()].into_iter().flatten().flatten());
         block
     }
 
     fn entry_point(&self, mut body: Block) -> Function {
         let (attribute, parameters) = if self.dialect.is_library() {
-            body.insert(0, Variable::new(Type::UINT, THREAD, Expr::call("DispatchRaysIndex", []).member("x")).into());
+            body.insert(
+                0,
+                Variable::new(Type::UINT, THREAD, Expr::call("DispatchRaysIndex", []).member("x")).into(),
+            );
             (shader_attribute("raygeneration"), Vec::new())
         } else {
-            let thread = Parameter { semantic: Some("SV_GroupIndex".into()), ..Parameter::new(Direction::In, Declarator::new(Type::UINT, THREAD)) };
+            let thread = Parameter {
+                semantic: Some("SV_GroupIndex".into()),
+                ..Parameter::new(Direction::In, Declarator::new(Type::UINT, THREAD))
+            };
             (Attribute::new("numthreads", &[self.threads, 1, 1]), vec![thread])
         };
-        Function { attributes: vec![attribute], ..Function::new(Declarator::new(Type::Void, "main"), parameters, body) }
+        Function {
+            attributes: vec![attribute],
+            ..Function::new(Declarator::new(Type::Void, "main"), parameters, body)
+        }
     }
 }

@@ -4,7 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use hlsl::syntax::{BinaryOp, Block, Declarator, Expr, Item, Variable};
 use hlsl::{Packing, ResourceKind, Scalar, Type};
-use model::{Address, Buffer, Comparison, Content, Filter, Inputs, Register, RegisterClass, Resource, Sampler, TexelFormat, Texture, Triangle};
+use model::{
+    Address, Buffer, Comparison, Content, Filter, Inputs, Register, RegisterClass, Resource, Sampler,
+    TexelFormat, Texture, Triangle,
+};
 
 use crate::Feature;
 use crate::buffer::INPUT_WORDS;
@@ -32,7 +35,7 @@ pub(crate) enum Name {
     /// Inexact results.
     Estimates,
     Counters,
- Scene = CONSTANTS_REGISTER as isize + 1,
+    Scene = CONSTANTS_REGISTER as isize + 1,
 }
 
 /// The last that shader model 5.0 has.
@@ -88,7 +91,12 @@ impl Resources {
             depths: draw_texture(entropy, TexelFormat::Depth),
             scene: draw_scene(entropy),
             addresses: [(); 2].map(|()| entropy.pick([Address::Repeat, Address::Clamp, Address::Mirror])),
-            comparison: entropy.pick([Comparison::Less, Comparison::LessEqual, Comparison::Greater, Comparison::GreaterEqual]),
+            comparison: entropy.pick([
+                Comparison::Less,
+                Comparison::LessEqual,
+                Comparison::Greater,
+                Comparison::GreaterEqual,
+            ]),
         }
     }
 
@@ -111,18 +119,29 @@ impl Resources {
 
     /// Takes the next free register. One without a recipe is for an array's element.
     pub fn add(&mut self, name: &str, class: RegisterClass, recipe: Option<Recipe>) -> Register {
-        let index = if class == RegisterClass::Constants { CONSTANTS_REGISTER } else { Name::Scene as u32 + 1 + self.others.len() as u32 };
- self.others.push((name.into(), index, recipe));
- Register { class, index, space: 0 }
+        let index = if class == RegisterClass::Constants {
+            CONSTANTS_REGISTER
+        } else {
+            Name::Scene as u32 + 1 + self.others.len() as u32
+        };
+        self.others.push((name.into(), index, recipe));
+        Register { class, index, space: 0 }
     }
 
     pub fn kind(&self, name: Name) -> ResourceKind {
-        let texture = |scalar, width| ResourceKind::Texture { shape: self.texture(name).shape, scalar, width };
+        let texture =
+            |scalar, width| ResourceKind::Texture { shape: self.texture(name).shape, scalar, width };
         match name {
-            Name::Words | Name::Reals | Name::Packed => ResourceKind::Buffer { writable: false, element: None },
-            Name::Output | Name::LaneLayout | Name::Records | Name::Estimates | Name::Counters => ResourceKind::Buffer { writable: true, element: None },
+            Name::Words | Name::Reals | Name::Packed => {
+                ResourceKind::Buffer { writable: false, element: None }
+            }
+            Name::Output | Name::LaneLayout | Name::Records | Name::Estimates | Name::Counters => {
+                ResourceKind::Buffer { writable: true, element: None }
+            }
             Name::Colors => texture(Scalar::Float, 4),
-            Name::Labels => texture(if self.labels.format == TexelFormat::Int { Scalar::Int } else { Scalar::Uint }, 4),
+            Name::Labels => {
+                texture(if self.labels.format == TexelFormat::Int { Scalar::Int } else { Scalar::Uint }, 4)
+            }
             Name::Depths => texture(Scalar::Float, 1),
             Name::Nearest | Name::Shadow => ResourceKind::Sampler { comparison: name == Name::Shadow },
             Name::Scene => ResourceKind::Scene,
@@ -131,10 +150,18 @@ impl Resources {
 
     pub fn declarations(&self) -> Vec<Item> {
         let declare = |ty: Type, name: String, kind: Name, index| {
-            Item::Resource(Declarator::new(ty, name), Register { class: self.kind(kind).class(), index, space: 0 })
+            Item::Resource(
+                Declarator::new(ty, name),
+                Register { class: self.kind(kind).class(), index, space: 0 },
+            )
         };
-        let single = self.used.iter().map(|&name| declare(self.kind(name).into(), <&str>::from(name).into(), name, name as u32));
-        let pools = self.pooled.iter().map(|(&name, &first)| declare(Type::from(self.kind(name)).array(POOL_LENGTH), pool_name(name), name, first));
+        let single = self
+            .used
+            .iter()
+            .map(|&name| declare(self.kind(name).into(), <&str>::from(name).into(), name, name as u32));
+        let pools = self.pooled.iter().map(|(&name, &first)| {
+            declare(Type::from(self.kind(name)).array(POOL_LENGTH), pool_name(name), name, first)
+        });
         single.chain(pools).collect()
     }
 }
@@ -155,7 +182,9 @@ impl Generator<'_, '_> {
     /// One that a variable may hold, and that later code is likely to use.
     pub fn readable_resource(&mut self) -> Name {
         match self.entropy.range(0..=3) {
-            0 if self.dialect.has(Feature::Gather) => self.entropy.pick([Name::Colors, Name::Labels, Name::Nearest]),
+            0 if self.dialect.has(Feature::Gather) => {
+                self.entropy.pick([Name::Colors, Name::Labels, Name::Nearest])
+            }
             1 if self.resources.packed.bytes > 0 => Name::Packed,
             _ => Name::Words,
         }
@@ -166,9 +195,13 @@ impl Generator<'_, '_> {
         let name = self.readable_resource();
         let kind = self.resources.kind(name);
         // The executor binds no arrays of descriptors, so few programs have these two.
-        let value = if self.dialect.has_model_6(6) && !self.dialect.is_library() && self.likes(Feature::Memory, "heap", 14) {
+        let value = if self.dialect.has_model_6(6)
+            && !self.dialect.is_library()
+            && self.likes(Feature::Memory, "heap", 14)
+        {
             self.resources.in_heap.insert(name);
-            Expr::name(if name == Name::Nearest { "SamplerDescriptorHeap" } else { "ResourceDescriptorHeap" }).index(Expr::int(name as i32))
+            Expr::name(if name == Name::Nearest { "SamplerDescriptorHeap" } else { "ResourceDescriptorHeap" })
+                .index(Expr::int(name as i32))
         } else if self.dialect.has_model_6(0) && self.likes(Feature::Memory, "resource arrays", 5) {
             self.pool_element(name, kind.class())
         } else if self.likes(Feature::Functions, "resource variables", 40) {
@@ -183,25 +216,37 @@ impl Generator<'_, '_> {
 
     fn pool_element(&mut self, name: Name, class: RegisterClass) -> Expr {
         if !self.resources.pooled.contains_key(&name) {
-            let registers: Vec<Register> = (0..POOL_LENGTH).map(|_| self.resources.add("", class, None)).collect();
+            let registers: Vec<Register> =
+                (0..POOL_LENGTH).map(|_| self.resources.add("", class, None)).collect();
             self.resources.pooled.insert(name, registers[0].index);
         }
         let index = self.varying_uint(1).binary(BinaryOp::Remainder, Expr::uint(POOL_LENGTH));
-        Expr::name(pool_name(name)).index(if self.threads == 1 { index } else { Expr::call("NonUniformResourceIndex", [index]) })
+        Expr::name(pool_name(name)).index(if self.threads == 1 {
+            index
+        } else {
+            Expr::call("NonUniformResourceIndex", [index])
+        })
     }
 
     fn recipe(&self, name: Name) -> Recipe {
         let resources = &self.resources;
         let buffer = |class: fn(Buffer) -> Content, plan| Recipe::Buffer { class, plan, stride: None };
-        let array = |element: Type, length| Plan::of(element.array(length), Packing::structured(&self.dialect.flags));
-        let sampler = |address, comparison| Recipe::Fixed(Content::Sampler(Sampler { filter: Filter::Nearest, address, comparison }));
+        let array =
+            |element: Type, length| Plan::of(element.array(length), Packing::structured(&self.dialect.flags));
+        let sampler = |address, comparison| {
+            Recipe::Fixed(Content::Sampler(Sampler { filter: Filter::Nearest, address, comparison }))
+        };
         match name {
-            Name::Output | Name::LaneLayout | Name::Records | Name::Estimates => buffer(Content::RwBuffer, Plan::zeros(name.share() * self.threads)),
+            Name::Output | Name::LaneLayout | Name::Records | Name::Estimates => {
+                buffer(Content::RwBuffer, Plan::zeros(name.share() * self.threads))
+            }
             Name::Counters => buffer(Content::RwBuffer, array(Type::UINT, 12)),
             Name::Words => buffer(Content::Buffer, array(Type::UINT, INPUT_WORDS)),
             Name::Reals => buffer(Content::Buffer, array(Type::FLOAT, INPUT_WORDS)),
             Name::Packed => buffer(Content::Buffer, resources.packed.clone()),
-            Name::Colors | Name::Labels | Name::Depths => Recipe::Fixed(Content::Texture(resources.texture(name).clone())),
+            Name::Colors | Name::Labels | Name::Depths => {
+                Recipe::Fixed(Content::Texture(resources.texture(name).clone()))
+            }
             Name::Nearest => sampler(resources.addresses[0], None),
             Name::Shadow => sampler(resources.addresses[1], Some(resources.comparison)),
             Name::Scene => Recipe::Fixed(Content::Scene(resources.scene.clone())),
@@ -212,12 +257,28 @@ impl Generator<'_, '_> {
         let Resources { used, in_heap, pooled, others, .. } = &self.resources;
         let mut all: Vec<(String, u32, u32, Recipe)> = Vec::new();
         all.extend(used.iter().map(|&name| (<&str>::from(name).into(), name as u32, 0, self.recipe(name))));
-        all.extend(in_heap.iter().map(|&name| (format!("heap{}", name as u32), name as u32, Register::HEAP_SPACE, self.recipe(name))));
+        all.extend(in_heap.iter().map(|&name| {
+            (format!("heap{}", name as u32), name as u32, Register::HEAP_SPACE, self.recipe(name))
+        }));
         for (&name, first) in pooled {
-            all.extend((0..POOL_LENGTH).map(|at| (format!("{}{at}", pool_name(name)), first + at, 0, self.recipe(name))));
+            all.extend(
+                (0..POOL_LENGTH)
+                    .map(|at| (format!("{}{at}", pool_name(name)), first + at, 0, self.recipe(name))),
+            );
         }
-        all.extend(others.iter().filter_map(|(name, index, recipe)| Some((name.clone(), *index, 0, recipe.clone()?))));
-        all.into_iter().map(|(name, index, space, recipe)| Resource { name, index, space, content: recipe.draw(&mut self.entropy) }).collect()
+        all.extend(
+            others
+                .iter()
+                .filter_map(|(name, index, recipe)| Some((name.clone(), *index, 0, recipe.clone()?))),
+        );
+        all.into_iter()
+            .map(|(name, index, space, recipe)| Resource {
+                name,
+                index,
+                space,
+                content: recipe.draw(&mut self.entropy),
+            })
+            .collect()
     }
 
     pub fn inputs(&mut self) -> Inputs {
@@ -229,10 +290,16 @@ impl Generator<'_, '_> {
     pub fn inputs_near(&mut self, first: &Inputs) -> Inputs {
         let mut inputs = first.clone();
         for (resource, drawn) in inputs.resources.iter_mut().zip(self.draw_resources()) {
-            if let (Content::Constants(old) | Content::Buffer(old) | Content::RwBuffer(old), Content::Constants(new) | Content::Buffer(new) | Content::RwBuffer(new)) =
-                (&mut resource.content, drawn.content)
+            if let (
+                Content::Constants(old) | Content::Buffer(old) | Content::RwBuffer(old),
+                Content::Constants(new) | Content::Buffer(new) | Content::RwBuffer(new),
+            ) = (&mut resource.content, drawn.content)
             {
-                old.words.iter_mut().zip(new.words).filter(|(old, new)| **old != *new && self.entropy.percent(35)).for_each(|(old, new)| *old = new);
+                old.words
+                    .iter_mut()
+                    .zip(new.words)
+                    .filter(|(old, new)| **old != *new && self.entropy.percent(35))
+                    .for_each(|(old, new)| *old = new);
             }
         }
         inputs

@@ -6,15 +6,24 @@ pub enum Feature {
     Wave,
     Gather,
     BuiltinStructs,
- Types,
- Matrices,
- Functions,
- Memory,
- Intrinsics,
+    Types,
+    Matrices,
+    Functions,
+    Memory,
+    Intrinsics,
 }
 
 impl Feature {
-    pub const ALL: [Self; 8] = [Self::Wave, Self::Gather, Self::BuiltinStructs, Self::Types, Self::Matrices, Self::Functions, Self::Memory, Self::Intrinsics];
+    pub const ALL: [Self; 8] = [
+        Self::Wave,
+        Self::Gather,
+        Self::BuiltinStructs,
+        Self::Types,
+        Self::Matrices,
+        Self::Functions,
+        Self::Memory,
+        Self::Intrinsics,
+    ];
 
     pub fn exists_in(self, shader_model: ShaderModel) -> bool {
         !matches!(self, Self::Wave | Self::BuiltinStructs) || shader_model == ShaderModel::Six
@@ -50,7 +59,9 @@ impl Settings {
             features: features.into_iter().collect(),
             shader_model,
             divergent_waves: true,
-            extended_gathers: true, newest_minor_model: 9, wave_sizes: Vec::new(),
+            extended_gathers: true,
+            newest_minor_model: 9,
+            wave_sizes: Vec::new(),
         }
     }
 }

@@ -93,7 +93,17 @@ pub(crate) struct Context {
 
 impl Context {
     pub fn function(result: Type, pure: bool, waves_allowed: bool) -> Self {
-        Self { result, object: None, in_main: false, pure, can_break: false, can_continue: false, waves_allowed, nesting: 0, repeats: 1 }
+        Self {
+            result,
+            object: None,
+            in_main: false,
+            pure,
+            can_break: false,
+            can_continue: false,
+            waves_allowed,
+            nesting: 0,
+            repeats: 1,
+        }
     }
 }
 
@@ -111,7 +121,9 @@ pub(crate) const fn construct<Emit>(name: &'static str, weight: u32, emit: Emit)
 impl<'a, 'bytes> Generator<'a, 'bytes> {
     pub fn new(mut entropy: Entropy<'a, 'bytes>, settings: &'a Settings) -> Self {
         let dialect = Dialect::draw(&mut entropy, settings);
-        let waves = dialect.has(Feature::Wave).then(|| if entropy.percent(25) { WaveMode::Independent } else { WaveMode::Recorded });
+        let waves = dialect
+            .has(Feature::Wave)
+            .then(|| if entropy.percent(25) { WaveMode::Independent } else { WaveMode::Recorded });
         let threads = match waves {
             Some(WaveMode::Recorded) => entropy.pick([8, 8, 16, 4, 12, 7, 19, 24]),
             Some(WaveMode::Independent) => entropy.pick([4, 4, 3]),
@@ -193,10 +205,15 @@ impl<'a, 'bytes> Generator<'a, 'bytes> {
     }
 
     /// Tries constructs in a weighted random order until one applies.
-    pub fn first_that_applies<Emit, T>(&mut self, table: &[Construct<Emit>], mut attempt: impl FnMut(&mut Self, &Emit) -> Option<T>) -> Option<T> {
+    pub fn first_that_applies<Emit, T>(
+        &mut self,
+        table: &[Construct<Emit>],
+        mut attempt: impl FnMut(&mut Self, &Emit) -> Option<T>,
+    ) -> Option<T> {
         let mut weights = Vec::new();
         for construct in table {
-            let taste = *self.tastes.entry(construct.name).or_insert_with(|| self.entropy.pick([3, 3, 3, 1, 1, 9]));
+            let taste =
+                *self.tastes.entry(construct.name).or_insert_with(|| self.entropy.pick([3, 3, 3, 1, 1, 9]));
             weights.push(construct.weight * taste);
         }
         loop {

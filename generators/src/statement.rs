@@ -13,7 +13,7 @@ type Emit = fn(&mut Generator<'_, '_>) -> Option<Block>;
 
 const STATEMENTS: &[Construct<Emit>] = &[
     construct("declaration", 8, |g| Some(g.any_declaration())),
- construct("late initialization", 1, |g| Some(g.late_initialization())),
+    construct("late initialization", 1, |g| Some(g.late_initialization())),
     construct("assignment", 8, |g| g.assignment()),
     construct("compound assignment", 10, |g| g.compound_assignment()),
     construct("wave declaration", 7, |g| g.wave_declaration()),
@@ -89,7 +89,13 @@ impl Generator<'_, '_> {
     /// Adds a new variable to `block`.
     pub fn declaration(&mut self, ty: &Type, constant: bool, block: &mut Block) -> Variable {
         let (name, depth) = (self.fresh_name("v"), self.expression_depth());
-        block.push(syntax::Variable { constant, ..syntax::Variable::new(self.spelled(ty), &name, self.initializer(ty, depth)) }.into());
+        block.push(
+            syntax::Variable {
+                constant,
+                ..syntax::Variable::new(self.spelled(ty), &name, self.initializer(ty, depth))
+            }
+            .into(),
+        );
         let variable = Variable { name, ty: ty.clone(), writable: !constant, home: Home::Local };
         self.variables.push(variable.clone());
         // It may have started as zeros, for want of another way to write it.
@@ -113,17 +119,29 @@ impl Generator<'_, '_> {
         let (name, ty) = (self.fresh_name("v"), self.any_type());
         let declarator = syntax::Declarator::new(self.spelled(&ty), &name);
         let condition = self.condition();
-        let [mut accept, reject] = [(); 2].map(|()| self.diverging(|generator| vec![Stmt::from(Expr::name(&name).assign(None, generator.value(&ty, 1)))]));
+        let [mut accept, reject] = [(); 2].map(|()| {
+            self.diverging(|generator| {
+                vec![Stmt::from(Expr::name(&name).assign(None, generator.value(&ty, 1)))]
+            })
+        });
         let branch = if self.entropy.percent(60) {
             StmtKind::If { condition, accept, reject }
         } else {
             // As translators write it: a block that `break` leaves.
             accept.push(StmtKind::Break.into());
-            let body = [vec![StmtKind::If { condition, accept, reject: Vec::new() }.into()], reject, vec![StmtKind::Break.into()]].concat();
+            let body = [
+                vec![StmtKind::If { condition, accept, reject: Vec::new() }.into()],
+                reject,
+                vec![StmtKind::Break.into()],
+            ]
+            .concat();
             match self.entropy.range(0..=2) {
                 0 => StmtKind::DoWhile { body, condition: Expr::bool(false) },
                 1 => StmtKind::While { condition: Expr::bool(true), body },
-                _ => StmtKind::Switch { selector: Expr::uint(0), cases: vec![syntax::SwitchCase { labels: vec![syntax::Label::Default], body }] },
+                _ => StmtKind::Switch {
+                    selector: Expr::uint(0),
+                    cases: vec![syntax::SwitchCase { labels: vec![syntax::Label::Default], body }],
+                },
             }
         };
         self.declare(&name, &ty, true);
@@ -152,7 +170,8 @@ impl Generator<'_, '_> {
     }
 
     fn step(&mut self) -> Option<Block> {
-        let (place, _) = self.place().filter(|(_, ty)| ty.component().is_some_and(|kind| kind == kind.unsigned()))?;
+        let (place, _) =
+            self.place().filter(|(_, ty)| ty.component().is_some_and(|kind| kind == kind.unsigned()))?;
         let (down, postfix) = (self.entropy.percent(50), self.entropy.percent(50));
         Some(vec![Expr::from(ExprKind::Step { down, postfix, target: place.into() }).into()])
     }
@@ -181,7 +200,9 @@ impl Generator<'_, '_> {
             accept.extend(self.exit().unwrap_or_default());
         }
         let reject = if self.entropy.percent(45) { self.body() } else { Vec::new() };
-        Some(vec![self.with_hint(StmtKind::If { condition, accept, reject }, &["branch", "branch", "flatten"])])
+        Some(vec![
+            self.with_hint(StmtKind::If { condition, accept, reject }, &["branch", "branch", "flatten"]),
+        ])
     }
 
     fn conditional_exit(&mut self) -> Option<Block> {
@@ -193,7 +214,10 @@ impl Generator<'_, '_> {
     pub fn exit(&mut self) -> Option<Block> {
         // Leaving `main` skips its stores, and may leave a later wave operation in divergent flow.
         let may_return = !self.context.in_main
-            || (self.context.nesting > 0 && !self.memory.has_barriers && self.settings.divergent_waves && self.output_has_room(22));
+            || (self.context.nesting > 0
+                && !self.memory.has_barriers
+                && self.settings.divergent_waves
+                && self.output_has_room(22));
         let weights = [
             3 * u32::from(self.context.can_break),
             3 * u32::from(self.context.can_continue),

@@ -17,7 +17,7 @@ impl Generator<'_, '_> {
         }
         let depth = want.depth.min(1);
         let (name, kind) = match self.resources.texture(Name::Labels).format {
- _ if want.kind.is_float() => (Name::Colors, Float),
+            _ if want.kind.is_float() => (Name::Colors, Float),
             TexelFormat::Int => (Name::Labels, Int),
             _ => (Name::Labels, Uint),
         };
@@ -65,7 +65,10 @@ impl Generator<'_, '_> {
     fn direction(&mut self, side: u32, within: f32, depth: u32) -> Expr {
         let (first, count) = if within == 0.0 { (1.0, side - 1) } else { (within, side) };
         let minor = |_| {
-            let position = self.uint_below(count, depth).cast(hlsl::Type::FLOAT).binary(BinaryOp::Add, Expr::float(first - side as f32 / 2.0));
+            let position = self
+                .uint_below(count, depth)
+                .cast(hlsl::Type::FLOAT)
+                .binary(BinaryOp::Add, Expr::float(first - side as f32 / 2.0));
             position.binary(BinaryOp::Multiply, Expr::float(2.0 / side as f32))
         };
         let mut axes: Vec<Expr> = (0..2).map(minor).collect();
@@ -75,7 +78,7 @@ impl Generator<'_, '_> {
 
     /// A point `within` texels past a corner, inside or outside the texture.
     fn point(&mut self, name: Name, level: u32, within: f32, depth: u32) -> Expr {
- let size = self.resources.texture(name).size(level);
+        let size = self.resources.texture(name).size(level);
         if self.entropy.percent(25) {
             let axis = |side: u32| Expr::float((self.entropy.signed(-2..=17) as f32 + within) / side as f32);
             return Expr::call("float2", size.map(axis));
@@ -106,8 +109,7 @@ impl Generator<'_, '_> {
         if self.entropy.percent(50) {
             return self.immediate_offset(reach);
         }
-        let bits =
-            self.numeric(Want::new(Int, 2, depth)).binary(BinaryOp::And, Expr::int(2 * reach - 1));
+        let bits = self.numeric(Want::new(Int, 2, depth)).binary(BinaryOp::And, Expr::int(2 * reach - 1));
         bits.binary(BinaryOp::Subtract, Expr::int(reach))
     }
 
@@ -115,7 +117,7 @@ impl Generator<'_, '_> {
     fn gather_offsets(&mut self, name: Name, names_channel: bool, depth: u32) -> Vec<Expr> {
         match self.entropy.range(0..=5) {
             _ if self.shape(name) == Shape::Cube => Vec::new(),
-0 => Vec::new(),
+            0 => Vec::new(),
             3..=4 if self.settings.extended_gathers => vec![self.extended_offset(depth)],
             5 if self.settings.extended_gathers && names_channel => {
                 (0..4).map(|_| self.extended_offset(0)).collect()
@@ -126,10 +128,9 @@ impl Generator<'_, '_> {
 
     fn gather(&mut self, name: Name, depth: u32) -> Expr {
         let channel = self.entropy.pick(["", "Red", "Green", "Blue", "Alpha"]);
-        let mut arguments =
-            vec![self.resource(Name::Nearest), self.coordinate(name, 0, 0.0, depth)];
+        let mut arguments = vec![self.resource(Name::Nearest), self.coordinate(name, 0, 0.0, depth)];
         arguments.extend(self.gather_offsets(name, !channel.is_empty(), depth));
- self.resource(name).method( format!("Gather{channel}"), arguments)
+        self.resource(name).method(format!("Gather{channel}"), arguments)
     }
 
     fn gather_compare(&mut self, depth: u32) -> Expr {
@@ -137,13 +138,10 @@ impl Generator<'_, '_> {
         let sixteenths =
             Expr::call("float", [self.varying_uint(depth).binary(BinaryOp::And, Expr::uint(15))]);
         let reference = sixteenths.binary(BinaryOp::Multiply, Expr::float(0.0625));
-        let mut arguments = vec![
-            self.resource(Name::Shadow),
-            self.coordinate(Name::Depths, 0, 0.0, depth),
-            reference,
-        ];
+        let mut arguments =
+            vec![self.resource(Name::Shadow), self.coordinate(Name::Depths, 0, 0.0, depth), reference];
         arguments.extend(self.gather_offsets(Name::Depths, !channel.is_empty(), depth));
- self.resource(Name::Depths).method( format!("GatherCmp{channel}"), arguments)
+        self.resource(Name::Depths).method(format!("GatherCmp{channel}"), arguments)
     }
 
     fn level(&mut self, name: Name) -> u32 {
@@ -155,11 +153,12 @@ impl Generator<'_, '_> {
     fn texture_load(&mut self, name: Name, depth: u32) -> Expr {
         let level = self.level(name);
         let (mut arguments, mut offset) = (Vec::new(), [0; 2]);
-        for (axis, side) in self.resources.texture(name).size(level).map(u32::cast_signed).into_iter().enumerate() {
+        for (axis, side) in
+            self.resources.texture(name).size(level).map(u32::cast_signed).into_iter().enumerate()
+        {
             offset[axis] = self.entropy.signed((1 - side).max(-8)..=(side - 1).min(7));
             let (first, count) = ((-offset[axis]).max(0), side - offset[axis].abs());
-            let step =
-                self.uint_below(count.cast_unsigned(), depth);
+            let step = self.uint_below(count.cast_unsigned(), depth);
             arguments.push(if first == 0 {
                 step
             } else {
@@ -180,8 +179,9 @@ impl Generator<'_, '_> {
         let sampler = self.resource(Name::Nearest);
         let mut arguments =
             vec![sampler, self.coordinate(Name::Colors, level, 0.5, depth), Expr::float(level as f32)];
-        if self.shape(Name::Colors) != Shape::Cube && self.entropy.percent(85) { arguments.push(self.immediate_offset(8));
+        if self.shape(Name::Colors) != Shape::Cube && self.entropy.percent(85) {
+            arguments.push(self.immediate_offset(8));
         }
-        self.resource(Name::Colors).method( "SampleLevel", arguments)
+        self.resource(Name::Colors).method("SampleLevel", arguments)
     }
 }

@@ -63,13 +63,25 @@ impl Generator<'_, '_> {
 
     fn matrix_type(&mut self) -> Type {
         let [rows, columns] = [(); 2].map(|()| if self.entropy.percent(7) { 1 } else { self.matrix_side() });
-        let order = self.entropy.pick([None, None, None, Some(Order::RowMajor), Some(Order::RowMajor), Some(Order::ColumnMajor)]);
+        let order = self.entropy.pick([
+            None,
+            None,
+            None,
+            Some(Order::RowMajor),
+            Some(Order::RowMajor),
+            Some(Order::ColumnMajor),
+        ]);
         Type::matrix(self.scalar_kind(), rows, columns).ordered(order)
     }
 
     /// Any type but an array.
     pub fn named_type(&mut self) -> Type {
-        let weights = [12, 5 * u32::from(self.dialect.has(Feature::Matrices)), 2 * self.types.structs.len().min(3) as u32, self.types.enums.len() as u32];
+        let weights = [
+            12,
+            5 * u32::from(self.dialect.has(Feature::Matrices)),
+            2 * self.types.structs.len().min(3) as u32,
+            self.types.enums.len() as u32,
+        ];
         let chosen = match self.entropy.weighted(&weights) {
             Some(1) => Some(self.matrix_type()),
             Some(2) => self.entropy.choose(&self.types.structs),
@@ -80,7 +92,9 @@ impl Generator<'_, '_> {
     }
 
     pub fn any_type(&mut self) -> Type {
-        if self.entropy.percent(12) && let Some((_, ty)) = self.entropy.choose(&self.types.aliases) {
+        if self.entropy.percent(12)
+            && let Some((_, ty)) = self.entropy.choose(&self.types.aliases)
+        {
             return ty;
         }
         let mut ty = self.named_type();
@@ -106,9 +120,16 @@ impl Generator<'_, '_> {
     /// How to write `ty` in a declaration.
     pub fn spelled(&mut self, ty: &Type) -> Path {
         let own = ty.qualified_path();
-        let alias = self.types.aliases.iter().rev().find(|(_, meant)| meant.qualified_path() == own).map(|(name, _)| name.clone());
+        let alias = self
+            .types
+            .aliases
+            .iter()
+            .rev()
+            .find(|(_, meant)| meant.qualified_path() == own)
+            .map(|(name, _)| name.clone());
         let generic = |name: &str, kind: Scalar, sides: &[u8]| {
-            let arguments = [kind.times(1).path()].into_iter().chain(sides.iter().map(|side| side.to_string().into()));
+            let arguments =
+                [kind.times(1).path()].into_iter().chain(sides.iter().map(|side| side.to_string().into()));
             Path { order: own.order, ..Path::applied(name, arguments) }
         };
         match *ty {
@@ -118,8 +139,12 @@ impl Generator<'_, '_> {
                 path.dimensions.insert(0, length);
                 path
             }
-            Type::Numeric(kind, width @ 2..) if self.sometimes(Feature::Types, 4) => generic("vector", kind, &[width]),
-            Type::Matrix(matrix) if self.sometimes(Feature::Types, 4) => generic("matrix", matrix.scalar, &[matrix.rows, matrix.columns]),
+            Type::Numeric(kind, width @ 2..) if self.sometimes(Feature::Types, 4) => {
+                generic("vector", kind, &[width])
+            }
+            Type::Matrix(matrix) if self.sometimes(Feature::Types, 4) => {
+                generic("matrix", matrix.scalar, &[matrix.rows, matrix.columns])
+            }
             _ => own,
         }
     }

@@ -25,7 +25,10 @@ impl Generator<'_, '_> {
         let (kind, scalar, flat) = (want.kind, want.is_scalar(), want.rows.is_none());
         // Few drivers have what DXC's SPIR-V needs for these, so few programs use them.
         let parts = ordered && self.dialect.has_model_6(5) && self.likes(Feature::Wave, "partitions", 20);
-        let quads = ordered && self.dialect.has_model_6(6) && self.threads.is_multiple_of(4) && self.likes(Feature::Wave, "quads", 50);
+        let quads = ordered
+            && self.dialect.has_model_6(6)
+            && self.threads.is_multiple_of(4)
+            && self.likes(Feature::Wave, "quads", 50);
         let groups: [(bool, &[&str]); 16] = [
             (kind == Bool, &["ActiveAllEqual"]),
             (kind == Bool && scalar, &["ActiveAnyTrue", "ActiveAllTrue"]),
@@ -34,7 +37,10 @@ impl Generator<'_, '_> {
             (ordered, &["ReadLaneFirst", "ReadLaneAt"]),
             (kind != Bool, &["ActiveSum", "ActiveProduct", "ActiveMin", "ActiveMax"]),
             (kind != Bool && ordered, &["PrefixSum", "PrefixProduct"]),
-            (kind != Bool && quads, &["QuadReadAcrossX", "QuadReadAcrossY", "QuadReadAcrossDiagonal", "QuadReadLaneAt"]),
+            (
+                kind != Bool && quads,
+                &["QuadReadAcrossX", "QuadReadAcrossY", "QuadReadAcrossDiagonal", "QuadReadLaneAt"],
+            ),
             (kind != Bool && parts, &["MultiPrefixSum", "MultiPrefixProduct"]),
             (kind.is_integer() && parts, &["MultiPrefixBitAnd", "MultiPrefixBitOr", "MultiPrefixBitXor"]),
             (matches!(kind, Uint | Uint64), &["ActiveBitAnd", "ActiveBitOr", "ActiveBitXor"]),
@@ -48,7 +54,8 @@ impl Generator<'_, '_> {
     }
 
     pub fn wave_operation(&mut self, want: Want) -> Option<Expr> {
-        let ordered = self.waves.filter(|_| self.context.waves_allowed && !want.kind.is_minimum())? == WaveMode::Recorded;
+        let ordered = self.waves.filter(|_| self.context.waves_allowed && !want.kind.is_minimum())?
+            == WaveMode::Recorded;
         let names = self.wave_names(want, ordered);
         let name = self.entropy.choose(&names)?;
         self.used_waves = true;
@@ -56,7 +63,8 @@ impl Generator<'_, '_> {
             "IsFirstLane" | "GetLaneIndex" | "GetLaneCount" => return Some(wave(name, [])),
             "ReadLaneAt" => return Some(self.read_lane_at(want)),
             "ActiveBallot" | "Match" => {
-                let operand = if name == "Match" { self.match_key(want.depth) } else { self.test(want.wide(1)) };
+                let operand =
+                    if name == "Match" { self.match_key(want.depth) } else { self.test(want.wide(1)) };
                 // Small groups fill only the first word.
                 let mask = wave(name, [operand]).member(&"xxyx"[..want.width.into()]);
                 return Some(if ordered { mask } else { Expr::call("countbits", [mask]) });
@@ -65,12 +73,16 @@ impl Generator<'_, '_> {
                 let kind = self.kind_where(|kind| !kind.is_minimum())?;
                 vec![self.numeric(want.of(kind))]
             }
-            _ if name.ends_with("CountBits") || name.ends_with("True") || want.kind == Bool => vec![self.test(want)],
+            _ if name.ends_with("CountBits") || name.ends_with("True") || want.kind == Bool => {
+                vec![self.test(want)]
+            }
             _ => vec![self.numeric(want)],
         };
         let guard = match name {
             // A quad's lanes must all be active.
-            _ if name.starts_with("Quad") || (name.ends_with("Product") && want.kind.is_float()) => Some(Guard::instead(arguments[0].clone())),
+            _ if name.starts_with("Quad") || (name.ends_with("Product") && want.kind.is_float()) => {
+                Some(Guard::instead(arguments[0].clone()))
+            }
             _ if name.ends_with("Sum") && want.kind.is_float() => Guard::small(&[want.ty()]),
             _ => None,
         };

@@ -12,7 +12,9 @@ use spirv_tools::val::Validator;
 fn case(seed: u64, length: usize, settings: &Settings) -> Case {
     let mut bytes = vec![0; length];
     ChaCha8Rng::seed_from_u64(seed).fill_bytes(&mut bytes);
-    generate(&mut Unstructured::new(&bytes), settings).unwrap_or_else(|fault| panic!("seed {seed}: {fault}"))
+    generate(&mut Unstructured::new(&bytes), settings)
+        .unwrap_or_else(|fault| panic!("seed {seed}: {fault}"))
+        .case
 }
 
 /// Both shader models, and also inputs that run out early.
@@ -35,7 +37,8 @@ fn runs(case: &Case) -> Vec<Run> {
 #[test]
 fn any_bytes_give_text_that_is_valid_defined_and_ends() {
     for case in cases(600) {
-        assert_eq!(Run::common_outputs(&runs(&case)), case.expected.as_ref(), "{}", case.source);
+        let answer = Run::common(&runs(&case)).filter(|_| case.flags.profile.is_compute());
+        assert_eq!(answer.map(Run::exact_outputs), case.expected, "{}", case.source);
     }
 }
 
@@ -43,7 +46,7 @@ fn any_bytes_give_text_that_is_valid_defined_and_ends() {
 fn repeated_bytes_give_a_program_too() {
     for byte in 0..=255 {
         let settings = Settings::new(Feature::ALL, ShaderModel::Six);
-        let case = generate(&mut Unstructured::new(&[byte; 4096]), &settings).unwrap();
+        let case = generate(&mut Unstructured::new(&[byte; 4096]), &settings).unwrap().case;
         assert!(!runs(&case).is_empty());
     }
 }
@@ -63,8 +66,8 @@ fn printing_and_parsing_give_the_same_tree() {
 
 #[test]
 fn every_program_lowers_to_valid_spirv() {
-    let validator = spirv_tools::val::create(Some(spirv_tools::TargetEnv::Vulkan_1_1));
-    for case in cases(300) {
+    let validator = spirv_tools::val::create(Some(spirv_tools::TargetEnv::Vulkan_1_2));
+    for case in cases(300).filter(|case| case.flags.profile.is_compute()) {
         let program = hlsl::analyse(&case.source, &case.flags).unwrap();
         let words = hlsl::lower(&program, hlsl::Reconvergence::Maximal)
             .unwrap_or_else(|error| panic!("{error}\n{}", case.source));
@@ -74,7 +77,7 @@ fn every_program_lowers_to_valid_spirv() {
 
 #[test]
 fn each_feature_brings_its_constructs_and_no_others() {
-    let marks: [(_, &[&str]); 3] = [
+    let marks: [(_, &[&str]); 8] = [
         (
             Feature::Wave,
             &["WaveActiveSum", "WavePrefixSum", "WaveActiveBallot", "WaveReadLaneAt", "WaveReadLaneFirst"],
@@ -92,7 +95,15 @@ fn each_feature_brings_its_constructs_and_no_others() {
                 "colors.Load(",
             ],
         ),
-        (Feature::BuiltinStructs, &["  RayDesc v", ", RayDesc p", " RayDesc m", "Load<RayDesc>"]),
+        (
+            Feature::BuiltinStructs,
+            &["  RayDesc v", ", RayDesc p", " RayDesc m", "Load<RayDesc>", "TraceRayInline"],
+        ),
+        (Feature::Types, &["uint64_t", "double", "min16", "enum ", "typedef "]),
+        (Feature::Matrices, &["float2x2", "row_major", "transpose(", "mul(", "._m0"]),
+        (Feature::Functions, &["template", "namespace", "operator", ".act"]),
+        (Feature::Memory, &["groupshared", "RWStructuredBuffer<", "InterlockedAdd", "GroupMemoryBarrier"]),
+        (Feature::Intrinsics, &["msad4(", "f16tof32(", "pack_", "dot4add", "sqrt("]),
     ];
     for (feature, _) in marks {
         let settings = Settings::new([feature], ShaderModel::Six);
@@ -132,4 +143,19 @@ fn waves_stay_in_uniform_flow_when_asked() {
     };
     assert_eq!(diverges(false), 0);
     assert!(diverges(true) > 30);
+}
+
+#[test]
+fn the_other_input_sets_are_distinct_and_defined() {
+    let (settings, mut count) = (Settings::new(Feature::ALL, ShaderModel::Six), 0);
+    for seed in 0..40 {
+        let mut bytes = vec![0; ENOUGH_BYTES];
+        ChaCha8Rng::seed_from_u64(seed).fill_bytes(&mut bytes);
+        let generated = generate(&mut Unstructured::new(&bytes), &settings).unwrap();
+        for inputs in generated.other_inputs.into_iter().map(Some) {
+            assert_ne!(inputs, generated.case.inputs);
+            count += usize::from(!runs(&Case { inputs, ..generated.case.clone() }).is_empty());
+        }
+    }
+    assert!(count > 60, "{count}");
 }

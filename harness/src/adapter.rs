@@ -60,13 +60,19 @@ impl Adapter {
 
     /// The wave sizes at which it can be made to run. None if the user has fixed one.
     pub(crate) fn wave_size_choices(&self) -> Vec<u32> {
-        let is_adjustable = self.family() == "lavapipe" && self.facts.maximal_reconvergence && std::env::var_os(VECTOR_WIDTH).is_none();
+        let is_adjustable = self.family() == "lavapipe"
+            && self.facts.maximal_reconvergence
+            && std::env::var_os(VECTOR_WIDTH).is_none();
         if is_adjustable { vec![4, 8, 16] } else { Vec::new() }
     }
 
     /// Itself, at the wave size that `case` asks for if it can be.
     pub(crate) fn suiting(&self, case: &model::Case) -> Self {
-        let chosen_wave_size = case.inputs.as_ref().and_then(|inputs| inputs.wave_size).filter(|size| self.wave_size_choices().contains(size));
+        let chosen_wave_size = case
+            .inputs
+            .as_ref()
+            .and_then(|inputs| inputs.wave_size)
+            .filter(|size| self.wave_size_choices().contains(size));
         let wave_sizes = chosen_wave_size.map(|size| (size, size)).or(self.facts.wave_sizes);
         Self { chosen_wave_size, facts: AdapterFacts { wave_sizes, ..self.facts.clone() }, ..self.clone() }
     }
@@ -74,7 +80,9 @@ impl Adapter {
     /// The command that starts an executor on this adapter, perhaps under the validation `layer`.
     pub(crate) fn command(&self, worker: &Path, layer: Option<&Toolchain>) -> Command {
         let mut command = self.drivers.command(worker, layer);
-        command.arg(self.index.to_string()).envs(self.chosen_wave_size.map(|size| (VECTOR_WIDTH, (32 * size).to_string())));
+        command
+            .arg(self.index.to_string())
+            .envs(self.chosen_wave_size.map(|size| (VECTOR_WIDTH, (32 * size).to_string())));
         command
     }
 }
@@ -125,7 +133,9 @@ impl Drivers {
         Ok(found
             .into_iter()
             .enumerate()
-            .filter_map(|(index, facts)| Some(Adapter { drivers: self.clone(), index, facts: facts?, chosen_wave_size: None }))
+            .filter_map(|(index, facts)| {
+                Some(Adapter { drivers: self.clone(), index, facts: facts?, chosen_wave_size: None })
+            })
             .collect())
     }
 }

@@ -39,14 +39,24 @@ impl Bench<'_> {
     }
 
     /// Compiles one program once, and runs it on each set of inputs up to the first that shows a fault.
-    pub(crate) async fn judge_sets<'s>(&mut self, first: &Subject<'s>, others: &[Subject<'s>], pipeline: &Pipeline) -> (&'s Case, JobResult) {
+    pub(crate) async fn judge_sets<'s>(
+        &mut self,
+        first: &Subject<'s>,
+        others: &[Subject<'s>],
+        pipeline: &Pipeline,
+    ) -> (&'s Case, JobResult) {
         let Attempt { result, built } = self.attempt(first, pipeline).await;
-        if let (Some(built), Some(adapter), Outcome::Ok, true) = (built, self.lab.adapter(), result.outcome, result.compared) {
+        if let (Some(built), Some(adapter), Outcome::Ok, true) =
+            (built, self.lab.adapter(), result.outcome, result.compared)
+        {
             for other in others {
                 let shared = self.lab.machine.read().await;
                 let ran = self.run(&adapter.suiting(other.case), other, pipeline, &built).await;
                 drop(shared);
-                if ran.map_or_else(|halt| halt.outcome.is_fault(), |ran| matches!(ran.judgement, Judgement::Wrong { .. })) {
+                if ran.map_or_else(
+                    |halt| halt.outcome.is_fault(),
+                    |ran| matches!(ran.judgement, Judgement::Wrong { .. }),
+                ) {
                     return (other.case, self.judge(other, pipeline).await);
                 }
             }
@@ -101,6 +111,10 @@ impl Bench<'_> {
     ) -> Option<JobResult> {
         let subject = Subject::new(case);
         let attempt = self.attempt(&subject, pipeline).await;
+        // Blaming a dispatch that never ends is slow, and cannot make it the symptom sought.
+        if attempt.result.outcome == Outcome::Hang && !symptom.is_timeout() {
+            return None;
+        }
         let result = self.blame(&subject, pipeline, attempt, Evidence::Enough).await;
         (Symptom::of(&result) == *symptom).then_some(result)
     }
@@ -114,9 +128,11 @@ impl Bench<'_> {
         evidence: Evidence,
     ) -> JobResult {
         let endless = result.stage == Some(Stage::Driver) && result.outcome == Outcome::Hang;
-        let (Some(built), Some(adapter), true) =
-            (built, &self.lab.adapter().map(|adapter| adapter.suiting(subject.case)), endless || result.outcome == Outcome::WrongCode)
-        else {
+        let (Some(built), Some(adapter), true) = (
+            built,
+            &self.lab.adapter().map(|adapter| adapter.suiting(subject.case)),
+            endless || result.outcome == Outcome::WrongCode,
+        ) else {
             return result;
         };
         let _shared = self.lab.machine.read().await;

@@ -150,8 +150,10 @@ impl Bench<'_> {
         let request = Request::Translate { bytecode: bytecode.clone(), reconverge };
         let words = self.spirv(Stage::DxilSpirv, Outcome::Rejected, &request).await.map_err(|halt| {
             match halt.outcome {
-                _ if oracles::is_translator_limit(&halt.detail) => Halt::not_executed("dxil-spirv has no vectors of more than four"),
- // Beyond our own subset, the translator may need options that we do not set.
+                _ if oracles::is_translator_limit(&halt.detail) => {
+                    Halt::not_executed("dxil-spirv has no vectors of more than four")
+                }
+                // Beyond our own subset, the translator may need options that we do not set.
                 Outcome::Rejected if subject.reference(pipeline).program().is_err() => {
                     Halt::not_executed(format!("dxil-spirv cannot translate it: {}", halt.detail))
                 }
@@ -168,9 +170,7 @@ impl Bench<'_> {
         pipeline: &Pipeline,
         built: &Built,
     ) -> Result<Ran, Halt> {
-        let outputs = self
-            .execute(adapter, &built.spirv, executable(subject, pipeline)?)
-            .await?;
+        let outputs = self.execute(adapter, &built.spirv, executable(subject, pipeline)?).await?;
         let reference = subject.reference(pipeline);
         let probed = match reference.wants_layout() {
             Some(threads) => self.probe_layout(adapter, threads).await,
@@ -187,9 +187,16 @@ impl Bench<'_> {
     /// The newest shader model 6 that `pipeline`'s compiler has, by its minor number.
     pub(crate) async fn newest_minor_model(&mut self, pipeline: &Pipeline) -> u8 {
         for minor in (1..=9).rev() {
-            let case = Case { source: "[numthreads(1, 1, 1)] void main() {}".into(), flags: Flags::compute(6, minor), inputs: None, expected: None };
+            let case = Case {
+                source: "[numthreads(1, 1, 1)] void main() {}".into(),
+                flags: Flags::compute(6, minor),
+                inputs: None,
+                expected: None,
+            };
             let built = self.build(&Subject::new(&case), pipeline).await;
-            if !built.is_err_and(|halt| matches!(halt.outcome, Outcome::Unsupported | Outcome::Rejected | Outcome::InvalidOutput)) {
+            if !built.is_err_and(|halt| {
+                matches!(halt.outcome, Outcome::Unsupported | Outcome::Rejected | Outcome::InvalidOutput)
+            }) {
                 return minor;
             }
         }
@@ -232,8 +239,7 @@ impl Bench<'_> {
             space: 0,
             content: Content::RwBuffer(Buffer::raw(vec![0; 3 * threads])),
         };
-        let outputs =
-            self.execute(adapter, &spirv, &Inputs::new(vec![buffer])).await.ok()?;
+        let outputs = self.execute(adapter, &spirv, &Inputs::new(vec![buffer])).await.ok()?;
         Layout::from_record(outputs.get(name)?, threads)
     }
 }
@@ -255,10 +261,18 @@ fn excused(result: JobResult, reference: &Reference<'_>) -> JobResult {
 }
 
 fn executable<'a>(subject: &Subject<'a>, pipeline: &Pipeline) -> Result<&'a Inputs, Halt> {
-    let has_arrays = |program: &hlsl::Program| program.constructs().iter().any(|construct| construct.needs_descriptor_arrays());
+    let has_arrays = |program: &hlsl::Program| {
+        program.constructs().iter().any(|construct| construct.needs_descriptor_arrays())
+    };
     match &subject.case.inputs {
-        _ if !subject.case.flags.profile.is_compute() => Err(Halt::not_executed("only compute shaders are executed")),
-        _ if *pipeline != Pipeline::Builtin && subject.reference(pipeline).program().is_ok_and(has_arrays) => Err(Halt::not_executed("the executor binds no arrays of descriptors")),
+        _ if !subject.case.flags.profile.is_compute() => {
+            Err(Halt::not_executed("only compute shaders are executed"))
+        }
+        _ if *pipeline != Pipeline::Builtin
+            && subject.reference(pipeline).program().is_ok_and(has_arrays) =>
+        {
+            Err(Halt::not_executed("the executor binds no arrays of descriptors"))
+        }
         Some(inputs) => Ok(inputs),
         None => Err(Halt::not_executed("the case has no inputs, which a .test file would give it")),
     }

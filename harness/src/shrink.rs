@@ -16,7 +16,7 @@ use crate::process::Limits;
 /// Each candidate that hangs costs the whole limit, so candidates get this one: about ten ordinary
 /// compiles. The result is confirmed under the full limit.
 const SHORT_LIMIT: Duration = Duration::from_millis(600);
-/// A case that is slow, but does not hang, gets this many times its own time instead.
+/// A case that is slow, but does not hang, gets this many times the time of its latest form instead.
 const SLACK: u32 = 3;
 
 pub struct Shrunk {
@@ -34,7 +34,7 @@ pub struct Shrunk {
 enum Care {
     /// In warm workers, under a short limit.
     Quick,
-    /// In fresh workers under the full limit. For when the quick result does not hold up: a crash
+    /// In fresh workers, and at first under the full limit. For when the quick result does not hold up: a crash
     /// can depend on what a worker did before, and a hang can turn into mere slowness.
     Thorough,
 }
@@ -67,8 +67,9 @@ pub async fn shrink(
     if !symptom.is_timeout() {
         bench.attempt(&Subject::new(first.case), pipeline).await;
     }
-    let short =
-        Limits { time: (started.elapsed() * SLACK).max(SHORT_LIMIT).min(lab.limits.time), ..lab.limits };
+    let fitted =
+        |took: Duration| Limits { time: (took * SLACK).max(SHORT_LIMIT).min(lab.limits.time), ..lab.limits };
+    let short = fitted(started.elapsed());
     for care in [Care::Quick, Care::Thorough] {
         let hurried = care == Care::Quick && symptom.is_timeout();
         bench.limits = if care == Care::Quick { short } else { lab.limits };
@@ -77,11 +78,15 @@ pub async fn shrink(
             if stop() || saved.is_err() {
                 return Verdict::Stop;
             } else if care == Care::Thorough {
-                *bench = Bench::new(lab);
+                *bench = Bench::with_limits(lab, bench.limits);
             }
+            let started = Instant::now();
             let Some(result) = bench.fails_like(&symptom, candidate, pipeline).await else {
                 return Verdict::Passes;
             };
+            if !symptom.is_timeout() {
+                bench.limits = fitted(started.elapsed());
+            }
             if !hurried {
                 improved(candidate, &result);
                 saved = save(Example { case: candidate, result: &result, ..first }, false).await;

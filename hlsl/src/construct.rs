@@ -121,10 +121,29 @@ impl Construct {
     pub fn is_telling(self) -> bool {
         matches!(
             self,
-            Integer16 | Integer64 | Half | Double | MinimumPrecision | Matrix | BitField | Enum | FlatCast
-                | ConvertedArgument | AliasedArguments | ArrayResult | Method | Inheritance | OperatorOverload
-                | ConstantBuffer | StructuredLoad | StructuredStore | Groupshared | ResourceArray
-                | DescriptorHeap | TextureArray | TextureCube
+            Integer16
+                | Integer64
+                | Half
+                | Double
+                | MinimumPrecision
+                | Matrix
+                | BitField
+                | Enum
+                | FlatCast
+                | ConvertedArgument
+                | AliasedArguments
+                | ArrayResult
+                | Method
+                | Inheritance
+                | OperatorOverload
+                | ConstantBuffer
+                | StructuredLoad
+                | StructuredStore
+                | Groupshared
+                | ResourceArray
+                | DescriptorHeap
+                | TextureArray
+                | TextureCube
         )
     }
 }

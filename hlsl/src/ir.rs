@@ -44,10 +44,10 @@ impl Program {
     }
 
     pub fn constructs(&self) -> &BTreeSet<Construct> {
-&self.constructs
-}
+        &self.constructs
+    }
 
-/// The buffer in which the shader records its lane layout, if it does.
+    /// The buffer in which the shader records its lane layout, if it does.
     pub fn layout_record(&self) -> Option<Register> {
         self.layout_record
     }
@@ -60,7 +60,9 @@ impl Program {
     /// The size in bytes of an element of the structured buffer in `register`.
     pub fn stride(&self, register: Register, flags: &model::Flags) -> Option<u32> {
         match &self.resources.iter().find(|resource| resource.register() == Some(register))?.kind {
-            ResourceKind::Buffer { element: Some(element), .. } => Some(crate::Packing::structured(flags).pack(element).size),
+            ResourceKind::Buffer { element: Some(element), .. } => {
+                Some(crate::Packing::structured(flags).pack(element).size)
+            }
             _ => None,
         }
     }
@@ -155,12 +157,18 @@ pub enum ExprKind {
     Swizzle(Vec<u8>),
     /// Lays the operands' scalars end to end, repeats a lone one or drops the surplus, and converts
     /// each to the result's kind. Covers casts, constructors and initializer lists.
-    Construct { implicit: bool },
+    Construct {
+        implicit: bool,
+    },
     Unary(UnaryOp),
     /// On operands of one type. Never a logical operator.
     Binary(BinaryOp),
     /// `[target, value]`, of one type. `bits` is the width of a bit field.
-    Assign { op: Option<BinaryOp>, yields_old: bool, bits: Option<u32> },
+    Assign {
+        op: Option<BinaryOp>,
+        yields_old: bool,
+        bits: Option<u32>,
+    },
     /// `[value, targets...]`: deals the value's scalars out to the targets.
     Scatter,
     /// `[condition, accept, reject]`, of which one arm is evaluated.
@@ -177,7 +185,10 @@ pub enum ExprKind {
     /// `[texture, sampler, coordinate, level, offset]`
     SampleLevel,
     /// `[texture, sampler, coordinate, reference if comparing, one offset or four]`
-    Gather { channel: u8, compare: bool },
+    Gather {
+        channel: u8,
+        compare: bool,
+    },
     /// `[scene, flags, mask, ray]`. Gives the ray, whether it hit, the triangle, and the distance.
     Trace,
     /// Runs other shaders. The interpreter evaluates its operands, and nothing lowers it.
@@ -222,7 +233,13 @@ impl Expr {
     /// The components of an integer expression that is spelled out in numbers.
     pub fn spelled_integers(&self) -> Option<Vec<i128>> {
         let scalar = self.ty.component().filter(|scalar| scalar.is_integer())?;
-        let parts = || self.operands.iter().map(Self::spelled_integers).collect::<Option<Vec<_>>>().map(|all| all.concat());
+        let parts = || {
+            self.operands
+                .iter()
+                .map(Self::spelled_integers)
+                .collect::<Option<Vec<_>>>()
+                .map(|all| all.concat())
+        };
         let values = match self.kind {
             ExprKind::Constant(value) => vec![value],
             ExprKind::Unary(UnaryOp::Negate) => parts()?.into_iter().map(|value| -value).collect(),

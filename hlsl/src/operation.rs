@@ -114,14 +114,22 @@ impl WaveOp {
 
     pub fn is_quad(self) -> bool {
         use WaveOp::*;
-        matches!(self, QuadReadAcrossX | QuadReadAcrossY | QuadReadAcrossDiagonal | QuadReadLaneAt | QuadAny | QuadAll)
+        matches!(
+            self,
+            QuadReadAcrossX | QuadReadAcrossY | QuadReadAcrossDiagonal | QuadReadLaneAt | QuadAny | QuadAll
+        )
     }
 
     pub fn is_multi_prefix(self) -> bool {
         use WaveOp::*;
         matches!(
             self,
-            MultiPrefixCountBits | MultiPrefixSum | MultiPrefixProduct | MultiPrefixBitAnd | MultiPrefixBitOr | MultiPrefixBitXor
+            MultiPrefixCountBits
+                | MultiPrefixSum
+                | MultiPrefixProduct
+                | MultiPrefixBitAnd
+                | MultiPrefixBitOr
+                | MultiPrefixBitXor
         )
     }
 }

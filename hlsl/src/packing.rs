@@ -61,11 +61,17 @@ impl Packing {
         match ty {
             Type::Matrix(matrix) => {
                 let by_row = matrix.order.unwrap_or(self.default_order) == Order::RowMajor;
-                let (count, length) = if by_row { (matrix.rows, matrix.columns) } else { (matrix.columns, matrix.rows) };
+                let (count, length) =
+                    if by_row { (matrix.rows, matrix.columns) } else { (matrix.columns, matrix.rows) };
                 let (vector, mut stored) = (matrix.scalar.times(length), Vec::new());
-                end = self.place(&if count == 1 { vector } else { vector.array(count.into()) }, end, &mut stored);
+                end = self.place(
+                    &if count == 1 { vector } else { vector.array(count.into()) },
+                    end,
+                    &mut stored,
+                );
                 for row in 0..matrix.rows {
-                    let position = |column| if by_row { row * length + column } else { column * length + row };
+                    let position =
+                        |column| if by_row { row * length + column } else { column * length + row };
                     cells.extend((0..matrix.columns).map(|column| stored[usize::from(position(column))]));
                 }
                 end
@@ -80,7 +86,9 @@ impl Packing {
                 // The bits that are left for more fields of the same size.
                 let mut spare: Option<(u32, Cell)> = None;
                 for member in &definition.members {
-                    let (Some(width), Some(unit)) = (member.bits, member.ty.scalars().first().map(|kind| kind.bits())) else {
+                    let (Some(width), Some(unit)) =
+                        (member.bits, member.ty.scalars().first().map(|kind| kind.bits()))
+                    else {
                         (end, spare) = (self.place(&member.ty, end, cells), None);
                         continue;
                     };

@@ -1,7 +1,8 @@
 //! Declared resources, and the inputs that fit them.
 
 use model::{
-    Address, Buffer, Comparison, Content, Filter, Register, RegisterClass, Sampler, Shape, TexelFormat, Texture,
+    Address, Buffer, Comparison, Content, Filter, Register, RegisterClass, Sampler, Shape, TexelFormat,
+    Texture,
 };
 
 use crate::syntax::Path;
@@ -14,23 +15,35 @@ pub struct Resource {
     pub home: Home,
     /// Whether a texture is compared, which only a depth texture can be.
     pub compared: bool,
-    
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Home {
     Bound(Register),
     /// A `groupshared` variable, which is addressed like a buffer.
-    Shared { bytes: u32 },
+    Shared {
+        bytes: u32,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum ResourceKind {
     /// Structured if it has an element, and otherwise by byte address.
-    Buffer { writable: bool, element: Option<Type> },
-    Constants { bytes: u32 },
-    Texture { shape: Shape, scalar: Scalar, width: u8 },
-    Sampler { comparison: bool },
+    Buffer {
+        writable: bool,
+        element: Option<Type>,
+    },
+    Constants {
+        bytes: u32,
+    },
+    Texture {
+        shape: Shape,
+        scalar: Scalar,
+        width: u8,
+    },
+    Sampler {
+        comparison: bool,
+    },
     Scene,
 }
 
@@ -58,7 +71,9 @@ impl ResourceKind {
                 Path::applied(name, element.as_ref().map(Type::qualified_path))
             }
             Self::Constants { .. } => "cbuffer".into(),
-            Self::Texture { shape, scalar, width } => Path::applied(shape.type_name(), [scalar.times(*width).path()]),
+            Self::Texture { shape, scalar, width } => {
+                Path::applied(shape.type_name(), [scalar.times(*width).path()])
+            }
             Self::Sampler { comparison: true } => "SamplerComparisonState".into(),
             Self::Sampler { comparison: false } => "SamplerState".into(),
             Self::Scene => "RaytracingAccelerationStructure".into(),
@@ -85,12 +100,22 @@ impl Resource {
             (ResourceKind::Buffer { element, .. }, Content::Buffer(buffer) | Content::RwBuffer(buffer)) => {
                 element.is_some() == buffer.stride.is_some()
             }
-            (ResourceKind::Constants { bytes }, Content::Constants(buffer)) => 4 * buffer.words.len() >= *bytes as usize,
-            (ResourceKind::Sampler { comparison }, Content::Sampler(sampler)) => *comparison == sampler.comparison.is_some(),
+            (ResourceKind::Constants { bytes }, Content::Constants(buffer)) => {
+                4 * buffer.words.len() >= *bytes as usize
+            }
+            (ResourceKind::Sampler { comparison }, Content::Sampler(sampler)) => {
+                *comparison == sampler.comparison.is_some()
+            }
             (&ResourceKind::Texture { shape, scalar, width }, Content::Texture(texture)) => {
                 // A depth texture that nothing compares is not read at all, or the interpreter objects.
-                let format = if self.compared || texture.format != TexelFormat::Depth { texture.format } else { TexelFormat::Float };
-                texture.shape == shape && format == self.texel_format(scalar) && u32::from(width) <= texture.channels
+                let format = if self.compared || texture.format != TexelFormat::Depth {
+                    texture.format
+                } else {
+                    TexelFormat::Float
+                };
+                texture.shape == shape
+                    && format == self.texel_format(scalar)
+                    && u32::from(width) <= texture.channels
             }
             (ResourceKind::Scene, Content::Scene(_)) => true,
             _ => false,
@@ -108,7 +133,15 @@ impl Resource {
             ResourceKind::Texture { shape, scalar, .. } => {
                 let one = if scalar == Scalar::Float { 1f32.to_bits() } else { 1 };
                 let format = self.texel_format(scalar);
-                Content::Texture(Texture { format, channels: 4, width: 32, height: 32, levels: 1, words: words(one), shape })
+                Content::Texture(Texture {
+                    format,
+                    channels: 4,
+                    width: 32,
+                    height: 32,
+                    levels: 1,
+                    words: words(one),
+                    shape,
+                })
             }
             ResourceKind::Sampler { comparison } => {
                 let comparison = comparison.then_some(Comparison::Less);

@@ -2,9 +2,9 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
+use crate::Scalar;
 use crate::resource::ResourceKind;
 use crate::syntax::Path;
-use crate::Scalar;
 
 /// Every value is a row of scalars. A matrix lists its rows, an enum is its number, and a resource is
 /// its position among the program's.
@@ -114,11 +114,17 @@ impl Type {
 
     pub fn ray_desc() -> Self {
         let members = [("Origin", 3), ("TMin", 1), ("Direction", 3), ("TMax", 1)];
-        Self::structure("RayDesc", members.map(|(name, width)| Member::new(name, Scalar::Float.times(width))).into())
+        Self::structure(
+            "RayDesc",
+            members.map(|(name, width)| Member::new(name, Scalar::Float.times(width))).into(),
+        )
     }
 
     pub fn triangle_attributes() -> Self {
-        Self::structure("BuiltInTriangleIntersectionAttributes", vec![Member::new("barycentrics", Scalar::Float.times(2))])
+        Self::structure(
+            "BuiltInTriangleIntersectionAttributes",
+            vec![Member::new("barycentrics", Scalar::Float.times(2))],
+        )
     }
 
     /// The type that the language itself gives this name, with 16-bit types switched on.
@@ -129,7 +135,9 @@ impl Type {
             b"void" => Some(Self::Void),
             b"RayDesc" => Some(Self::ray_desc()),
             b"BuiltInTriangleIntersectionAttributes" => Some(Self::triangle_attributes()),
-            [.., rows @ b'0'..=b'9', b'x', columns @ b'0'..=b'9'] => Some(Self::matrix(scalar(3)?, side(rows)?, side(columns)?)),
+            [.., rows @ b'0'..=b'9', b'x', columns @ b'0'..=b'9'] => {
+                Some(Self::matrix(scalar(3)?, side(rows)?, side(columns)?))
+            }
             [.., width @ b'2'..=b'4'] => Some(scalar(1)?.times(side(width)?)),
             _ => Some(scalar(0)?.times(1)),
         }

@@ -65,11 +65,13 @@ fn what_compilers_may_differ_on_is_unsupported() {
         ("int a = 1; a = clamp(a, 0, id);", "`clamp` on these types"),
         ("int a = -1; bool b = a < 0x80000000;", "unsuffixed number"),
         ("uint a = id / 0u;", "constant zero"),
-        ("float a = 1.0f / float(id);", "inexact"),
+        ("float a = 1.0f % float(id);", "`%` on `float`"),
         ("[unroll] for (uint i = 0; i < id; i++) {}", "[unroll]"),
         ("float4 a = t.SampleLevel(s, 0.5f, 0, int2(8, 0));", "-8..7"),
         ("float4 a = t.Load(int3(0, 0, 0), int2(id, 0));", "-8..7"),
-        ("float2x2 m;", "the type `float2x2`"),
+        ("Texture3D<float> m;", "the type `Texture3D<float>`"),
+        ("min16uint a = 1; a = a + id;", "minimum precision beside"),
+        ("uint a = o.Load<min16uint>(0);", "in a buffer"),
         ("#define A", "preprocessor"),
         ("uint point = 0;", "reserved"),
         ("uint half3x2 = 0;", "reserved"),
@@ -92,6 +94,8 @@ fn shader_model_5_and_hlsl_2018_have_their_own_rules() {
         assert_eq!(in_main("-T cs_6_0", body), Ok(()));
         assert!(in_main("-T cs_5_0", body).unwrap_err().1.contains("shader model 6"), "{body}");
     }
+    let slicing = "struct A { uint a; }; struct B : A { uint b; }; [numthreads(1, 1, 1)] void main() { B b = (B)0; A a = b; }";
+    assert!(check("-T cs_6_0", slicing).is_ok() && check("-T cs_5_0", slicing).is_err());
     let vector_logic = "bool2 a = true; a = a && a;";
     assert_eq!(in_main("-T cs_6_0 -HV 2018", vector_logic), Ok(()));
     assert_eq!(in_main("-T cs_5_0", vector_logic), Ok(()));

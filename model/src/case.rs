@@ -34,7 +34,6 @@ impl Inputs {
         Self { resources, groups: [1; 3], wave_size: None }
     }
 
-
     pub fn at(&self, register: Register) -> Option<&Resource> {
         self.resources.iter().find(|resource| resource.register() == register)
     }
@@ -136,7 +135,6 @@ pub struct Register {
 impl Register {
     /// The inputs hold entry N of the descriptor heap as register N of this space.
     pub const HEAP_SPACE: u32 = 3;
-
 
     /// The binding within the descriptor set numbered `space`.
     pub fn binding(self) -> u32 {

@@ -78,7 +78,9 @@ impl Texture {
             return None;
         }
         let channels = self.channels as usize;
-        let start = layer as usize * self.level_start(self.levels) + self.level_start(level) + (y * width + x) as usize * channels;
+        let start = layer as usize * self.level_start(self.levels)
+            + self.level_start(level)
+            + (y * width + x) as usize * channels;
         self.words.get(start..start + channels)
     }
 }
@@ -160,20 +162,27 @@ mod tests {
     #[test]
     fn texels_are_found_across_levels() {
         let words = (0..20).collect();
-        let texture =
-            Texture { format: TexelFormat::Uint, channels: 1, width: 4, height: 2, levels: 2, words, shape: Shape::Array };
+        let texture = Texture {
+            format: TexelFormat::Uint,
+            channels: 1,
+            width: 4,
+            height: 2,
+            levels: 2,
+            words,
+            shape: Shape::Array,
+        };
         assert_eq!(texture.texel(0, 0, [1, 1]), Some(&[5][..]));
         assert_eq!(texture.texel(0, 1, [1, 0]), Some(&[9][..]));
         assert_eq!(texture.texel(0, 1, [2, 0]), None);
         assert_eq!(texture.texel(0, 2, [0, 0]), None);
-assert_eq!(texture.texel(1, 1, [1, 0]), Some(&[19][..]));
-assert_eq!(texture.texel(2, 0, [0, 0]), None);
-}
+        assert_eq!(texture.texel(1, 1, [1, 0]), Some(&[19][..]));
+        assert_eq!(texture.texel(2, 0, [0, 0]), None);
+    }
 
-#[test]
-fn a_direction_picks_a_face_and_a_point_on_it() {
-    assert_eq!(Shape::Cube.locate([2.0, 1.0, 0.5], 6), (0, [0.375, 0.25]));
-    assert_eq!(Shape::Cube.locate([0.5, -1.0, 0.25], 6), (3, [0.75, 0.375]));
-    assert_eq!(Shape::Cube.locate([0.5, 0.25, -1.0], 6), (5, [0.25, 0.375]));
-}
+    #[test]
+    fn a_direction_picks_a_face_and_a_point_on_it() {
+        assert_eq!(Shape::Cube.locate([2.0, 1.0, 0.5], 6), (0, [0.375, 0.25]));
+        assert_eq!(Shape::Cube.locate([0.5, -1.0, 0.25], 6), (3, [0.75, 0.375]));
+        assert_eq!(Shape::Cube.locate([0.5, 0.25, -1.0], 6), (5, [0.25, 0.375]));
+    }
 }

@@ -26,7 +26,9 @@ fn find(case: &Case) -> Found {
     let Ok(mut module) = syntax::parse(&case.source) else { return Found::default() };
     let mut found = Found::default();
     if let Ok(program) = hlsl::check(&module, &case.flags) {
-        found.telling.extend(program.constructs().iter().filter(|construct| construct.is_telling()).map(ToString::to_string));
+        found.telling.extend(
+            program.constructs().iter().filter(|construct| construct.is_telling()).map(ToString::to_string),
+        );
     }
     for function in module.functions() {
         found.functions.insert(function.declarator.name.clone());
@@ -43,7 +45,8 @@ fn find(case: &Case) -> Found {
         if !declarator.ty.dimensions.is_empty() {
             found.ordinary.insert("an array".into());
         }
-        if matches!(Type::builtin(&declarator.ty.name), Some(Type::Struct(_))) { found.ordinary.insert(declarator.ty.name.clone());
+        if matches!(Type::builtin(&declarator.ty.name), Some(Type::Struct(_))) {
+            found.ordinary.insert(declarator.ty.name.clone());
         }
     });
     found
@@ -81,7 +84,9 @@ impl Found {
 
     fn expression(&mut self, expr: &Expr) {
         match &expr.kind {
-            ExprKind::Method { name: Path { name, arguments, .. }, .. } if let [ty] = arguments.as_slice() => {
+            ExprKind::Method { name: Path { name, arguments, .. }, .. }
+                if let [ty] = arguments.as_slice() =>
+            {
                 let ty = match Type::builtin(&ty.name) {
                     Some(Type::Struct(_)) => &ty.name,
                     Some(_) => "numbers",
@@ -93,7 +98,12 @@ impl Found {
                 let is_own = name.contains("::") || self.functions.contains(name);
                 let plain = is_own || PLUMBING.contains(&name.as_str()) || Type::builtin(name).is_some();
                 // Any wave operation shows which lanes are active, so one name serves for all.
-                !plain && self.telling.insert(if name.starts_with("Wave") { "a wave operation".into() } else { name.clone() })
+                !plain
+                    && self.telling.insert(if name.starts_with("Wave") {
+                        "a wave operation".into()
+                    } else {
+                        name.clone()
+                    })
             }
             ExprKind::Binary(op, ..) | ExprKind::Assign(Some(op), ..) => {
                 self.ordinary.insert(format!("`{}`", <&str>::from(op)))

@@ -5,8 +5,8 @@ use model::Outcome;
 
 /// Lower case, and tried in this order.
 const MEANINGS: &[(Outcome, &[&str])] = &[
- // FXC writes debug information with a library that Wine lacks.
- (Outcome::Infrastructure, &["pdb append failed"]),
+    // FXC writes debug information with a library that Wine lacks.
+    (Outcome::Infrastructure, &["pdb append failed"]),
     (Outcome::OutOfMemory, &["out of memory", "bad_alloc", "0x8007000e"]),
     (
         Outcome::Crash,
@@ -34,8 +34,8 @@ const DOCUMENTED_LIMITS: &[&str] = &[
     // FXC: `continue` inside `switch`.
     "error x3708",
     // FXC: `[flatten]` on side effects or on a loop.
- "error x3705",
- // FXC: too many temporaries, or a register past the last.
+    "error x3705",
+    // FXC: too many temporaries, or a register past the last.
     "error x4505",
     "error x4509",
     "error x4510",

@@ -76,7 +76,7 @@ impl<'a> Reference<'a> {
     /// Where the case's own expected outputs differ from the interpreter's.
     pub fn contradiction(&self) -> Option<String> {
         let expected = self.case.expected.as_ref()?;
- first_difference(expected, &self.fixed.as_ref()?.nearest(expected))
+        first_difference(expected, &self.fixed.as_ref()?.nearest(expected))
     }
 
     /// The lane layout under which `execution` ran, as far as it matters. `Err` if that cannot be known.
@@ -141,7 +141,9 @@ impl<'a> Reference<'a> {
         // Far more than any compiler turns one of the interpreter's steps into.
         let patience = 200 * right.steps + 100_000;
         match bytecode::run(code, inputs, &group, patience.min(MAX_BYTECODE_STEPS)) {
-            Ok(outputs) => first_difference(&right.nearest(&outputs), &outputs).map_or(Judgement::Right, wrong),
+            Ok(outputs) => {
+                first_difference(&right.nearest(&outputs), &outputs).map_or(Judgement::Right, wrong)
+            }
             Err(bytecode::Stop::TooLong) if patience <= MAX_BYTECODE_STEPS => {
                 wrong("the code never ends".into())
             }
@@ -168,7 +170,7 @@ impl<'a> Reference<'a> {
             (Err(judgement), _) => return judgement,
         };
         let right = run.nearest(execution.outputs);
- match (first_difference(&right, execution.outputs), by_file) {
+        match (first_difference(&right, execution.outputs), by_file) {
             (None, Some((_, Some(_)))) => {
                 Judgement::Unjudged("the result is the interpreter's, but not what the file expects".into())
             }

@@ -22,7 +22,7 @@ fn case(value: &str, expected: Option<[u32; 8]>) -> Case {
     Case {
         source,
         flags: Flags::compute(6, 0),
-        inputs: Some(Inputs { resources: vec![buffer], groups: [1; 3] }),
+        inputs: Some(Inputs::new(vec![buffer])),
         expected: expected.map(outputs),
     }
 }
@@ -69,7 +69,7 @@ fn divergent_flow_is_wrong_only_where_reconvergence_is_promised() {
 
 #[test]
 fn the_file_decides_only_where_the_interpreter_cannot() {
-    let beyond_us = case("uint(sqrt(49.0))", Some([7; 8]));
+    let beyond_us = case("uint(pow(49.0, 0.5))", Some([7; 8]));
     assert_eq!(judged(&beyond_us, [7; 8], None, true), "right");
     assert_eq!(judged(&beyond_us, [6; 8], None, true), "wrong, by the file");
     let mistaken = case("7u", Some([6; 8]));
@@ -77,4 +77,11 @@ fn the_file_decides_only_where_the_interpreter_cannot() {
         [7, 6, 5].map(|word| judged(&mistaken, [word; 8], None, true)),
         ["unjudged", "unjudged", "wrong"]
     );
+}
+
+#[test]
+fn an_inexact_result_has_its_tolerance_and_no_more() {
+    let third = case("asuint(1.0f / 3.0f)", None);
+    let judged_off_by = |steps: u32| judged(&third, [(1.0f32 / 3.0).to_bits() + steps; 8], None, true);
+    assert_eq!([0, 1, 64].map(judged_off_by), ["right", "right", "wrong"]);
 }

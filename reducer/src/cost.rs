@@ -20,22 +20,31 @@ impl Draft {
                 numbers += if let &Argument::Number(size) = argument { size.into() } else { 0 };
             }
         }
-        self.module.walk_declarators(&mut |declarator| weight += 2 + Type::builtin(&declarator.ty.name).map_or(20, |ty| ty.size()));
+        self.module.walk_declarators(&mut |declarator| {
+            weight += 2 + Type::builtin(&declarator.ty.name).map_or(20, |ty| ty.size())
+        });
         self.module.walk_paths(&mut |path| weight += path_weight(path));
         self.module.walk_statements(&mut |statement| weight += statement_weight(statement));
         self.module.walk_expressions(&mut |expr| {
             weight += expression_weight(expr);
             numbers += match expr.kind {
-                ExprKind::Literal(Literal::Integer(value, suffix)) => u128::from(value) + u128::from(suffix.is_some_and(is_unusual)),
-                ExprKind::Literal(Literal::Float(value, suffix)) => u128::from(value != 0.0 && value != 1.0) + u128::from(suffix.is_some_and(is_unusual)),
+                ExprKind::Literal(Literal::Integer(value, suffix)) => {
+                    u128::from(value) + u128::from(suffix.is_some_and(is_unusual))
+                }
+                ExprKind::Literal(Literal::Float(value, suffix)) => {
+                    u128::from(value != 0.0 && value != 1.0) + u128::from(suffix.is_some_and(is_unusual))
+                }
                 _ => 0,
             };
         });
-        let bulk = self.inputs.iter().flat_map(|inputs| &inputs.resources).map(|resource| match &resource.content {
-            Content::Constants(buffer) | Content::Buffer(buffer) | Content::RwBuffer(buffer) => buffer.words.iter().map(|&word| 1 + usize::from(word != 0)).sum(),
-            Content::Texture(texture) => texture.words.len(),
-            Content::Sampler(_) | Content::Scene(_) => 1,
-        });
+        let bulk =
+            self.inputs.iter().flat_map(|inputs| &inputs.resources).map(|resource| match &resource.content {
+                Content::Constants(buffer) | Content::Buffer(buffer) | Content::RwBuffer(buffer) => {
+                    buffer.words.iter().map(|&word| 1 + usize::from(word != 0)).sum()
+                }
+                Content::Texture(texture) => texture.words.len(),
+                Content::Sampler(_) | Content::Scene(_) => 1,
+            });
         let wave_size = self.inputs.iter().filter_map(|inputs| inputs.wave_size).count();
         (weight, numbers, bulk.sum::<usize>() + wave_size)
     }
@@ -51,7 +60,9 @@ fn item_weight(item: &Item) -> usize {
         Item::Struct(definition) => {
             let bit_fields = definition.members.iter().filter(|member| member.bits.is_some()).count();
             // Enough that a free function, which spells out its object, is lighter than a method.
-            16 + 30 * (definition.template.len() + usize::from(definition.base.is_some())) + 3 * bit_fields + 120 * definition.methods.len()
+            16 + 30 * (definition.template.len() + usize::from(definition.base.is_some()))
+                + 3 * bit_fields
+                + 120 * definition.methods.len()
         }
         Item::Enum(definition) => 30 + definition.values.len(),
         Item::Typedef(_) => 60,
@@ -60,7 +71,8 @@ fn item_weight(item: &Item) -> usize {
 }
 
 fn function_weight(function: &Function) -> usize {
-    let parameters = function.parameters.iter().map(|parameter| 16 + usize::from(parameter.direction != Direction::In));
+    let parameters =
+        function.parameters.iter().map(|parameter| 16 + usize::from(parameter.direction != Direction::In));
     24 + 30 * function.template.len() + parameters.sum::<usize>()
 }
 

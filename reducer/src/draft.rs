@@ -61,7 +61,7 @@ fn examine(mut case: Case, max_steps: u64) -> Result<(Admitted, Option<u64>), hl
     let module = syntax::parse(&case.source)?;
     let program = hlsl::check(&module, &case.flags)?;
     crate::passes::fit_strides(&program, &mut case);
- let mut trace = Trace::default();
+    let mut trace = Trace::default();
     let run = |inputs| {
         Interpreter::new(&program, inputs).max_steps(max_steps).tracing(&mut trace).run_sampled_layouts().ok()
     };

@@ -17,6 +17,7 @@ fn cases_with(mark: &str) -> impl Iterator<Item = Case> {
             &Settings::new(Feature::ALL, ShaderModel::Six),
         )
         .unwrap()
+        .case
     };
     (0..).map(case).filter(move |case| case.source.contains(mark))
 }
@@ -27,7 +28,16 @@ fn verdict(fails: bool) -> Verdict {
 
 #[tokio::test]
 async fn it_leaves_little_but_what_the_predicate_needs() {
-    for mark in ["WavePrefixSum", "GatherCmp", "Load<RayDesc>", "continue", "switch"] {
+    for mark in [
+        "WavePrefixSum",
+        "GatherCmp",
+        "Load<RayDesc>",
+        "continue",
+        "switch",
+        "Interlocked",
+        "transpose",
+        "groupshared",
+    ] {
         for case in cases_with(mark).take(3) {
             let reduction = reduce(&case, async |candidate: &Case| verdict(candidate.source.contains(mark)))
                 .await
@@ -46,7 +56,7 @@ async fn every_candidate_is_well_defined_and_carries_its_own_right_outputs() {
             let program = hlsl::analyse(&candidate.source, &candidate.flags).unwrap();
             let runs =
                 Interpreter::new(&program, candidate.inputs.as_ref().unwrap()).run_sampled_layouts().unwrap();
-            assert_eq!(Run::common_outputs(&runs), candidate.expected.as_ref());
+            assert_eq!(Run::common(&runs).map(Run::exact_outputs), candidate.expected);
             asked += 1;
             // Refusing often keeps the program large, and so the edits varied.
             verdict(asked % 3 == 0 && candidate.source.contains("WaveReadLaneAt"))

@@ -42,9 +42,10 @@ pub(super) fn program(container: &[u8]) -> Result<(u32, Vec<u32>)> {
     let code =
         chunks.iter().filter_map(|&offset| words.get(offset as usize / 4..)).find_map(|chunk| match chunk {
             [tag, _, version, length, tokens @ ..]
-                if tag.to_le_bytes() == *b"SHEX" && version & 0xfe == 0x50 => {
- Some((version & 1, tokens.get(..(*length as usize).checked_sub(2)?)?.into()))
- }
+                if tag.to_le_bytes() == *b"SHEX" && version & 0xfe == 0x50 =>
+            {
+                Some((version & 1, tokens.get(..(*length as usize).checked_sub(2)?)?.into()))
+            }
             _ => None,
         });
     code.ok_or_else(|| unsupported("DXBC other than shader model 5"))
@@ -88,7 +89,6 @@ impl Instruction<'_> {
 }
 
 fn operand(tokens: &mut &[u32]) -> Result<Operand> {
-    
     let token = take(tokens)?;
     let modifier = if token >> 31 == 1 { field(take(tokens)?, 6, 8) } else { 0 };
     let (file, is_vector) = (field(token, 12, 8), field(token, 0, 2) == 2);

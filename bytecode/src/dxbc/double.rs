@@ -41,12 +41,17 @@ impl Lowering {
     }
 
     /// `false` if this instruction has no doubles.
-    pub(super) fn double_operation(&mut self, instruction: &Instruction<'_>, operands: &[Operand]) -> Result<bool> {
+    pub(super) fn double_operation(
+        &mut self,
+        instruction: &Instruction<'_>,
+        operands: &[Operand],
+    ) -> Result<bool> {
         let Some((function, widths)) = function(instruction.opcode) else { return Ok(false) };
         let (destination, sources) = operands.split_first().ok_or_else(malformed)?;
         let mut words = Vec::new();
         // Between words and doubles, the Nth result comes from the Nth source component.
-        for (nth, component) in destination.written().step_by(widths.result as usize / 32).take(2).enumerate() {
+        for (nth, component) in destination.written().step_by(widths.result as usize / 32).take(2).enumerate()
+        {
             let source = |(at, source): (usize, &Operand)| match (widths.operands, widths.result) {
                 _ if instruction.opcode == CONDITIONAL_MOVE && at == 0 => self.read(source, nth, Integer),
                 (32, _) => self.read(source, nth, if instruction.opcode == 202 { Float } else { Integer }),
@@ -60,6 +65,10 @@ impl Lowering {
             }
             words.extend(self.program.regrouped(&[result], Widths { operands: widths.result, result: 32 }));
         }
-        destination.written().zip(words).try_for_each(|(component, word)| self.write(destination, component, word)).map(|()| true)
+        destination
+            .written()
+            .zip(words)
+            .try_for_each(|(component, word)| self.write(destination, component, word))
+            .map(|()| true)
     }
 }

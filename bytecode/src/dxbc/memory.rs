@@ -95,7 +95,9 @@ impl Lowering {
             (165 | 167, [destination, address @ .., memory]) => {
                 let first = self.location_from(memory, address)?;
                 let words = memory.swizzle.map(|word| self.program.load(first, word));
-                destination.written().try_for_each(|component| self.write(destination, component, words[component]))?;
+                destination
+                    .written()
+                    .try_for_each(|component| self.write(destination, component, words[component]))?;
             }
             (166 | 168, [memory, address @ .., value]) => {
                 let first = self.location_from(memory, address)?;
@@ -105,12 +107,19 @@ impl Lowering {
                 }
             }
             _ if let Some(function) = atomic_function(opcode) => {
-                let Some((result, [memory, address, compared @ .., value])) = operands.split_at_checked((opcode >= 180).into()) else { return Err(malformed()) };
+                let Some((result, [memory, address, compared @ .., value])) =
+                    operands.split_at_checked((opcode >= 180).into())
+                else {
+                    return Err(malformed());
+                };
                 let address = [self.read(address, 0, Integer)?, self.read(address, 1, Integer)?];
-                let compared = compared.first().map(|compared| self.read(compared, 0, Integer)).transpose()?;
+                let compared =
+                    compared.first().map(|compared| self.read(compared, 0, Integer)).transpose()?;
                 let (location, value) = (self.location(memory, &address)?, self.read(value, 0, Integer)?);
                 let old = self.program.atomic(function, location, value, compared);
-                result.iter().try_for_each(|result| result.written().try_for_each(|component| self.write(result, component, old)))?;
+                result.iter().try_for_each(|result| {
+                    result.written().try_for_each(|component| self.write(result, component, old))
+                })?;
             }
             _ => return Ok(false),
         }

@@ -41,7 +41,7 @@ struct Lowering {
 
 pub(crate) fn lower(container: &[u8]) -> Result<Program> {
     let (minor, tokens) = decode::program(container)?;
- let mut lowering = Lowering { has_ranges: minor == 1, ..Lowering::default() };
+    let mut lowering = Lowering { has_ranges: minor == 1, ..Lowering::default() };
     let mut tokens = tokens.as_slice();
     while !tokens.is_empty() {
         lowering.instruction(&decode::instruction(&mut tokens)?)?;
@@ -57,14 +57,20 @@ impl Lowering {
     fn instruction(&mut self, instruction: &Instruction<'_>) -> Result<()> {
         match (instruction.opcode, instruction.payload) {
             (53, constants) => {
-                self.arrays.insert(None, self.program.allocate(constants.len(), &constants.iter().copied().map(u64::from).collect::<Vec<_>>())?);
+                self.arrays.insert(
+                    None,
+                    self.program.allocate(
+                        constants.len(),
+                        &constants.iter().copied().map(u64::from).collect::<Vec<_>>(),
+                    )?,
+                );
             }
             (105, &[register, length, _]) => {
                 self.arrays.insert(Some(register), self.program.allocate(4 * length as usize, &[])?);
             }
             (158..=160 | 162, _) => self.memory_declaration(instruction)?,
- // No-operation, the other declarations, and the barrier.
- (58 | 88..=106 | 143..=161 | 190, _) => {}
+            // No-operation, the other declarations, and the barrier.
+            (58 | 88..=106 | 143..=161 | 190, _) => {}
             _ => {
                 let operands = instruction.operands()?;
                 if !self.control_flow(instruction, operands.first())? {
@@ -153,9 +159,9 @@ impl Lowering {
                 program.ops.push(Op::Jump(end));
                 program.place(dispatch);
                 for (value, label) in cases {
- let value = program.constant(value);
- program.jump_if_equal(32, selector, value, label);
- }
+                    let value = program.constant(value);
+                    program.jump_if_equal(32, selector, value, label);
+                }
                 program.ops.push(Op::Jump(default.unwrap_or(end)));
                 end
             }
@@ -181,7 +187,7 @@ impl Lowering {
             self.program.compute_with(alu::ADD, start, fixed.wrapping_mul(4).wrapping_add(component as u32));
         let Some(relative) = relative else { return Ok(address) };
         let index = self.read(relative, 0, Number::Integer)?;
- Ok(self.program.advanced(address, index, 4))
+        Ok(self.program.advanced(address, index, 4))
     }
 
     /// What a source gives for one component of the result.
@@ -197,19 +203,19 @@ impl Lowering {
             3 | 9 => {
                 let address = self.address(operand, component)?;
                 self.program.load(Location::Cell(address), 0)
- }
- 8 => self.constant_buffer(operand, component)?,
- 4 | 5 => self.program.constant(*operand.immediate.get(component).ok_or_else(malformed)?),
+            }
+            8 => self.constant_buffer(operand, component)?,
+            4 | 5 => self.program.constant(*operand.immediate.get(component).ok_or_else(malformed)?),
             32 => self.program.system(SystemValue::DispatchThread(component)),
             33 => self.program.system(SystemValue::Group(component)),
             34 => self.program.system(SystemValue::GroupThread(component)),
             36 => self.program.system(SystemValue::GroupIndex),
             other => return Err(unsupported(format!("DXBC's register file {other}"))),
         })
- }
+    }
 
- fn modified(&mut self, operand: &Operand, mut value: Slot, bits: u32, number: Number) -> Slot {
- let (absolute, negate) = match number {
+    fn modified(&mut self, operand: &Operand, mut value: Slot, bits: u32, number: Number) -> Slot {
+        let (absolute, negate) = match number {
             Number::Float => (alu::FLOAT_ABS, alu::FLOAT_NEGATE),
             Number::Integer => (alu::ABS, alu::NEGATE),
         };
@@ -217,8 +223,8 @@ impl Lowering {
             [(operand.absolute, absolute), (operand.negate, negate)].into_iter().filter(|(given, _)| *given)
         {
             value = self.program.compute_in(bits, modifier, &[value]);
- }
- value
+        }
+        value
     }
 
     fn write(&mut self, operand: &Operand, component: usize, from: Slot) -> Result<()> {

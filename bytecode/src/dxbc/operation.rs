@@ -19,7 +19,7 @@ fn by_component(opcode: u32) -> Option<(&'static [Compute], Number)> {
         14 => (&[alu::FLOAT_DIVIDE], Float),
         24 => (&[|v| mask(alu::FLOAT_EQUAL(v))], Float),
         25 => (&[alu::EXP2], Float),
- 26 => (&[alu::FRACTION], Float),
+        26 => (&[alu::FRACTION], Float),
         27 => (&[alu::FLOAT_TO_SIGNED], Float),
         28 => (&[alu::FLOAT_TO_UNSIGNED], Float),
         29 => (&[|v| mask(alu::FLOAT_GREATER_EQUAL(v))], Float),
@@ -34,10 +34,10 @@ fn by_component(opcode: u32) -> Option<(&'static [Compute], Number)> {
         39 => (&[|v| mask(alu::NOT_EQUAL(v))], Integer),
         40 => (&[alu::NEGATE], Integer),
         41 => (&[|v| v.raw[0] << (v.raw[1] & 31)], Integer),
- 42 => (&[|v| (v.signed(0) >> (v.raw[1] & 31)).cast_unsigned()], Integer),
+        42 => (&[|v| (v.signed(0) >> (v.raw[1] & 31)).cast_unsigned()], Integer),
         43 => (&[alu::SIGNED_TO_FLOAT], Integer),
         47 => (&[alu::LOG2], Float),
- 49 => (&[|v| mask(alu::FLOAT_LESS(v))], Float),
+        49 => (&[|v| mask(alu::FLOAT_LESS(v))], Float),
         50 => (&[alu::FLOAT_MAD], Float),
         51 => (&[alu::FLOAT_MIN], Float),
         52 => (&[alu::FLOAT_MAX], Float),
@@ -52,11 +52,12 @@ fn by_component(opcode: u32) -> Option<(&'static [Compute], Number)> {
         66 => (&[alu::CEIL], Float),
         67 => (&[alu::TRUNCATE], Float),
         68 => (&[alu::RECIPROCAL_ROOT], Float),
- 75 => (&[alu::ROOT], Float),
- 77 => (&[alu::SINE, alu::COSINE], Float),
- 78 => (
+        75 => (&[alu::ROOT], Float),
+        77 => (&[alu::SINE, alu::COSINE], Float),
+        78 => (
             &[
-                |v| v.unsigned(0).checked_div(v.unsigned(1)).unwrap_or(u64::MAX), |v| v.unsigned(0).checked_rem(v.unsigned(1)).unwrap_or(u64::MAX),
+                |v| v.unsigned(0).checked_div(v.unsigned(1)).unwrap_or(u64::MAX),
+                |v| v.unsigned(0).checked_rem(v.unsigned(1)).unwrap_or(u64::MAX),
             ],
             Integer,
         ),
@@ -69,29 +70,31 @@ fn by_component(opcode: u32) -> Option<(&'static [Compute], Number)> {
         86 => (&[alu::UNSIGNED_TO_FLOAT], Integer),
         87 => (&[alu::XOR], Integer),
         129 => (&[alu::RECIPROCAL], Float),
- 130 => (&[alu::TO_HALF_BITS], Float),
- 131 => (&[alu::FROM_HALF_BITS], Integer),
- 134 => (&[alu::COUNT_BITS], Integer),
+        130 => (&[alu::TO_HALF_BITS], Float),
+        131 => (&[alu::FROM_HALF_BITS], Integer),
+        134 => (&[alu::COUNT_BITS], Integer),
         135 => (&[alu::HIGHEST_BIT_FROM_TOP], Integer),
         136 => (&[alu::LOWEST_BIT], Integer),
         137 => (&[alu::HIGHEST_SIGNED_BIT_FROM_TOP], Integer),
- 138 => (&[alu::D3D_UNSIGNED_FIELD], Integer),
+        138 => (&[alu::D3D_UNSIGNED_FIELD], Integer),
         139 => (&[alu::D3D_SIGNED_FIELD], Integer),
         140 => (&[alu::D3D_INSERT_FIELD], Integer),
         141 => (&[alu::REVERSE_BITS], Integer),
         // swapc
         142 => (&[|v| if v.unsigned(0) != 0 { v.raw[2] } else { v.raw[1] }, alu::SELECT], Integer),
- 213 => (&[alu::MASKED_DIFFERENCES], Integer),
+        213 => (&[alu::MASKED_DIFFERENCES], Integer),
         _ => return None,
     })
 }
 
 impl Lowering {
     pub(super) fn operation(&mut self, instruction: &Instruction<'_>, operands: &[Operand]) -> Result<()> {
-        if self.memory_operation(instruction.opcode, operands)? || self.double_operation(instruction, operands)? {
- return Ok(());
- }
- // Every source is read before any destination is written: they may be one register.
+        if self.memory_operation(instruction.opcode, operands)?
+            || self.double_operation(instruction, operands)?
+        {
+            return Ok(());
+        }
+        // Every source is read before any destination is written: they may be one register.
         let mut results = Vec::new();
         if let Some((functions, number)) = by_component(instruction.opcode) {
             let (destinations, sources) = operands.split_at_checked(functions.len()).ok_or_else(malformed)?;
@@ -104,7 +107,8 @@ impl Lowering {
                     results.push((destination, component, self.program.compute(function, &values)));
                 }
             }
-        } else { let (destination, sources) = operands
+        } else {
+            let (destination, sources) = operands
                 .split_first()
                 .ok_or_else(|| unsupported(format!("DXBC's opcode {}", instruction.opcode)))?;
             let vector = self.whole_vector(instruction, sources)?;
@@ -120,8 +124,8 @@ impl Lowering {
     }
 
     fn triple(&mut self, operand: &Operand, number: Number) -> Result<[Slot; 3]> {
- Ok([self.read(operand, 0, number)?, self.read(operand, 1, number)?, self.read(operand, 2, number)?])
- }
+        Ok([self.read(operand, 0, number)?, self.read(operand, 1, number)?, self.read(operand, 2, number)?])
+    }
 
     /// Dot products, and reads of textures.
     fn whole_vector(&mut self, instruction: &Instruction<'_>, sources: &[Operand]) -> Result<[Slot; 4]> {
@@ -144,7 +148,10 @@ impl Lowering {
             (72, [coordinate, texture, sampler, level]) => (
                 self.triple(coordinate, Float)?,
                 texture,
-                TextureReadKind::Sample { sampler: self.resource(sampler)?, level: self.read(level, 0, Float)? },
+                TextureReadKind::Sample {
+                    sampler: self.resource(sampler)?,
+                    level: self.read(level, 0, Float)?,
+                },
             ),
             (109 | 126, [coordinate, texture, sampler, reference @ ..]) => {
                 (self.triple(coordinate, Float)?, texture, self.gather(sampler, reference)?)
@@ -152,18 +159,23 @@ impl Lowering {
             (127 | 128, [coordinate, steps, texture, sampler, reference @ ..]) => {
                 // Only six bits count.
                 let six_bits = alu::Widths { operands: 6, result: 32 };
- offset = [self.read(steps, 0, Integer)?, self.read(steps, 1, Integer)?].map(|step| self.program.compute_in(six_bits, alu::SIGN_EXTEND, &[step]));
+                offset = [self.read(steps, 0, Integer)?, self.read(steps, 1, Integer)?]
+                    .map(|step| self.program.compute_in(six_bits, alu::SIGN_EXTEND, &[step]));
                 (self.triple(coordinate, Float)?, texture, self.gather(sampler, reference)?)
             }
             (other, _) => return Err(unsupported(format!("DXBC's opcode {other}"))),
         };
         let read = TextureRead { texture: self.resource(texture)?, coordinate, offset, kind };
- let texel = self.program.texture(read);
+        let texel = self.program.texture(read);
         Ok(texture.swizzle.map(|component| texel[component]))
     }
 
     fn gather(&mut self, sampler: &Operand, reference: &[Operand]) -> Result<TextureReadKind> {
         let reference = reference.first().map(|reference| self.read(reference, 0, Float)).transpose()?;
-        Ok(TextureReadKind::Gather { sampler: self.resource(sampler)?, channel: sampler.swizzle[0], reference })
+        Ok(TextureReadKind::Gather {
+            sampler: self.resource(sampler)?,
+            channel: sampler.swizzle[0],
+            reference,
+        })
     }
 }

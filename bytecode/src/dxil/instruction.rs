@@ -83,7 +83,9 @@ impl Lowering<'_> {
         let first_word = rest.split(' ').find(|word| *word != "fast").unwrap_or_default();
         Ok(match (opcode, fields(rest).as_slice()) {
             ("alloca", [ty, ..]) => vec![self.program.allocate(self.types.split(ty)?.0.size(), &[])?],
-            ("getelementptr", [ty, pointer, indices @ ..]) => vec![self.element(self.types.split(ty)?.0, pointer, indices)?],
+            ("getelementptr", [ty, pointer, indices @ ..]) => {
+                vec![self.element(self.types.split(ty)?.0, pointer, indices)?]
+            }
             ("load", [ty, pointer, ..]) => {
                 let first = self.cell(pointer)?;
                 self.program.load_all(first, self.types.split(ty)?.0.size())
@@ -98,13 +100,15 @@ impl Lowering<'_> {
                 vec![self.program.atomic(atomic_function(first_word).ok_or_else(unknown)?, cell, value, None)]
             }
             ("cmpxchg", [pointer, compared, value]) => {
-                let (cell, compared, value) = (self.cell(pointer)?, self.scalar(compared)?, self.scalar(unordered(value))?);
+                let (cell, compared, value) =
+                    (self.cell(pointer)?, self.scalar(compared)?, self.scalar(unordered(value))?);
                 let old = self.program.atomic(alu::COMPARE_EXCHANGE, cell, value, Some(compared));
                 vec![old, self.program.compute(alu::EQUAL, &[old, compared])]
             }
             ("extractvalue", [whole, index]) => {
                 let whole = self.operand(whole)?;
-                let (part, start) = index.parse().ok().and_then(|index| whole.ty.part(index)).ok_or_else(unknown)?;
+                let (part, start) =
+                    index.parse().ok().and_then(|index| whole.ty.part(index)).ok_or_else(unknown)?;
                 whole.slots.get(start..start + part.size()).ok_or_else(unknown)?.into()
             }
             ("extractelement", [vector, index]) => {
@@ -120,7 +124,10 @@ impl Lowering<'_> {
                 self.operand(picks)?.slots.into_iter().map(|pick| self.program.extract(&both, pick)).collect()
             }
             ("select", operands) => {
-                let operands = operands.iter().map(|field| Ok(self.operand(field)?.slots)).collect::<Result<Vec<_>>>()?;
+                let operands = operands
+                    .iter()
+                    .map(|field| Ok(self.operand(field)?.slots))
+                    .collect::<Result<Vec<_>>>()?;
                 self.program.by_component(64, alu::SELECT, &operands)
             }
             (_, [only]) => {
@@ -129,13 +136,21 @@ impl Lowering<'_> {
                 let widths = Widths { operands: value.ty.bits(), result: self.types.split(to)?.0.bits() };
                 match opcode {
                     "bitcast" => self.program.regrouped(&value.slots, widths),
-                    _ => self.program.by_component(widths, conversion(opcode).ok_or_else(unknown)?, &[value.slots]),
+                    _ => self.program.by_component(
+                        widths,
+                        conversion(opcode).ok_or_else(unknown)?,
+                        &[value.slots],
+                    ),
                 }
             }
             (_, [left, right]) => {
                 let left = self.operand(left)?;
                 let right = self.value(&left.ty, right)?;
-                self.program.by_component(left.ty.bits(), arithmetic(opcode, first_word).ok_or_else(unknown)?, &[left.slots, right])
+                self.program.by_component(
+                    left.ty.bits(),
+                    arithmetic(opcode, first_word).ok_or_else(unknown)?,
+                    &[left.slots, right],
+                )
             }
             _ => return Err(unknown()),
         })
@@ -149,7 +164,10 @@ impl Lowering<'_> {
         let (mut ty, mut address) = (&Type::Sequence(1, pointee.into()), self.scalar(pointer)?);
         for field in indices {
             let member = matches!(ty, Type::Struct(_)).then(|| super::last_word(field).parse().ok());
-            let (part, before) = member.unwrap_or(Some(0)).and_then(|index| ty.part(index)).ok_or_else(|| unsupported("this `getelementptr`"))?;
+            let (part, before) = member
+                .unwrap_or(Some(0))
+                .and_then(|index| ty.part(index))
+                .ok_or_else(|| unsupported("this `getelementptr`"))?;
             let index = self.scalar(field)?;
             address = match member {
                 Some(_) => self.program.compute_with(alu::ADD, address, before as u32),

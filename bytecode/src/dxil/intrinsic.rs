@@ -74,11 +74,16 @@ impl<'a> Lowering<'a> {
             return Ok(Vec::new());
         }
         let arguments = fields(inside(&instruction.rest, '(', ')')?);
-        let opcode = last_word(arguments[0]).parse().ok().filter(|_| callee.contains("@dx.op.")).ok_or_else(|| unsupported(format!("`{callee}`")))?;
+        let opcode = last_word(arguments[0])
+            .parse()
+            .ok()
+            .filter(|_| callee.contains("@dx.op."))
+            .ok_or_else(|| unsupported(format!("`{callee}`")))?;
         let call = Call { opcode, result: self.types.split(callee)?.0, arguments: &arguments[1..] };
         match opcode {
             57 | 216 | 217 => {
-                self.handles.insert(instruction.result.as_deref().unwrap_or_default(), self.new_handle(&call)?);
+                self.handles
+                    .insert(instruction.result.as_deref().unwrap_or_default(), self.new_handle(&call)?);
                 Ok(Vec::new())
             }
             59 | 68 | 69 | 78 | 79 | 139 | 140 | 303 | 304 => self.buffer_call(&call),
@@ -119,20 +124,41 @@ impl<'a> Lowering<'a> {
                 program.compute(alu::FLOAT_ADD, &[sum, product])
             }
             (163 | 164, &[sum, a, b]) => {
-                let product = program.compute(if call.opcode == 163 { alu::SIGNED_DOT_OF_BYTES } else { alu::UNSIGNED_DOT_OF_BYTES }, &[a, b]);
+                let product = program.compute(
+                    if call.opcode == 163 { alu::SIGNED_DOT_OF_BYTES } else { alu::UNSIGNED_DOT_OF_BYTES },
+                    &[a, b],
+                );
                 program.compute(alu::ADD, &[sum, product])
             }
             (219, &[_, word]) => {
                 let bytes = program.regrouped(&[word], Widths { operands: 32, result: 8 });
-                return Ok(program.by_component(widths, if call.number(0)? == 1 { alu::SIGN_EXTEND } else { alu::ZERO_EXTEND }, &[bytes]));
+                return Ok(program.by_component(
+                    widths,
+                    if call.number(0)? == 1 { alu::SIGN_EXTEND } else { alu::ZERO_EXTEND },
+                    &[bytes],
+                ));
             }
             (220, [_, parts @ ..]) => {
-                let modes: [Compute; 3] = [alu::COPY, |o| o.signed(0).clamp(0, 255).cast_unsigned(), |o| o.signed(0).clamp(-128, 127).cast_unsigned()];
+                let modes: [Compute; 3] = [
+                    alu::COPY,
+                    |o| o.signed(0).clamp(0, 255).cast_unsigned(),
+                    |o| o.signed(0).clamp(-128, 127).cast_unsigned(),
+                ];
                 let operands = self.types.split(call.text(1)?)?.0.bits();
-                let bytes = program.by_component(Widths { operands, result: 8 }, modes[call.number(0)? as usize % 3], &[parts.into()]);
+                let bytes = program.by_component(
+                    Widths { operands, result: 8 },
+                    modes[call.number(0)? as usize % 3],
+                    &[parts.into()],
+                );
                 return Ok(program.regrouped(&bytes, Widths { operands: 8, result: 32 }));
             }
-            (309 | 310, _) => return Ok(program.reduce(ty.bits(), if call.opcode == 309 { alu::AND } else { alu::OR }, &all)),
+            (309 | 310, _) => {
+                return Ok(program.reduce(
+                    ty.bits(),
+                    if call.opcode == 309 { alu::AND } else { alu::OR },
+                    &all,
+                ));
+            }
             _ => return Err(call.unknown()),
         }])
     }

@@ -43,7 +43,13 @@ struct Value {
 pub(crate) fn lower(disassembly: &str) -> Result<Program> {
     let listing = text::parse(disassembly)?;
     let blocks = listing.blocks.as_slice();
-    let defined = |mark: char| listing.definitions.iter().filter(move |(name, _)| name.starts_with(mark)).map(|(name, text)| (name.as_str(), text.as_str()));
+    let defined = |mark: char| {
+        listing
+            .definitions
+            .iter()
+            .filter(move |(name, _)| name.starts_with(mark))
+            .map(|(name, text)| (name.as_str(), text.as_str()))
+    };
     let (types, strides) = (Types(defined('%').collect()), resource::strides(&defined('!').collect()));
     let mut lowering = Lowering { blocks, types, strides, ..Lowering::default() };
     for (name, definition) in defined('@') {
@@ -83,7 +89,8 @@ fn last_word(field: &str) -> &str {
 impl<'a> Lowering<'a> {
     /// `internal constant [2 x i32] [i32 1, i32 2], align 4`
     fn global(&mut self, definition: &str) -> Result<Slot> {
-        let typed = ["constant ", "global "].iter().find_map(|keyword| fields(definition)[0].split_once(keyword));
+        let typed =
+            ["constant ", "global "].iter().find_map(|keyword| fields(definition)[0].split_once(keyword));
         let (qualifiers, typed) = typed.ok_or_else(|| unsupported(format!("the global `{definition}`")))?;
         let (ty, initializer) = self.types.split(typed)?;
         if qualifiers.contains("addrspace(3)") {
@@ -93,11 +100,17 @@ impl<'a> Lowering<'a> {
     }
 
     fn target(&self, field: &str) -> Result<Label> {
-        self.targets.get(last_word(field)).copied().ok_or_else(|| unsupported(format!("the target `{field}`")))
+        self.targets
+            .get(last_word(field))
+            .copied()
+            .ok_or_else(|| unsupported(format!("the target `{field}`")))
     }
 
     fn named(&mut self, name: &str, size: usize) -> Vec<Slot> {
-        self.values.entry(name.into()).or_insert_with(|| (0..size).map(|_| self.program.slot()).collect()).clone()
+        self.values
+            .entry(name.into())
+            .or_insert_with(|| (0..size).map(|_| self.program.slot()).collect())
+            .clone()
     }
 
     /// A type and a value, such as `i32 %3` or `float 1.0`.
@@ -107,14 +120,25 @@ impl<'a> Lowering<'a> {
     }
 
     fn scalar(&mut self, field: &str) -> Result<Slot> {
-        self.operand(field)?.slots.first().copied().ok_or_else(|| unsupported(format!("the operand `{field}`")))
+        self.operand(field)?
+            .slots
+            .first()
+            .copied()
+            .ok_or_else(|| unsupported(format!("the operand `{field}`")))
     }
 
     fn value(&mut self, ty: &Type, text: &str) -> Result<Vec<Slot>> {
         match text.split(' ').next().unwrap_or_default() {
             name if name.starts_with(['%', '@']) => Ok(self.named(name, ty.size())),
-            opcode @ ("getelementptr" | "bitcast" | "addrspacecast") => self.operation(opcode, inside(text, '(', ')')?),
-            _ => Ok(self.types.constant(ty, text)?.into_iter().map(|bits| self.program.constant(bits)).collect()),
+            opcode @ ("getelementptr" | "bitcast" | "addrspacecast") => {
+                self.operation(opcode, inside(text, '(', ')')?)
+            }
+            _ => Ok(self
+                .types
+                .constant(ty, text)?
+                .into_iter()
+                .map(|bits| self.program.constant(bits))
+                .collect()),
         }
     }
 
@@ -125,7 +149,9 @@ impl<'a> Lowering<'a> {
     }
 
     fn block(&mut self, block: &'a Block, successors: &[usize]) -> Result<()> {
-        let Some((last, body)) = block.instructions.split_last() else { return Err(unsupported("an empty block")) };
+        let Some((last, body)) = block.instructions.split_last() else {
+            return Err(unsupported("an empty block"));
+        };
         for instruction in body {
             let value = match instruction.opcode.as_str() {
                 "call" => self.call(instruction)?,
@@ -137,9 +163,16 @@ impl<'a> Lowering<'a> {
                 self.program.copy_all(&to, &value);
             }
         }
-        for phi in successors.iter().flat_map(|&next| &self.blocks[next].instructions).filter(|instruction| instruction.opcode == "phi") {
+        for phi in successors
+            .iter()
+            .flat_map(|&next| &self.blocks[next].instructions)
+            .filter(|instruction| instruction.opcode == "phi")
+        {
             let (ty, edges) = self.types.split(&phi.rest)?;
-            let edge = fields(edges).into_iter().filter_map(|edge| inside(edge, '[', ']').ok()?.trim().rsplit_once(", ")).find(|(_, from)| *from == block.name);
+            let edge = fields(edges)
+                .into_iter()
+                .filter_map(|edge| inside(edge, '[', ']').ok()?.trim().rsplit_once(", "))
+                .find(|(_, from)| *from == block.name);
             let (value, _) = edge.ok_or_else(|| unsupported(format!("the phi `{}`", phi.rest)))?;
             let (to, from) = (self.incoming(phi)?, self.value(&ty, value)?);
             self.program.copy_all(&to, &from);

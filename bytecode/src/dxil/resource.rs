@@ -28,7 +28,17 @@ pub(super) fn strides(metadata: &HashMap<&str, &str>) -> HashMap<Register, u32> 
     metadata.values().filter_map(|record| stride(record)).collect()
 }
 
-const ATOMICS: [Compute; 9] = [alu::ADD, alu::AND, alu::OR, alu::XOR, alu::SIGNED_MIN, alu::SIGNED_MAX, alu::UNSIGNED_MIN, alu::UNSIGNED_MAX, alu::EXCHANGE];
+const ATOMICS: [Compute; 9] = [
+    alu::ADD,
+    alu::AND,
+    alu::OR,
+    alu::XOR,
+    alu::SIGNED_MIN,
+    alu::SIGNED_MAX,
+    alu::UNSIGNED_MIN,
+    alu::UNSIGNED_MAX,
+    alu::EXCHANGE,
+];
 
 impl Lowering<'_> {
     fn handle(&self, call: &Call<'_>, index: usize) -> Result<Register> {
@@ -36,30 +46,51 @@ impl Lowering<'_> {
     }
 
     fn resource(&mut self, call: &Call<'_>, index: usize) -> Result<Slot> {
-        self.handle(call, index).map(|register| self.program.resource(register.class, register.index, register.space))
+        self.handle(call, index)
+            .map(|register| self.program.resource(register.class, register.index, register.space))
     }
 
     pub(super) fn new_handle(&self, call: &Call<'_>) -> Result<Register> {
         let (class, index) = match call.opcode {
             57 => (call.number(0)?, call.number(2)?),
             // The binding is `zeroinitializer`, or a struct that ends in the class.
-            217 => (inside(call.text(0)?, '{', '}').ok().and_then(|binding| last_word(binding.trim()).parse().ok()).unwrap_or(0), call.number(1)?),
+            217 => (
+                inside(call.text(0)?, '{', '}')
+                    .ok()
+                    .and_then(|binding| last_word(binding.trim()).parse().ok())
+                    .unwrap_or(0),
+                call.number(1)?,
+            ),
             _ => return self.handle(call, 0),
         };
-        let classes = [RegisterClass::ReadOnly, RegisterClass::Writable, RegisterClass::Constants, RegisterClass::Sampler];
+        let classes = [
+            RegisterClass::ReadOnly,
+            RegisterClass::Writable,
+            RegisterClass::Constants,
+            RegisterClass::Sampler,
+        ];
         Ok(Register { class: *classes.get(class as usize).ok_or_else(|| call.unknown())?, index, space: 0 })
     }
 
     /// An offset that the source leaves out is `undef`.
     fn offset(&mut self, call: &Call<'_>, index: usize) -> Result<Slot> {
-        if call.text(index)?.ends_with("undef") { Ok(self.program.constant(0u32)) } else { self.argument(call, index) }
+        if call.text(index)?.ends_with("undef") {
+            Ok(self.program.constant(0u32))
+        } else {
+            self.argument(call, index)
+        }
     }
 
     /// From the argument at `first`: a byte address, or in a structured buffer an index and an offset.
     fn location(&mut self, call: &Call<'_>, first: usize, bits: u32) -> Result<Location> {
-        let (stride, index) = (self.strides.get(&self.handle(call, 0)?).copied().unwrap_or(1), self.argument(call, first)?);
+        let (stride, index) =
+            (self.strides.get(&self.handle(call, 0)?).copied().unwrap_or(1), self.argument(call, first)?);
         let offset = self.offset(call, first + 1)?;
-        Ok(Location::Buffer { resource: self.resource(call, 0)?, address: self.program.advanced(offset, index, stride), bits })
+        Ok(Location::Buffer {
+            resource: self.resource(call, 0)?,
+            address: self.program.advanced(offset, index, stride),
+            bits,
+        })
     }
 
     pub(super) fn buffer_call(&mut self, call: &Call<'_>) -> Result<Vec<Slot>> {
@@ -74,10 +105,16 @@ impl Lowering<'_> {
             68 | 139 | 303 => self.location(call, 1, bits).map(|first| self.program.load_all(first, size))?,
             78 => {
                 let (location, value) = (self.location(call, 2, bits)?, self.argument(call, 5)?);
-                vec![self.program.atomic(*ATOMICS.get(call.number(1)? as usize).ok_or_else(|| call.unknown())?, location, value, None)]
+                vec![self.program.atomic(
+                    *ATOMICS.get(call.number(1)? as usize).ok_or_else(|| call.unknown())?,
+                    location,
+                    value,
+                    None,
+                )]
             }
             79 => {
-                let (location, compared, value) = (self.location(call, 1, bits)?, self.argument(call, 4)?, self.argument(call, 5)?);
+                let (location, compared, value) =
+                    (self.location(call, 1, bits)?, self.argument(call, 4)?, self.argument(call, 5)?);
                 vec![self.program.atomic(alu::COMPARE_EXCHANGE, location, value, Some(compared))]
             }
             _ => {
@@ -101,10 +138,16 @@ impl Lowering<'_> {
         let kind = match call.opcode {
             _ if call.result.bits() != 32 => return Err(call.unknown()),
             66 => TextureReadKind::Load { level: self.argument(call, 1)? },
-            62 => TextureReadKind::Sample { sampler: self.resource(call, 1)?, level: self.argument(call, 9)? },
+            62 => {
+                TextureReadKind::Sample { sampler: self.resource(call, 1)?, level: self.argument(call, 9)? }
+            }
             _ => {
                 let reference = (call.opcode == 74).then(|| self.argument(call, 9)).transpose()?;
-                TextureReadKind::Gather { sampler: self.resource(call, 1)?, channel: call.number(8)? as usize, reference }
+                TextureReadKind::Gather {
+                    sampler: self.resource(call, 1)?,
+                    channel: call.number(8)? as usize,
+                    reference,
+                }
             }
         };
         let first_offset = if call.opcode == 66 { 5 } else { 6 };

@@ -4,7 +4,7 @@ use crate::{Result, unsupported};
 
 pub(super) struct Listing {
     /// What follows the `=` of each global, named type and piece of metadata, by its name.
- pub definitions: Vec<(String, String)>,
+    pub definitions: Vec<(String, String)>,
     /// The entry block is first.
     pub blocks: Vec<Block>,
 }
@@ -50,8 +50,11 @@ pub(super) fn inside(text: &str, open: char, close: char) -> Result<&str> {
 }
 
 pub(super) fn parse(text: &str) -> Result<Listing> {
-    let definitions = text.lines().filter(|line| line.starts_with(['@', '%', '!'])).filter_map(|line| line.split_once(" = "));
- let definitions = definitions.map(|(name, rest)| (name.into(), rest.into())).collect();
+    let definitions = text
+        .lines()
+        .filter(|line| line.starts_with(['@', '%', '!']))
+        .filter_map(|line| line.split_once(" = "));
+    let definitions = definitions.map(|(name, rest)| (name.into(), rest.into())).collect();
     if text.lines().filter(|line| line.starts_with("define ")).count() != 1 {
         return Err(unsupported("DXIL with several functions"));
     }

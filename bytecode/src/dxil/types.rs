@@ -46,7 +46,9 @@ impl Type {
     pub fn part(&self, index: usize) -> Option<(&Type, usize)> {
         match self {
             Self::Sequence(_, element) => Some((element, index.checked_mul(element.size())?)),
-            Self::Struct(members) => Some((members.get(index)?, members[..index].iter().map(Self::size).sum())),
+            Self::Struct(members) => {
+                Some((members.get(index)?, members[..index].iter().map(Self::size).sum()))
+            }
             _ => None,
         }
     }
@@ -83,28 +85,43 @@ impl Types<'_> {
             "double" => Type::Float(64),
             _ if let Some(Ok(bits @ 1..=64)) = name.strip_prefix('i').map(str::parse) => Type::Integer(bits),
             _ if let Some(body) = self.0.get(name) => self.split(body)?.0,
-            _ if name.starts_with('{') => Type::Struct(fields(inner).into_iter().map(|member| Ok(self.split(member)?.0)).collect::<Result<_>>()?),
-            _ if let Some((Ok(length @ ..=MAX_SCALARS), element)) = inner.split_once(" x ").map(|(length, element)| (length.parse(), element)) => {
+            _ if name.starts_with('{') => Type::Struct(
+                fields(inner).into_iter().map(|member| Ok(self.split(member)?.0)).collect::<Result<_>>()?,
+            ),
+            _ if let Some((Ok(length @ ..=MAX_SCALARS), element)) =
+                inner.split_once(" x ").map(|(length, element)| (length.parse(), element)) =>
+            {
                 Type::Sequence(length, self.split(element)?.0.into())
             }
             _ if name.starts_with(char::is_alphabetic) && !rest.is_empty() => return self.split(rest),
             _ => return Err(unsupported(format!("the type `{name}`"))),
         };
-        if ty.size() > MAX_SCALARS { Err(unsupported("so large a type")) } else { Ok((ty, rest.trim_start())) }
+        if ty.size() > MAX_SCALARS {
+            Err(unsupported("so large a type"))
+        } else {
+            Ok((ty, rest.trim_start()))
+        }
     }
 
     /// The bits of each scalar of a constant.
     pub fn constant(&self, ty: &Type, text: &str) -> Result<Vec<u64>> {
-        let hexadecimal = |prefix: &str| text.strip_prefix(prefix).and_then(|digits| u64::from_str_radix(digits, 16).ok());
+        let hexadecimal =
+            |prefix: &str| text.strip_prefix(prefix).and_then(|digits| u64::from_str_radix(digits, 16).ok());
         let scalar = match (ty, text) {
             (_, "undef" | "") => return Ok(vec![JUNK & low_bits(ty.bits().into()); ty.size()]),
             (_, "zeroinitializer" | "null") => return Ok(vec![0; ty.size()]),
             (_, "true" | "false") => Some((text == "true").into()),
-            (&Type::Integer(bits), _) => text.parse::<i64>().ok().map(|value| value.cast_unsigned() & low_bits(bits.into())),
-            (&Type::Float(bits), _) => hexadecimal("0xH").or_else(|| Some(float_bits(hexadecimal("0x").map(f64::from_bits).or_else(|| text.parse().ok())?, bits))),
+            (&Type::Integer(bits), _) => {
+                text.parse::<i64>().ok().map(|value| value.cast_unsigned() & low_bits(bits.into()))
+            }
+            (&Type::Float(bits), _) => hexadecimal("0xH").or_else(|| {
+                Some(float_bits(hexadecimal("0x").map(f64::from_bits).or_else(|| text.parse().ok())?, bits))
+            }),
             _ => {
                 let (open, close) = text.chars().next().zip(text.chars().last()).unwrap_or_default();
-                let parts = fields(inside(text, open, close)?).into_iter().map(|part| self.split(part).and_then(|(ty, value)| self.constant(&ty, value)));
+                let parts = fields(inside(text, open, close)?)
+                    .into_iter()
+                    .map(|part| self.split(part).and_then(|(ty, value)| self.constant(&ty, value)));
                 return Ok(parts.collect::<Result<Vec<_>>>()?.concat());
             }
         };

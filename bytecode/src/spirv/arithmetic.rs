@@ -9,10 +9,10 @@ use crate::program::Slot;
 fn core(opcode: Spv) -> Option<Compute> {
     Some(match opcode {
         Spv::CopyObject | Spv::CopyLogical => alu::COPY,
- Spv::UConvert => alu::ZERO_EXTEND,
- Spv::SConvert => alu::SIGN_EXTEND,
- Spv::FConvert => alu::FLOAT_TO_FLOAT,
- Spv::QuantizeToF16 => |o| alu::FROM_HALF_BITS(o.with([alu::TO_HALF_BITS(o); 4])),
+        Spv::UConvert => alu::ZERO_EXTEND,
+        Spv::SConvert => alu::SIGN_EXTEND,
+        Spv::FConvert => alu::FLOAT_TO_FLOAT,
+        Spv::QuantizeToF16 => |o| alu::FROM_HALF_BITS(o.with([alu::TO_HALF_BITS(o); 4])),
         Spv::Select => alu::SELECT,
         Spv::IAdd => alu::ADD,
         Spv::ISub => alu::SUBTRACT,
@@ -22,7 +22,9 @@ fn core(opcode: Spv) -> Option<Compute> {
         Spv::SDiv => alu::SIGNED_DIVIDE,
         Spv::UMod => alu::UNSIGNED_REMAINDER,
         // Vulkan leaves both undefined on a negative operand.
-        Spv::SRem | Spv::SMod => |o| if o.signed(0) < 0 || o.signed(1) < 0 { alu::JUNK } else { alu::UNSIGNED_REMAINDER(o) },
+        Spv::SRem | Spv::SMod => {
+            |o| if o.signed(0) < 0 || o.signed(1) < 0 { alu::JUNK } else { alu::UNSIGNED_REMAINDER(o) }
+        }
         Spv::BitwiseAnd | Spv::LogicalAnd => alu::AND,
         Spv::BitwiseOr | Spv::LogicalOr => alu::OR,
         Spv::BitwiseXor => alu::XOR,
@@ -53,7 +55,7 @@ fn core(opcode: Spv) -> Option<Compute> {
         Spv::FOrdGreaterThan | Spv::FUnordGreaterThan => alu::FLOAT_GREATER,
         Spv::FOrdGreaterThanEqual | Spv::FUnordGreaterThanEqual => alu::FLOAT_GREATER_EQUAL,
         Spv::IsNan => |o| o.float(0).is_nan().into(),
- Spv::IsInf => |o| o.float(0).is_infinite().into(),
+        Spv::IsInf => |o| o.float(0).is_infinite().into(),
         Spv::FAdd => alu::FLOAT_ADD,
         Spv::FSub => alu::FLOAT_SUBTRACT,
         Spv::FMul | Spv::VectorTimesScalar | Spv::MatrixTimesScalar => alu::FLOAT_MULTIPLY,
@@ -68,7 +70,7 @@ fn core(opcode: Spv) -> Option<Compute> {
 }
 
 fn clamp(max: Compute, min: Compute, o: Operands) -> u64 {
- min(o.with([max(o), o.raw[2], 0, 0]))
+    min(o.with([max(o), o.raw[2], 0, 0]))
 }
 
 fn extended(instruction: Glsl) -> Option<Compute> {
@@ -113,17 +115,22 @@ impl Lowering<'_> {
     /// The instruction of GLSL's set that `line` is, if any.
     pub(super) fn glsl(&self, line: &Instruction) -> Option<Glsl> {
         let Some(&Operand::LiteralExtInstInteger(number)) = line.operands.get(1) else { return None };
-        let is_glsl = self.definition(id(line, 0).ok()?).ok()?.operands == [Operand::LiteralString("GLSL.std.450".into())];
+        let is_glsl = self.definition(id(line, 0).ok()?).ok()?.operands
+            == [Operand::LiteralString("GLSL.std.450".into())];
         Glsl::from_u32(number).filter(|_| is_glsl)
     }
 
     pub(super) fn arithmetic(&mut self, line: &Instruction) -> Result<Vec<Slot>> {
-        let (function, first) = self.glsl(line).map_or((core(line.class.opcode), 0), |instruction| (extended(instruction), 2));
+        let (function, first) =
+            self.glsl(line).map_or((core(line.class.opcode), 0), |instruction| (extended(instruction), 2));
         let Some(function) = function else { return self.composite(line) };
         let widths = match line.class.opcode {
             // These may carry any type.
             Spv::Select | Spv::CopyObject | Spv::CopyLogical => 64.into(),
-            _ => Widths { operands: self.bits(id(line, first)?)?, result: self.bits(line.result_id.ok_or_else(|| unknown(line))?)? },
+            _ => Widths {
+                operands: self.bits(id(line, first)?)?,
+                result: self.bits(line.result_id.ok_or_else(|| unknown(line))?)?,
+            },
         };
         let operands = self.operands_from(line, first)?;
         Ok(self.program.by_component(widths, function, &operands))

@@ -16,8 +16,11 @@ fn transposed(matrix: &[Slot], length: usize) -> Vec<Slot> {
 impl Lowering<'_> {
     /// The scalars of the part that the literals from `first` on pick in operand `whole`.
     fn picked(&self, line: &Instruction, whole: usize, first: usize) -> Result<std::ops::Range<usize>> {
-        let step = |(ty, start): (u32, usize), index| self.part(ty, literal(line, index)? as usize).map(|(part, before)| (part, start + before));
-        let (ty, start) = (first..line.operands.len()).try_fold((self.type_of(id(line, whole)?)?, 0), step)?;
+        let step = |(ty, start): (u32, usize), index| {
+            self.part(ty, literal(line, index)? as usize).map(|(part, before)| (part, start + before))
+        };
+        let (ty, start) =
+            (first..line.operands.len()).try_fold((self.type_of(id(line, whole)?)?, 0), step)?;
         Ok(start..start + self.size(ty)?)
     }
 
@@ -31,20 +34,34 @@ impl Lowering<'_> {
         Ok(match line.class.opcode {
             Spv::ExtInst => return self.extended_composite(line, bits),
             Spv::CompositeConstruct | Spv::ConstantComposite => self.operands_from(line, 0)?.concat(),
-            Spv::CompositeExtract => self.operand(line, 0)?.get(self.picked(line, 0, 1)?).ok_or_else(|| unknown(line))?.into(),
+            Spv::CompositeExtract => {
+                self.operand(line, 0)?.get(self.picked(line, 0, 1)?).ok_or_else(|| unknown(line))?.into()
+            }
             Spv::CompositeInsert => {
-                let (part, mut whole, range) = (self.operand(line, 0)?, self.operand(line, 1)?, self.picked(line, 1, 2)?);
-                whole.get_mut(range).ok_or_else(|| unknown(line))?.iter_mut().zip(part).for_each(|(slot, new)| *slot = new);
+                let (part, mut whole, range) =
+                    (self.operand(line, 0)?, self.operand(line, 1)?, self.picked(line, 1, 2)?);
+                whole
+                    .get_mut(range)
+                    .ok_or_else(|| unknown(line))?
+                    .iter_mut()
+                    .zip(part)
+                    .for_each(|(slot, new)| *slot = new);
                 whole
             }
             // On packed bytes, which the last operand says.
             opcode @ (Spv::SDot | Spv::UDot) if line.operands.len() == 3 => {
                 let words = [self.scalar(line, 0)?, self.scalar(line, 1)?];
-                vec![self.program.compute(if opcode == Spv::SDot { alu::SIGNED_DOT_OF_BYTES } else { alu::UNSIGNED_DOT_OF_BYTES }, &words)]
+                vec![self.program.compute(
+                    if opcode == Spv::SDot { alu::SIGNED_DOT_OF_BYTES } else { alu::UNSIGNED_DOT_OF_BYTES },
+                    &words,
+                )]
             }
             Spv::VectorShuffle => {
-                let (both, junk) = ([self.operand(line, 0)?, self.operand(line, 1)?].concat(), self.program.slot());
-                (2..line.operands.len()).map(|index| Ok(both.get(literal(line, index)? as usize).copied().unwrap_or(junk))).collect::<Result<_>>()?
+                let (both, junk) =
+                    ([self.operand(line, 0)?, self.operand(line, 1)?].concat(), self.program.slot());
+                (2..line.operands.len())
+                    .map(|index| Ok(both.get(literal(line, index)? as usize).copied().unwrap_or(junk)))
+                    .collect::<Result<_>>()?
             }
             _ => {
                 let operands = self.operands_from(line, 0)?;
@@ -53,23 +70,37 @@ impl Lowering<'_> {
         })
     }
 
-    fn on_whole_operands(&mut self, line: &Instruction, operands: &[Vec<Slot>], bits: u32) -> Result<Vec<Slot>> {
+    fn on_whole_operands(
+        &mut self,
+        line: &Instruction,
+        operands: &[Vec<Slot>],
+        bits: u32,
+    ) -> Result<Vec<Slot>> {
         let opcode = line.class.opcode;
         Ok(match (opcode, operands) {
-            (Spv::Bitcast, [value]) => self.program.regrouped(value, Widths { operands: self.bits(id(line, 0)?)?, result: bits }),
+            (Spv::Bitcast, [value]) => {
+                self.program.regrouped(value, Widths { operands: self.bits(id(line, 0)?)?, result: bits })
+            }
             (Spv::VectorExtractDynamic, [vector, index]) => vec![self.program.extract(vector, index[0])],
             (Spv::VectorInsertDynamic, [vector, new, index]) => self.program.insert(vector, new[0], index[0]),
-            (Spv::Any | Spv::All, [votes]) => self.program.reduce(32, if opcode == Spv::Any { alu::OR } else { alu::AND }, votes),
+            (Spv::Any | Spv::All, [votes]) => {
+                self.program.reduce(32, if opcode == Spv::Any { alu::OR } else { alu::AND }, votes)
+            }
             (Spv::Dot, [left, right]) => vec![self.program.dot(bits, left, right)],
             (Spv::UMulExtended | Spv::SMulExtended, _) => {
-                let high = if opcode == Spv::UMulExtended { alu::UNSIGNED_HIGH_PRODUCT } else { alu::SIGNED_HIGH_PRODUCT };
+                let high = if opcode == Spv::UMulExtended {
+                    alu::UNSIGNED_HIGH_PRODUCT
+                } else {
+                    alu::SIGNED_HIGH_PRODUCT
+                };
                 [alu::MULTIPLY, high].map(|half| self.program.by_component(bits, half, operands)).concat()
             }
             (Spv::Transpose, [matrix]) => transposed(matrix, self.column_length(line, 0)?),
             (Spv::VectorTimesMatrix | Spv::MatrixTimesVector | Spv::MatrixTimesMatrix, [left, right]) => {
                 let count = if opcode == Spv::VectorTimesMatrix { 1 } else { self.column_length(line, 0)? };
                 let (rows, inner) = (transposed(left, count), left.len() / count);
-                let cells = right.chunks(inner).flat_map(|column| rows.chunks(inner).map(move |row| (row, column)));
+                let cells =
+                    right.chunks(inner).flat_map(|column| rows.chunks(inner).map(move |row| (row, column)));
                 cells.map(|(row, column)| self.program.dot(bits, row, column)).collect()
             }
             _ => return Err(unknown(line)),
@@ -78,7 +109,8 @@ impl Lowering<'_> {
 
     fn extended_composite(&mut self, line: &Instruction, bits: u32) -> Result<Vec<Slot>> {
         let (instruction, operands) = (self.glsl(line), self.operands_from(line, 2)?);
-        let (program, halving, doubling) = (&mut self.program, Widths { operands: 32, result: 16 }, Widths { operands: 16, result: 32 });
+        let (program, halving, doubling) =
+            (&mut self.program, Widths { operands: 32, result: 16 }, Widths { operands: 16, result: 32 });
         Ok(match (instruction, operands.as_slice()) {
             (Some(Glsl::PackHalf2x16), _) => {
                 let halves = program.by_component(halving, alu::FLOAT_TO_FLOAT, &operands);
@@ -88,10 +120,15 @@ impl Lowering<'_> {
                 let halves = program.regrouped(word, halving);
                 program.by_component(doubling, alu::FLOAT_TO_FLOAT, &[halves])
             }
-            (Some(Glsl::PackDouble2x32), [words]) => program.regrouped(words, Widths { operands: 32, result: 64 }),
-            (Some(Glsl::UnpackDouble2x32), [double]) => program.regrouped(double, Widths { operands: 64, result: 32 }),
+            (Some(Glsl::PackDouble2x32), [words]) => {
+                program.regrouped(words, Widths { operands: 32, result: 64 })
+            }
+            (Some(Glsl::UnpackDouble2x32), [double]) => {
+                program.regrouped(double, Widths { operands: 64, result: 32 })
+            }
             (Some(Glsl::Cross), [left, right]) => {
-                let minor = |at: usize| [left[at % 3], left[(at + 1) % 3], right[at % 3], right[(at + 1) % 3]];
+                let minor =
+                    |at: usize| [left[at % 3], left[(at + 1) % 3], right[at % 3], right[(at + 1) % 3]];
                 (1..4).map(|at| self.determinant(&minor(at), 2, bits)).collect()
             }
             (Some(Glsl::Determinant), [matrix]) => vec![self.determinant(matrix, matrix.len().isqrt(), bits)],
@@ -104,10 +141,15 @@ impl Lowering<'_> {
             return matrix[0];
         }
         (0..side).fold(self.program.constant(0u32), |sum, at| {
-            let minor: Vec<Slot> = (side..matrix.len()).filter(|cell| cell % side != at).map(|cell| matrix[cell]).collect();
+            let minor: Vec<Slot> =
+                (side..matrix.len()).filter(|cell| cell % side != at).map(|cell| matrix[cell]).collect();
             let cofactor = self.determinant(&minor, side - 1, bits);
             let term = self.program.compute_in(bits, alu::FLOAT_MULTIPLY, &[matrix[at], cofactor]);
-            self.program.compute_in(bits, if at % 2 == 0 { alu::FLOAT_ADD } else { alu::FLOAT_SUBTRACT }, &[sum, term])
+            self.program.compute_in(
+                bits,
+                if at % 2 == 0 { alu::FLOAT_ADD } else { alu::FLOAT_SUBTRACT },
+                &[sum, term],
+            )
         })
     }
 }

@@ -1,4 +1,3 @@
-
 use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{ImageOperands, Op as Spv};
 
@@ -43,7 +42,7 @@ impl Lowering<'_> {
             _ => return Err(unknown(line)),
         };
         let given = self.operand(line, 1)?;
- let coordinate = [0, 1, 2].map(|axis| given.get(axis).copied().unwrap_or(zero));
+        let coordinate = [0, 1, 2].map(|axis| given.get(axis).copied().unwrap_or(zero));
         let read = |&offset: &[Slot; 2]| {
             self.program.texture(TextureRead { texture: handles[0], coordinate, offset, kind })
         };

@@ -41,7 +41,11 @@ impl<'a> Lowering<'a> {
 
     fn storage_class(&self, pointer: u32) -> Result<StorageClass> {
         let ty = self.definition(self.type_of(pointer)?)?;
-        if let Some(&Operand::StorageClass(class)) = ty.operands.first() { Ok(class) } else { Err(unknown(ty)) }
+        if let Some(&Operand::StorageClass(class)) = ty.operands.first() {
+            Ok(class)
+        } else {
+            Err(unknown(ty))
+        }
     }
 
     fn is_in_buffer(&self, pointer: u32) -> Result<bool> {
@@ -52,11 +56,18 @@ impl<'a> Lowering<'a> {
         let result = line.result_id.unwrap_or(0);
         match line.class.opcode {
             Spv::Variable => self.variable(line, result),
-            Spv::Load if self.storage_class(id(line, 0)?)? == StorageClass::UniformConstant => Ok(vec![self.scalar(line, 0)?]),
-            Spv::Load => Ok(self.locations(line)?.into_iter().map(|location| self.program.load(location, 0)).collect()),
+            Spv::Load if self.storage_class(id(line, 0)?)? == StorageClass::UniformConstant => {
+                Ok(vec![self.scalar(line, 0)?])
+            }
+            Spv::Load => {
+                Ok(self.locations(line)?.into_iter().map(|location| self.program.load(location, 0)).collect())
+            }
             Spv::Store => {
                 let value = self.operand(line, 1)?;
-                self.locations(line)?.into_iter().zip(value).for_each(|(location, from)| self.program.store(location, 0, from));
+                self.locations(line)?
+                    .into_iter()
+                    .zip(value)
+                    .for_each(|(location, from)| self.program.store(location, 0, from));
                 Ok(Vec::new())
             }
             _ => self.access_chain(line, result),
@@ -65,18 +76,31 @@ impl<'a> Lowering<'a> {
 
     /// Of each scalar behind the pointer that is the first operand.
     fn locations(&mut self, line: &Instruction) -> Result<Vec<Location>> {
-        let (pointer, &[resource, address]) = (id(line, 0)?, self.operand(line, 0)?.as_slice()) else { return Err(unknown(line)) };
+        let (pointer, &[resource, address]) = (id(line, 0)?, self.operand(line, 0)?.as_slice()) else {
+            return Err(unknown(line));
+        };
         let ty = self.pointee(pointer)?;
         if !self.is_in_buffer(pointer)? {
-            return Ok((0..self.size(ty)? as u32).map(|cell| self.program.moved(Location::Cell(address), cell)).collect());
+            return Ok((0..self.size(ty)? as u32)
+                .map(|cell| self.program.moved(Location::Cell(address), cell))
+                .collect());
         }
         let mut scalars = Vec::new();
         self.lay_out(ty, self.matrix_layouts.get(&pointer).copied().flatten(), 0, &mut scalars)?;
-        Ok(scalars.into_iter().map(|(byte, bits)| self.program.moved(Location::Buffer { resource, address, bits }, byte)).collect())
+        Ok(scalars
+            .into_iter()
+            .map(|(byte, bits)| self.program.moved(Location::Buffer { resource, address, bits }, byte))
+            .collect())
     }
 
     /// Adds the first byte and the width of each scalar of a `ty` that starts at `start`.
-    fn lay_out(&self, ty: u32, layout: MatrixLayout, start: u32, scalars: &mut Vec<(u32, u32)>) -> Result<()> {
+    fn lay_out(
+        &self,
+        ty: u32,
+        layout: MatrixLayout,
+        start: u32,
+        scalars: &mut Vec<(u32, u32)>,
+    ) -> Result<()> {
         let whole = self.definition(ty)?;
         match whole.class.opcode {
             Spv::TypeInt | Spv::TypeFloat => scalars.push((start, literal(whole, 0)?)),
@@ -88,22 +112,32 @@ impl<'a> Lowering<'a> {
             }
             _ => {
                 let (part, stride) = (id(whole, 0)?, self.stride(ty, layout)?);
-                (0..self.size(ty)? / self.size(part)?.max(1)).try_for_each(|at| self.lay_out(part, layout, start + at as u32 * stride, scalars))?;
+                (0..self.size(ty)? / self.size(part)?.max(1))
+                    .try_for_each(|at| self.lay_out(part, layout, start + at as u32 * stride, scalars))?;
             }
         }
         Ok(())
     }
 
     fn member_layout(&self, ty: u32, member: u32) -> Result<(u32, MatrixLayout)> {
-        let by_row = [Operand::IdRef(ty), Operand::LiteralBit32(member), Operand::Decoration(Decoration::RowMajor)];
-        let major = if self.module.annotations.iter().any(|line| line.operands == by_row) { Major::Row } else { Major::Column };
-        Ok((self.number(ty, Some(member), Decoration::Offset)?, self.number(ty, Some(member), Decoration::MatrixStride).ok().map(|stride| (stride, major))))
+        let by_row =
+            [Operand::IdRef(ty), Operand::LiteralBit32(member), Operand::Decoration(Decoration::RowMajor)];
+        let major = if self.module.annotations.iter().any(|line| line.operands == by_row) {
+            Major::Row
+        } else {
+            Major::Column
+        };
+        Ok((
+            self.number(ty, Some(member), Decoration::Offset)?,
+            self.number(ty, Some(member), Decoration::MatrixStride).ok().map(|stride| (stride, major)),
+        ))
     }
 
     /// The bytes between the parts of an array, a matrix or a vector in a buffer.
     fn stride(&self, ty: u32, layout: MatrixLayout) -> Result<u32> {
         match (self.definition(ty)?.class.opcode, layout) {
-            (Spv::TypeMatrix, Some((stride, Major::Column))) | (Spv::TypeVector, Some((stride, Major::Row))) => Ok(stride),
+            (Spv::TypeMatrix, Some((stride, Major::Column)))
+            | (Spv::TypeVector, Some((stride, Major::Row))) => Ok(stride),
             (Spv::TypeMatrix | Spv::TypeVector, _) => Ok(literal(self.scalar_type(ty)?, 0)? / 8),
             _ => self.number(ty, None, Decoration::ArrayStride),
         }
@@ -113,12 +147,22 @@ impl<'a> Lowering<'a> {
         let zero = self.program.constant(0u32);
         let (class, size) = (self.storage_class(variable)?, self.size(self.pointee(variable)?));
         let (address, value) = match class {
-            StorageClass::Function | StorageClass::Private => (self.program.allocate(size?, &[])?, self.operands_from(line, 1)?.concat()),
-            StorageClass::Workgroup => (self.program.allocate_shared(size?)?, self.operands_from(line, 1)?.concat()),
+            StorageClass::Function | StorageClass::Private => {
+                (self.program.allocate(size?, &[])?, self.operands_from(line, 1)?.concat())
+            }
+            StorageClass::Workgroup => {
+                (self.program.allocate_shared(size?)?, self.operands_from(line, 1)?.concat())
+            }
             StorageClass::Input => (self.program.allocate(size?, &[])?, self.built_in(variable)?),
             StorageClass::StorageBuffer | StorageClass::Uniform | StorageClass::UniformConstant => {
-                let (binding, space) = (self.number(variable, None, Decoration::Binding)?, self.number(variable, None, Decoration::DescriptorSet)?);
-                let class = RegisterClass::ALL.into_iter().rfind(|class| class.first_binding() <= binding).unwrap_or(RegisterClass::Constants);
+                let (binding, space) = (
+                    self.number(variable, None, Decoration::Binding)?,
+                    self.number(variable, None, Decoration::DescriptorSet)?,
+                );
+                let class = RegisterClass::ALL
+                    .into_iter()
+                    .rfind(|class| class.first_binding() <= binding)
+                    .unwrap_or(RegisterClass::Constants);
                 return Ok(vec![self.program.resource(class, binding - class.first_binding(), space), zero]);
             }
             _ => return Err(unknown(line)),
@@ -141,7 +185,15 @@ impl<'a> Lowering<'a> {
             Some(Operand::BuiltIn(BuiltIn::SubgroupSize)) => vec![SystemValue::WaveSize],
             Some(Operand::BuiltIn(BuiltIn::SubgroupLtMask)) => {
                 let lane = self.program.system(SystemValue::Lane);
-                return Ok([0, 32, 64, 96].map(|first| self.program.compute_with(|o| alu::low_bits(o.raw[0].saturating_sub(o.raw[1])), lane, first)).into());
+                return Ok([0, 32, 64, 96]
+                    .map(|first| {
+                        self.program.compute_with(
+                            |o| alu::low_bits(o.raw[0].saturating_sub(o.raw[1])),
+                            lane,
+                            first,
+                        )
+                    })
+                    .into());
             }
             other => return Err(unsupported(format!("the input {other:?}"))),
         };
@@ -149,18 +201,27 @@ impl<'a> Lowering<'a> {
     }
 
     fn access_chain(&mut self, line: &Instruction, result: u32) -> Result<Vec<Slot>> {
-        let (pointer, &[resource, mut address]) = (id(line, 0)?, self.operand(line, 0)?.as_slice()) else { return Err(unknown(line)) };
-        let (mut ty, mut layout) = (self.pointee(pointer)?, self.matrix_layouts.get(&pointer).copied().flatten());
+        let (pointer, &[resource, mut address]) = (id(line, 0)?, self.operand(line, 0)?.as_slice()) else {
+            return Err(unknown(line));
+        };
+        let (mut ty, mut layout) =
+            (self.pointee(pointer)?, self.matrix_layouts.get(&pointer).copied().flatten());
         let in_buffer = self.is_in_buffer(pointer)?;
         for step in 1..line.operands.len() {
             let whole = self.definition(ty)?;
             if whole.class.opcode == Spv::TypeStruct {
                 let member = self.constant(id(line, step)?)?;
                 let before;
-                (before, layout) = if in_buffer { self.member_layout(ty, member)? } else { (self.part(ty, member as usize)?.1 as u32, None) };
-                (ty, address) = (id(whole, member as usize)?, self.program.compute_with(alu::ADD, address, before));
+                (before, layout) = if in_buffer {
+                    self.member_layout(ty, member)?
+                } else {
+                    (self.part(ty, member as usize)?.1 as u32, None)
+                };
+                (ty, address) =
+                    (id(whole, member as usize)?, self.program.compute_with(alu::ADD, address, before));
             } else {
-                let stride = if in_buffer { self.stride(ty, layout)? } else { self.size(id(whole, 0)?)? as u32 };
+                let stride =
+                    if in_buffer { self.stride(ty, layout)? } else { self.size(id(whole, 0)?)? as u32 };
                 let index = self.scalar(line, step)?;
                 (ty, address) = (id(whole, 0)?, self.program.advanced(address, index, stride));
             }

@@ -8,7 +8,6 @@ mod wave;
 
 use std::collections::{HashMap, HashSet};
 
-
 use rspirv::dr::{Block, Function, Instruction, Module, Operand};
 use rspirv::spirv::Op as Spv;
 
@@ -26,7 +25,7 @@ struct Lowering<'a> {
     /// What a phi is about to become, and what a function returns.
     incoming: HashMap<u32, Vec<Slot>>,
     /// For each pointer into a buffer, how the matrices behind it lie.
- matrix_layouts: HashMap<u32, memory::MatrixLayout>,
+    matrix_layouts: HashMap<u32, memory::MatrixLayout>,
     labels: HashMap<u32, Label>,
 }
 
@@ -39,7 +38,10 @@ pub(crate) fn lower(words: &[u32]) -> Result<Program> {
         program: Program::default(),
         definitions,
         values,
-        incoming, matrix_layouts, labels };
+        incoming,
+        matrix_layouts,
+        labels,
+    };
     module
         .types_global_values
         .iter()
@@ -125,9 +127,9 @@ impl<'a> Lowering<'a> {
         let line = self.definition(ty)?;
         let size = match line.class.opcode {
             Spv::TypeVoid => 0,
- Spv::TypeBool | Spv::TypeInt | Spv::TypeFloat | Spv::TypeImage | Spv::TypeSampler => 1,
- Spv::TypePointer | Spv::TypeSampledImage => 2,
- Spv::TypeVector | Spv::TypeMatrix => self.size(id(line, 0)?)? * literal(line, 1)? as usize,
+            Spv::TypeBool | Spv::TypeInt | Spv::TypeFloat | Spv::TypeImage | Spv::TypeSampler => 1,
+            Spv::TypePointer | Spv::TypeSampledImage => 2,
+            Spv::TypeVector | Spv::TypeMatrix => self.size(id(line, 0)?)? * literal(line, 1)? as usize,
             Spv::TypeArray => self.size(id(line, 0)?)? * self.constant(id(line, 1)?)? as usize,
             Spv::TypeStruct => line
                 .operands
@@ -144,7 +146,9 @@ impl<'a> Lowering<'a> {
     fn scalar_type(&self, ty: u32) -> Result<&'a Instruction> {
         let line = self.definition(ty)?;
         match line.class.opcode {
-            Spv::TypeVector | Spv::TypeMatrix | Spv::TypeArray | Spv::TypeStruct => self.scalar_type(id(line, 0)?),
+            Spv::TypeVector | Spv::TypeMatrix | Spv::TypeArray | Spv::TypeStruct => {
+                self.scalar_type(id(line, 0)?)
+            }
             _ => Ok(line),
         }
     }
@@ -237,8 +241,9 @@ impl<'a> Lowering<'a> {
             Spv::Switch => {
                 let selector = self.scalar(line, 0)?;
                 for case in (2..line.operands.len()).step_by(2) {
-                    let (value, target) = (self.program.constant(literal(line, case)?), self.label(id(line, case + 1)?));
- self.program.jump_if_equal(self.bits(id(line, 0)?)?, selector, value, target);
+                    let (value, target) =
+                        (self.program.constant(literal(line, case)?), self.label(id(line, case + 1)?));
+                    self.program.jump_if_equal(self.bits(id(line, 0)?)?, selector, value, target);
                 }
                 Op::Jump(self.label(id(line, 1)?))
             }
@@ -263,8 +268,13 @@ impl<'a> Lowering<'a> {
             Spv::ControlBarrier | Spv::MemoryBarrier => return Ok(()),
             // Debug information.
             Spv::ExtInst if self.size(self.type_of(result)?)? == 0 => return Ok(()),
-            Spv::Constant if let [Operand::LiteralBit64(value)] = line.operands[..] => vec![self.program.constant(value)],
-            Spv::Constant => vec![self.program.constant(u64::from(literal(line, 0)?) & crate::alu::low_bits(self.bits(result)?.into()))],
+            Spv::Constant if let [Operand::LiteralBit64(value)] = line.operands[..] => {
+                vec![self.program.constant(value)]
+            }
+            Spv::Constant => vec![
+                self.program
+                    .constant(u64::from(literal(line, 0)?) & crate::alu::low_bits(self.bits(result)?.into())),
+            ],
             Spv::ConstantTrue => vec![self.program.constant(1u32)],
             Spv::ConstantFalse | Spv::ConstantNull => {
                 vec![self.program.constant(0u32); self.size(self.type_of(result)?)?]
@@ -275,7 +285,7 @@ impl<'a> Lowering<'a> {
                 self.memory(line)?
             }
             _ if line.class.opname.starts_with("Atomic") => self.atomic(line)?,
- _ if line.class.opname.starts_with("GroupNonUniform") => self.wave(line)?,
+            _ if line.class.opname.starts_with("GroupNonUniform") => self.wave(line)?,
             _ if line.class.opname.contains("Image") => self.image(line)?,
             _ => self.arithmetic(line)?,
         };
@@ -298,7 +308,6 @@ impl<'a> Lowering<'a> {
             .find(|function| function.def_id() == Some(callee))
             .ok_or_else(|| unknown(line))?;
         for (index, parameter) in (1..).zip(&function.parameters) {
-            
             let (to, from) = (self.value(parameter.result_id.unwrap_or(0))?, self.operand(line, index)?);
             self.program.copy_all(&to, &from);
         }

@@ -18,7 +18,9 @@ fn combination(opcode: Spv) -> Option<fold::Fold> {
         Spv::GroupNonUniformUMax => fold::GREATEST_UNSIGNED,
         Spv::GroupNonUniformFMin => fold::LEAST_FLOAT,
         Spv::GroupNonUniformFMax => fold::GREATEST_FLOAT,
-        Spv::GroupNonUniformBitwiseAnd | Spv::GroupNonUniformLogicalAnd | Spv::GroupNonUniformAll => fold::ALL,
+        Spv::GroupNonUniformBitwiseAnd | Spv::GroupNonUniformLogicalAnd | Spv::GroupNonUniformAll => {
+            fold::ALL
+        }
         Spv::GroupNonUniformBitwiseOr | Spv::GroupNonUniformLogicalOr | Spv::GroupNonUniformAny => fold::ANY,
         Spv::GroupNonUniformBitwiseXor => fold::PARITY,
         _ => return None,
@@ -37,7 +39,8 @@ impl Lowering<'_> {
             _ => (Lanes::All, 1),
         };
         let (value, first) = (self.operand(line, at)?, self.scalar(line, at)?);
-        let (bits, scalar) = (self.bits(id(line, at)?)?, self.scalar_type(self.type_of(id(line, at)?)?)?.class.opcode);
+        let (bits, scalar) =
+            (self.bits(id(line, at)?)?, self.scalar_type(self.type_of(id(line, at)?)?)?.class.opcode);
         let last = self.scalar(line, line.operands.len() - 1)?;
         let op = match (opcode, combination(opcode)) {
             // A cluster's size.
@@ -51,18 +54,28 @@ impl Lowering<'_> {
             (Spv::GroupNonUniformBallot, _) => return Ok(self.program.ballot(first)),
             (Spv::GroupNonUniformBallotBitCount, _) => return Ok(vec![self.count_ballot(&value, lanes)]),
             (Spv::GroupNonUniformAllEqual, _) => {
-                let same: Vec<Slot> = value.into_iter().map(|component| self.program.all_equal(scalar == Spv::TypeFloat, bits, component)).collect();
+                let same: Vec<Slot> = value
+                    .into_iter()
+                    .map(|component| self.program.all_equal(scalar == Spv::TypeFloat, bits, component))
+                    .collect();
                 return Ok(self.program.reduce(1, alu::AND, &same));
             }
             _ => return Err(unknown(line)),
         };
-        Ok(value.into_iter().map(|component| self.program.wave(op, if scalar == Spv::TypeBool { 1 } else { bits }, component)).collect())
+        Ok(value
+            .into_iter()
+            .map(|component| self.program.wave(op, if scalar == Spv::TypeBool { 1 } else { bits }, component))
+            .collect())
     }
 
     fn count_ballot(&mut self, ballot: &[Slot], lanes: Lanes) -> Slot {
-        let end = self.program.system(if lanes == Lanes::All { SystemValue::WaveSize } else { SystemValue::Lane });
+        let end =
+            self.program.system(if lanes == Lanes::All { SystemValue::WaveSize } else { SystemValue::Lane });
         let end = self.program.compute_with(alu::ADD, end, (lanes == Lanes::UpToOwn).into());
-        let add_word: Compute = |o| o.raw[0] + u64::from((o.unsigned(1) & alu::low_bits(o.raw[2].saturating_sub(o.raw[3]))).count_ones());
+        let add_word: Compute = |o| {
+            o.raw[0]
+                + u64::from((o.unsigned(1) & alu::low_bits(o.raw[2].saturating_sub(o.raw[3]))).count_ones())
+        };
         (0u32..).step_by(32).zip(ballot).fold(self.program.constant(0u32), |total, (start, &word)| {
             let start = self.program.constant(start);
             self.program.compute(add_word, &[total, word, end, start])

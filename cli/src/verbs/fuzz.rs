@@ -153,7 +153,12 @@ fn totals(summary: &CampaignSummary) -> String {
     )
 }
 
-fn as_json(summary: &CampaignSummary, findings: &[Finding], new: usize, census: Option<&Census>) -> serde_json::Value {
+fn as_json(
+    summary: &CampaignSummary,
+    findings: &[Finding],
+    new: usize,
+    census: Option<&Census>,
+) -> serde_json::Value {
     let executed: serde_json::Map<_, _> =
         summary.pipelines.iter().map(|(name, tally)| (name.to_string(), tally.executed.into())).collect();
     let mut object = json!({

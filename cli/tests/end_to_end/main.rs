@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod campaigns;
+mod construct_table;
 mod corpus_cases;
 mod executor;
 mod oracles_fire;

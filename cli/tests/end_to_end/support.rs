@@ -155,3 +155,15 @@ pub fn lacks_pinned(toolchain: &str) -> bool {
 }
 
 pub const LAVAPIPE: &str = "lavapipe@26.2.3";
+
+/// For tests of the harness's own functions.
+pub async fn lab() -> harness::Lab {
+    let limits = harness::Limits { time: std::time::Duration::from_secs(60), memory_bytes: 4 << 30 };
+    let settings = harness::LabSettings {
+        worker: PROGRAM.into(),
+        limits,
+        adapter: Some("lavapipe".into()),
+        validation_layer: false,
+    };
+    harness::Lab::open(settings).await.unwrap()
+}

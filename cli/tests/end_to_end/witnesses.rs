@@ -1,29 +1,20 @@
 //! The bytecode interpreters decide blame, so they are checked where the answer is known.
 
-use std::time::Duration;
-
 use generators::Feature;
-use harness::{Bench, Lab, LabSettings, Limits, Pipeline, Programs};
+use harness::{Bench, Pipeline, Programs};
 use model::{Outcome, PipelineKind};
 use oracles::Opinion;
 
 #[tokio::test]
 async fn witnesses_agree_with_a_driver_that_is_right() {
-    let limits = Limits { time: Duration::from_secs(60), memory_bytes: 4 << 30 };
-    let settings = LabSettings {
-        worker: env!("CARGO_BIN_EXE_hlslsmith").into(),
-        limits,
-        adapter: Some("lavapipe".into()),
-        validation_layer: false,
-    };
-    let lab = Lab::open(settings).await.unwrap();
+    let lab = crate::support::lab().await;
     let mut bench = Bench::new(&lab);
     for &kind in PipelineKind::ALL {
         let pipeline = Pipeline::resolve(&kind.into(), lab.toolchains()).unwrap();
         let (programs, mut opinions) = (Programs::new(11, &Feature::ALL, &[kind]), Vec::new());
         for number in 0..20 {
             let examined =
-                harness::witnesses(&mut bench, &programs.generate(number).unwrap(), &pipeline).await;
+                harness::witnesses(&mut bench, &programs.generate(number).unwrap().case, &pipeline).await;
             if let Some((_, witnesses)) =
                 examined.filter(|(result, _)| result.outcome == Outcome::Ok && result.compared)
             {

@@ -1,7 +1,9 @@
 use std::collections::HashSet;
 
 use model::{
-    Address, Buffer, Case, Comparison, Content, Filter, Inputs, Outputs, Resource, Sampler, Shape, TexelFormat, Texture, Triangle};
+    Address, Buffer, Case, Comparison, Content, Filter, Inputs, Outputs, Resource, Sampler, Shape,
+    TexelFormat, Texture, Triangle,
+};
 
 use super::pipeline::{self, Format, Pipeline};
 use super::{Problem, WAVE_SIZE_MARK, command_line};
@@ -80,11 +82,13 @@ pub(super) fn parse(text: &str, extra_flags: &[String]) -> Result<Case, Problem>
     {
         return problem(format!("`{}` or its register `{}` is bound twice", twice.name, twice.register()));
     }
-    let wave_size = match text.lines().find_map(|line| line.strip_prefix(WAVE_SIZE_MARK)).map(|size| size.trim().parse()) {
-        None => None,
-        Some(Ok(size @ (4 | 8 | 16 | 32 | 64 | 128))) => Some(size),
-        Some(_) => return problem("a wave size is a power of two from 4 to 128".into()),
-    };
+    let wave_size =
+        match text.lines().find_map(|line| line.strip_prefix(WAVE_SIZE_MARK)).map(|size| size.trim().parse())
+        {
+            None => None,
+            Some(Ok(size @ (4 | 8 | 16 | 32 | 64 | 128))) => Some(size),
+            Some(_) => return problem("a wave size is a power of two from 4 to 128".into()),
+        };
     let inputs = Inputs { resources, groups, wave_size };
     let expected = Some(expected_outputs(&pipeline, &inputs)?).filter(|outputs| !outputs.is_empty());
     Ok(Case { source, flags, inputs: Some(inputs), expected })
@@ -128,7 +132,9 @@ fn resource(pipeline: &Pipeline, bound: &pipeline::Resource) -> Result<Resource,
         "ByteAddressBuffer" | "StructuredBuffer" => Content::Buffer(data()?),
         "RWByteAddressBuffer" | "RWStructuredBuffer" => Content::RwBuffer(data()?),
         "ConstantBuffer" => Content::Constants(data()?),
-        kind if let Some(shape) = Shape::ALL.into_iter().find(|shape| shape.type_name() == kind) => Content::Texture(texture(buffer(pipeline, name)?, shape)?),
+        kind if let Some(shape) = Shape::ALL.into_iter().find(|shape| shape.type_name() == kind) => {
+            Content::Texture(texture(buffer(pipeline, name)?, shape)?)
+        }
         "AccelerationStructure" => Content::Scene(scene(pipeline, name)?),
         "Sampler" => Content::Sampler(sampler(pipeline, name)?),
         other => return problem(format!("the resource kind `{other}` of `{name}` is not supported")),
@@ -157,12 +163,19 @@ fn sampler(pipeline: &Pipeline, name: &str) -> Result<Sampler, Problem> {
 fn scene(pipeline: &Pipeline, name: &str) -> Result<Vec<Triangle>, Problem> {
     let pipeline::AccelerationStructures { blas, tlas } = &pipeline.acceleration_structures;
     let instance = tlas.iter().find(|scene| scene.name == name).map(|scene| &scene.instances[0]);
-    let Some([given]) = instance.and_then(|instance| blas.iter().find(|geometry| geometry.name == instance.blas)).map(|geometry| &geometry.triangles) else {
+    let Some([given]) = instance
+        .and_then(|instance| blas.iter().find(|geometry| geometry.name == instance.blas))
+        .map(|geometry| &geometry.triangles)
+    else {
         return problem(format!("no TLAS is named `{name}`, or its BLAS is missing"));
     };
     let words = words(buffer(pipeline, &given.vertex_buffer)?)?;
     match words.as_chunks().0.get(..given.vertex_count).map(<[[u32; 3]]>::as_chunks) {
-        Some((triangles @ [_, ..], [])) if given.vertex_format == "RGB32Float" && given.vertex_stride == 12 => Ok(triangles.into()),
+        Some((triangles @ [_, ..], []))
+            if given.vertex_format == "RGB32Float" && given.vertex_stride == 12 =>
+        {
+            Ok(triangles.into())
+        }
         _ => problem(format!("`{name}` needs whole triangles of packed `RGB32Float` vertices")),
     }
 }
@@ -195,7 +208,11 @@ fn texture(buffer: &pipeline::Buffer, shape: Shape) -> Result<Texture, Problem> 
         (Shape::Flat, _) => 1,
         (Shape::Cube, 6) if width == height => 6,
         (Shape::Array, layers @ 1..=MAX_LAYERS) => layers,
-        _ => return problem(format!("the texture `{name}` needs a `Depth` of 1 to {MAX_LAYERS} layers, or as a cube six square ones")),
+        _ => {
+            return problem(format!(
+                "the texture `{name}` needs a `Depth` of 1 to {MAX_LAYERS} layers, or as a cube six square ones"
+            ));
+        }
     };
     let texture = Texture { format, channels, width, height, levels, words: words(buffer)?, shape };
     match texture.level_start(levels) * layers as usize {

@@ -8,7 +8,7 @@ pub fn to_test(case: &Case) -> Option<String> {
     let (mut buffers, mut samplers, mut results, mut bindings) =
         (String::new(), String::new(), String::new(), String::new());
     let (mut geometries, mut scenes) = (String::new(), String::new());
- for resource in &inputs.resources {
+    for resource in &inputs.resources {
         let entry = format!("  - Name: {}\n", quoted(&resource.name));
         match &resource.content {
             Content::Constants(data) | Content::Buffer(data) | Content::RwBuffer(data) => {
@@ -18,9 +18,17 @@ pub fn to_test(case: &Case) -> Option<String> {
             Content::Sampler(data) => samplers += &(entry + &sampler(data)),
             Content::Scene(triangles) => {
                 let (name, corners) = (quoted(&resource.name), quoted(&format!("{}.corners", resource.name)));
-                buffers += &format!("  - Name: {corners}\n    Format: Float32\n{}", data(triangles.as_flattened().as_flattened(), float));
-                let layout = format!("VertexFormat: RGB32Float, VertexStride: 12, VertexCount: {}", 3 * triangles.len());
-                geometries += &format!("    - Name: {corners}\n      Triangles: [{{ VertexBuffer: {corners}, {layout} }}]\n");
+                buffers += &format!(
+                    "  - Name: {corners}\n    Format: Float32\n{}",
+                    data(triangles.as_flattened().as_flattened(), float)
+                );
+                let layout = format!(
+                    "VertexFormat: RGB32Float, VertexStride: 12, VertexCount: {}",
+                    3 * triangles.len()
+                );
+                geometries += &format!(
+                    "    - Name: {corners}\n      Triangles: [{{ VertexBuffer: {corners}, {layout} }}]\n"
+                );
                 scenes += &format!("    - Name: {name}\n      Instances: [{{ BLAS: {corners} }}]\n");
             }
         }
@@ -47,10 +55,10 @@ pub fn to_test(case: &Case) -> Option<String> {
         section("Buffers", &buffers),
         optional("Samplers", &samplers),
         optional("AccelerationStructures", &(optional("  BLAS", &geometries) + &optional("  TLAS", &scenes))),
- optional("Results", &results),
+        optional("Results", &results),
         format!("DescriptorSets:\n{}...\n#--- end\n\n", section("  - Resources", &bindings)),
         inputs.wave_size.map(|size| format!("{WAVE_SIZE_MARK} {size}\n")).unwrap_or_default(),
- format!("# RUN: split-file %s %t\n# RUN: %dxc_target {} -Fo %t.o %t/source.hlsl\n", case.flags),
+        format!("# RUN: split-file %s %t\n# RUN: %dxc_target {} -Fo %t.o %t/source.hlsl\n", case.flags),
         "# RUN: %offloader %t/pipeline.yaml %t.o\n".into(),
     ];
     Some(parts.concat())
@@ -81,7 +89,7 @@ fn buffer(buffer: &Buffer) -> String {
 }
 
 fn float(word: u32) -> String {
- format!("{:?}", f64::from(f32::from_bits(word)))
+    format!("{:?}", f64::from(f32::from_bits(word)))
 }
 
 fn texture(texture: &Texture) -> String {
@@ -112,7 +120,7 @@ fn binding(resource: &Resource) -> String {
         Content::RwBuffer(Buffer { stride: None, .. }) => "RWByteAddressBuffer",
         Content::RwBuffer(_) => "RWStructuredBuffer",
         Content::Texture(texture) => texture.shape.type_name(),
- Content::Scene(_) => "AccelerationStructure",
+        Content::Scene(_) => "AccelerationStructure",
         Content::Sampler(_) => "Sampler",
     };
     let (name, index, space) = (quoted(&resource.name), resource.index, resource.space);

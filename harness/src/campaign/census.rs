@@ -28,7 +28,12 @@ impl Census {
 
     /// Every pair, named as `one+other`.
     pub fn pairs(&self) -> impl Iterator<Item = (String, u64)> {
-        let later = |one: &Construct| Construct::ALL.iter().filter(|other| one < *other).map(|other| (*one, *other)).collect::<Vec<_>>();
-        Construct::ALL.iter().flat_map(later).map(|(one, other)| (format!("{one}+{other}"), self.of(one, other)))
+        let later = |one: &Construct| {
+            Construct::ALL.iter().filter(|other| one < *other).map(|other| (*one, *other)).collect::<Vec<_>>()
+        };
+        Construct::ALL
+            .iter()
+            .flat_map(later)
+            .map(|(one, other)| (format!("{one}+{other}"), self.of(one, other)))
     }
 }

@@ -51,7 +51,7 @@ pub struct CampaignEnd {
     pub summary: CampaignSummary,
     /// Each finding that occurred, and whether it is new to the database.
     pub findings: Vec<(Finding, bool)>,
- pub census: Census,
+    pub census: Census,
 }
 
 struct Running<'a> {
@@ -63,8 +63,8 @@ struct Running<'a> {
     numbers: RefCell<Box<dyn Iterator<Item = u64>>>,
     summary: RefCell<CampaignSummary>,
     backlog: Backlog,
- census: RefCell<Census>,
- started: Instant,
+    census: RefCell<Census>,
+    started: Instant,
     report: &'a dyn Fn(Event<'_>),
 }
 
@@ -94,16 +94,22 @@ impl Campaign {
             .chain(lab.toolchains.installed().iter().filter(|driver| driver.name() == adapter.name()));
         let toolchains: Vec<_> = used.map(|toolchain| (toolchain.name(), toolchain.origin.clone())).collect();
         let kinds: Vec<_> = self.pipelines.iter().map(Pipeline::kind).collect();
-        let newest_minor_model = interrupt.run_until_cancelled(self.newest_minor_model(lab)).await.unwrap_or(0);
- let running = Running {
+        let newest_minor_model =
+            interrupt.run_until_cancelled(self.newest_minor_model(lab)).await.unwrap_or(0);
+        let running = Running {
             campaign: self,
             lab,
             store,
             id: store.start_campaign(&summary, &toolchains).await?,
-            programs: Programs::new(self.seed, &self.features, &kinds).narrowed(adapter, &self.pipelines, newest_minor_model),
+            programs: Programs::new(self.seed, &self.features, &kinds).narrowed(
+                adapter,
+                &self.pipelines,
+                newest_minor_model,
+            ),
             numbers: RefCell::new(Box::new(self.shard.numbers(self.runs))),
             summary: RefCell::new(summary),
-            backlog: Backlog::default(), census: RefCell::default(),
+            backlog: Backlog::default(),
+            census: RefCell::default(),
             started: Instant::now(),
             report,
         };
@@ -113,13 +119,19 @@ impl Campaign {
         let summary = running.snapshot();
         store.update_campaign(running.id, &summary).await?;
         ended?;
-        Ok(CampaignEnd { summary, findings: store.findings_of(running.id).await?, census: running.census.take() })
+        Ok(CampaignEnd {
+            summary,
+            findings: store.findings_of(running.id).await?,
+            census: running.census.take(),
+        })
     }
 
     /// The newest that any version of DXC in the campaign has.
     async fn newest_minor_model(&self, lab: &Lab) -> u8 {
         let mut newest = None;
-        for pipeline in self.pipelines.iter().filter(|pipeline| pipeline.kind().compiler() == model::Stage::Dxc) {
+        for pipeline in
+            self.pipelines.iter().filter(|pipeline| pipeline.kind().compiler() == model::Stage::Dxc)
+        {
             if newest < Some(9) {
                 newest = newest.max(Some(Bench::new(lab).newest_minor_model(pipeline).await));
             }
@@ -159,8 +171,12 @@ impl Running<'_> {
 
     async fn try_program(&self, bench: &mut Bench<'_>, number: u64) -> Result<()> {
         let Generated { case, other_inputs } = self.programs.generate(number)?;
-        let other_cases: Vec<Case> = other_inputs.into_iter().map(|inputs| Case { inputs: Some(inputs), expected: None, ..case.clone() }).collect();
-        let (subject, others) = (Subject::new(&case), other_cases.iter().map(Subject::new).collect::<Vec<_>>());
+        let other_cases: Vec<Case> = other_inputs
+            .into_iter()
+            .map(|inputs| Case { inputs: Some(inputs), expected: None, ..case.clone() })
+            .collect();
+        let (subject, others) =
+            (Subject::new(&case), other_cases.iter().map(Subject::new).collect::<Vec<_>>());
         self.summary.borrow_mut().programs += 1;
         self.summary.borrow_mut().input_sets += 1 + others.len() as u64;
         if let Ok(program) = subject.reference(&Pipeline::Builtin).program() {

@@ -31,14 +31,19 @@ impl Programs {
     }
 
     /// Leaves out what could not be executed or judged.
-    pub(super) fn narrowed(mut self, adapter: &Adapter, pipelines: &[Pipeline], newest_minor_model: u8) -> Self {
+    pub(super) fn narrowed(
+        mut self,
+        adapter: &Adapter,
+        pipelines: &[Pipeline],
+        newest_minor_model: u8,
+    ) -> Self {
         let reconverges = pipelines
             .iter()
             .any(|pipeline| pipeline.kind() != PipelineKind::Fxc && pipeline.can_reconverge());
         self.settings.divergent_waves = adapter.facts.maximal_reconvergence && reconverges;
         self.settings.extended_gathers = adapter.facts.extended_gathers;
- self.settings.wave_sizes = adapter.wave_size_choices();
- self.settings.newest_minor_model = newest_minor_model;
+        self.settings.wave_sizes = adapter.wave_size_choices();
+        self.settings.newest_minor_model = newest_minor_model;
         self.settings
             .features
             .retain(|&feature| feature != Feature::Wave || adapter.facts.wave_sizes.is_some());

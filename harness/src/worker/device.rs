@@ -34,10 +34,10 @@ struct Offered {
     memory_model: bool,
     memory_model_device_scope: bool,
     wave_extended_types: bool,
- linear_quads: bool,
- /// wgpu turns these two on by itself.
- int8: bool,
- dot_products: bool,
+    linear_quads: bool,
+    /// wgpu turns these two on by itself.
+    int8: bool,
+    dot_products: bool,
 }
 
 async fn adapters() -> Vec<wgpu::Adapter> {
@@ -96,9 +96,9 @@ fn offered(adapter: &wgpu::Adapter) -> Option<Offered> {
         memory_model: version_1_2.vulkan_memory_model == vk::TRUE,
         memory_model_device_scope: version_1_2.vulkan_memory_model_device_scope == vk::TRUE,
         wave_extended_types: version_1_2.shader_subgroup_extended_types == vk::TRUE,
- linear_quads: derivatives.compute_derivative_group_linear == vk::TRUE,
- int8: version_1_2.shader_int8 == vk::TRUE,
- dot_products: dot_products.shader_integer_dot_product == vk::TRUE,
+        linear_quads: derivatives.compute_derivative_group_linear == vk::TRUE,
+        int8: version_1_2.shader_int8 == vk::TRUE,
+        dot_products: dot_products.shader_integer_dot_product == vk::TRUE,
     })
 }
 
@@ -124,8 +124,10 @@ impl Gpu {
     pub async fn open(index: usize) -> Result<Self, String> {
         let adapter = adapters().await.into_iter().nth(index).ok_or("the adapter is gone")?;
         let offered = offered(&adapter).ok_or("the adapter lacks Vulkan 1.2")?;
-        let optional =
-            wgpu::Features::SHADER_F16 | wgpu::Features::FLOAT32_FILTERABLE | wgpu::Features::SUBGROUP | wgpu::Features::EXPERIMENTAL_RAY_QUERY;
+        let optional = wgpu::Features::SHADER_F16
+            | wgpu::Features::FLOAT32_FILTERABLE
+            | wgpu::Features::SUBGROUP
+            | wgpu::Features::EXPERIMENTAL_RAY_QUERY;
         let descriptor = wgpu::DeviceDescriptor {
             required_features: wgpu::Features::PASSTHROUGH_SHADERS | (adapter.features() & optional),
             required_limits: adapter.limits(),
@@ -152,7 +154,7 @@ fn open_raw(
     let mut extensions = hal.required_device_extensions(descriptor.required_features);
     extensions.extend(offered.maximal_reconvergence.then_some(MAXIMAL_RECONVERGENCE));
     extensions.extend(offered.linear_quads.then_some(COMPUTE_DERIVATIVES));
- let names: Vec<_> = extensions.iter().map(|name| name.as_ptr()).collect();
+    let names: Vec<_> = extensions.iter().map(|name| name.as_ptr()).collect();
     let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];
     let mut wgpu_features = hal.physical_device_features(&extensions, descriptor.required_features);
     let core = vk::PhysicalDeviceFeatures {
@@ -168,8 +170,9 @@ fn open_raw(
         vk::PhysicalDeviceScalarBlockLayoutFeatures::default().scalar_block_layout(offered.scalar_layout);
     let mut waves = vk::PhysicalDeviceShaderSubgroupExtendedTypesFeatures::default()
         .shader_subgroup_extended_types(offered.wave_extended_types);
-    let mut derivatives = vk::PhysicalDeviceComputeShaderDerivativesFeaturesNV::default().compute_derivative_group_linear(true);
- let info = vk::DeviceCreateInfo::default().queue_create_infos(&queues).enabled_extension_names(&names);
+    let mut derivatives =
+        vk::PhysicalDeviceComputeShaderDerivativesFeaturesNV::default().compute_derivative_group_linear(true);
+    let info = vk::DeviceCreateInfo::default().queue_create_infos(&queues).enabled_extension_names(&names);
     // wgpu sets the core features here, so ours must come after.
     let mut info = wgpu_features
         .add_to_device_create(info)
@@ -180,9 +183,9 @@ fn open_raw(
         info = info.push_next(&mut reconvergence);
     }
     if offered.linear_quads {
- info = info.push_next(&mut derivatives);
- }
- // wgpu has chained the memory model, switched off. A chain may hold a structure only once.
+        info = info.push_next(&mut derivatives);
+    }
+    // wgpu has chained the memory model, switched off. A chain may hold a structure only once.
     let mut next = info.p_next.cast_mut().cast::<vk::BaseOutStructure<'_>>();
     // SAFETY: the chain's structures all start like `BaseOutStructure`, and are mutably borrowed by `info`.
     unsafe {
@@ -217,10 +220,13 @@ fn capabilities(offered: &Offered, facts: &AdapterFacts, features: wgpu::Feature
         (&[Shader, Matrix, ImageQuery, DerivativeControl], true),
         (&[ImageGatherExtended], facts.extended_gathers),
         (&[ComputeDerivativeGroupLinearKHR], offered.linear_quads),
- (&[Int8], offered.int8),
- (&[DotProduct, DotProductInput4x8BitPacked], offered.dot_products),
- (&[RayQueryKHR, RayTraversalPrimitiveCullingKHR], features.contains(wgpu::Features::EXPERIMENTAL_RAY_QUERY)),
- (&[Int16], offered.core.shader_int16 == vk::TRUE),
+        (&[Int8], offered.int8),
+        (&[DotProduct, DotProductInput4x8BitPacked], offered.dot_products),
+        (
+            &[RayQueryKHR, RayTraversalPrimitiveCullingKHR],
+            features.contains(wgpu::Features::EXPERIMENTAL_RAY_QUERY),
+        ),
+        (&[Int16], offered.core.shader_int16 == vk::TRUE),
         (&[Int64], offered.core.shader_int64 == vk::TRUE),
         (&[Float64], offered.core.shader_float64 == vk::TRUE),
         (&[Float16, StorageBuffer16BitAccess, UniformAndStorageBuffer16BitAccess], half),

@@ -57,7 +57,12 @@ fn check_support(gpu: &Gpu, shader: &Rebound, inputs: &Inputs) -> Result<(), Str
     }
 }
 
-fn dispatch(gpu: &Gpu, last: &mut Option<Compiled>, shader: &Rebound, inputs: &Inputs) -> Result<Outputs, String> {
+fn dispatch(
+    gpu: &Gpu,
+    last: &mut Option<Compiled>,
+    shader: &Rebound,
+    inputs: &Inputs,
+) -> Result<Outputs, String> {
     let device = &gpu.device;
     let (types, bound): (Vec<_>, Vec<_>) =
         shader.bindings.iter().map(|&resource| create(gpu, &inputs.resources[resource].content)).unzip();
@@ -73,7 +78,13 @@ fn dispatch(gpu: &Gpu, last: &mut Option<Compiled>, shader: &Rebound, inputs: &I
     let layout =
         device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries });
     last.take_if(|last| last.words != shader.words || last.entries != entries);
-    let pipeline = &last.get_or_insert_with(|| Compiled { words: shader.words.clone(), entries, pipeline: pipeline(device, shader, &layout) }).pipeline;
+    let pipeline = &last
+        .get_or_insert_with(|| Compiled {
+            words: shader.words.clone(),
+            entries,
+            pipeline: pipeline(device, shader, &layout),
+        })
+        .pipeline;
     let entries: Vec<_> = (0..)
         .zip(&bound)
         .map(|(binding, bound)| wgpu::BindGroupEntry { binding, resource: bound.resource() })
@@ -143,4 +154,3 @@ fn pipeline(device: &wgpu::Device, shader: &Rebound, group: &wgpu::BindGroupLayo
         cache: None,
     })
 }
-

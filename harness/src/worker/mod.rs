@@ -37,7 +37,9 @@ pub async fn serve(adapter: Option<usize>) -> io::Result<()> {
             (Request::Validate(words), _) => {
                 spirv::validate(&words).map_or_else(Reply::Failed, |()| Reply::Spirv(words))
             }
-            (Request::Execute { spirv, inputs }, Some(gpu)) => dispatch::execute(gpu, &mut last_pipeline,  &spirv, &inputs).await,
+            (Request::Execute { spirv, inputs }, Some(gpu)) => {
+                dispatch::execute(gpu, &mut last_pipeline, &spirv, &inputs).await
+            }
             (Request::Execute { .. }, None) => Reply::Cannot("this worker has no device".into()),
         };
         send(&postcard::to_stdvec(&reply).map_err(io::Error::other)?)?;

@@ -18,7 +18,7 @@ impl Bound {
             Self::Buffer(buffer) => buffer.as_entire_binding(),
             Self::Texture(view) => wgpu::BindingResource::TextureView(view),
             Self::Sampler(sampler) => wgpu::BindingResource::Sampler(sampler),
- Self::Scene(tlas) => tlas.as_binding(),
+            Self::Scene(tlas) => tlas.as_binding(),
         }
     }
 }
@@ -31,7 +31,7 @@ pub(super) fn create(gpu: &Gpu, content: &Content) -> (wgpu::BindingType, Bound)
     let (buffer, ty, usage) = match content {
         Content::Texture(texture) => return create_texture(gpu, texture),
         Content::Sampler(sampler) => return create_sampler(gpu, sampler),
- Content::Scene(triangles) => return create_scene(gpu, triangles),
+        Content::Scene(triangles) => return create_scene(gpu, triangles),
         Content::Constants(buffer) => (buffer, wgpu::BufferBindingType::Uniform, wgpu::BufferUsages::UNIFORM),
         Content::Buffer(buffer) => {
             (buffer, wgpu::BufferBindingType::Storage { read_only: true }, wgpu::BufferUsages::STORAGE)
@@ -73,7 +73,11 @@ fn create_texture(gpu: &Gpu, texture: &model::Texture) -> (wgpu::BindingType, Bo
     };
     let descriptor = wgpu::TextureDescriptor {
         label: None,
-        size: wgpu::Extent3d { width: texture.width, height: texture.height, depth_or_array_layers: texture.layers() },
+        size: wgpu::Extent3d {
+            width: texture.width,
+            height: texture.height,
+            depth_or_array_layers: texture.layers(),
+        },
         mip_level_count: texture.levels,
         sample_count: 1,
         dimension: wgpu::TextureDimension::D2,
@@ -91,14 +95,7 @@ fn create_texture(gpu: &Gpu, texture: &model::Texture) -> (wgpu::BindingType, Bo
         .device
         .create_texture_with_data(&gpu.queue, &descriptor, Default::default(), &data)
         .create_view(&wgpu::TextureViewDescriptor { dimension: Some(view_dimension), ..Default::default() });
-    (
-        wgpu::BindingType::Texture {
-            sample_type,
-            view_dimension,
-            multisampled: false,
-        },
-        Bound::Texture(view),
-    )
+    (wgpu::BindingType::Texture { sample_type, view_dimension, multisampled: false }, Bound::Texture(view))
 }
 
 fn create_sampler(gpu: &Gpu, sampler: &model::Sampler) -> (wgpu::BindingType, Bound) {
@@ -134,9 +131,17 @@ fn create_sampler(gpu: &Gpu, sampler: &model::Sampler) -> (wgpu::BindingType, Bo
 }
 
 fn create_scene(gpu: &Gpu, triangles: &[Triangle]) -> (wgpu::BindingType, Bound) {
-    let (device, flags, update_mode) = (&gpu.device, wgpu::AccelerationStructureFlags::empty(), wgpu::AccelerationStructureUpdateMode::Build);
+    let (device, flags, update_mode) = (
+        &gpu.device,
+        wgpu::AccelerationStructureFlags::empty(),
+        wgpu::AccelerationStructureUpdateMode::Build,
+    );
     let contents = &bytes(triangles.as_flattened().as_flattened());
-    let corners = device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: None, contents, usage: wgpu::BufferUsages::BLAS_INPUT });
+    let corners = device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
+        label: None,
+        contents,
+        usage: wgpu::BufferUsages::BLAS_INPUT,
+    });
     let size = wgpu::BlasTriangleGeometrySizeDescriptor {
         vertex_format: wgpu::VertexFormat::Float32x3,
         vertex_count: 3 * triangles.len() as u32,
@@ -146,7 +151,8 @@ fn create_scene(gpu: &Gpu, triangles: &[Triangle]) -> (wgpu::BindingType, Bound)
     };
     let sizes = wgpu::BlasGeometrySizeDescriptors::Triangles { descriptors: vec![size.clone()] };
     let blas = device.create_blas(&wgpu::CreateBlasDescriptor { label: None, flags, update_mode }, sizes);
-    let mut tlas = device.create_tlas(&wgpu::CreateTlasDescriptor { label: None, max_instances: 1, flags, update_mode });
+    let mut tlas =
+        device.create_tlas(&wgpu::CreateTlasDescriptor { label: None, max_instances: 1, flags, update_mode });
     tlas[0] = Some(wgpu::TlasInstance::from_blas_untransformed(&blas));
     let geometry = wgpu::BlasTriangleGeometry {
         size: &size,
@@ -158,7 +164,10 @@ fn create_scene(gpu: &Gpu, triangles: &[Triangle]) -> (wgpu::BindingType, Bound)
         transform_buffer: None,
         transform_buffer_offset: None,
     };
-    let entry = wgpu::BlasBuildEntry { blas: &blas, geometry: wgpu::BlasGeometries::TriangleGeometries(vec![geometry]) };
+    let entry = wgpu::BlasBuildEntry {
+        blas: &blas,
+        geometry: wgpu::BlasGeometries::TriangleGeometries(vec![geometry]),
+    };
     let mut encoder = device.create_command_encoder(&Default::default());
     encoder.build_acceleration_structures([&entry], [&tlas]);
     gpu.queue.submit([encoder.finish()]);

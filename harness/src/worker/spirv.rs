@@ -127,12 +127,18 @@ fn fits(module: &Module, variable: u32, content: &Content) -> bool {
     match (content, ty.class.opcode) {
         (Content::Constants(_), Op::TypeStruct) => uniform,
         (Content::Buffer(_) | Content::RwBuffer(_), Op::TypeStruct) => !uniform,
-        (Content::Sampler(_), Op::TypeSampler) | (Content::Scene(_), Op::TypeAccelerationStructureKHR) => true,
+        (Content::Sampler(_), Op::TypeSampler) | (Content::Scene(_), Op::TypeAccelerationStructureKHR) => {
+            true
+        }
         (Content::Texture(texture), Op::TypeImage) => {
             let is_float = operand(ty, 0).is_some_and(|texel| texel.class.opcode == Op::TypeFloat);
-            let dimension = Operand::Dim(if texture.shape == Shape::Cube { Dim::DimCube } else { Dim::Dim2D });
-            let arrayed_and_multisampled = [u32::from(texture.shape == Shape::Array), 0].map(Operand::LiteralBit32);
-            ty.operands[1] == dimension && ty.operands[3..5] == arrayed_and_multisampled && is_float == matches!(texture.format, TexelFormat::Float | TexelFormat::Depth)
+            let dimension =
+                Operand::Dim(if texture.shape == Shape::Cube { Dim::DimCube } else { Dim::Dim2D });
+            let arrayed_and_multisampled =
+                [u32::from(texture.shape == Shape::Array), 0].map(Operand::LiteralBit32);
+            ty.operands[1] == dimension
+                && ty.operands[3..5] == arrayed_and_multisampled
+                && is_float == matches!(texture.format, TexelFormat::Float | TexelFormat::Depth)
         }
         _ => false,
     }

@@ -27,7 +27,9 @@ pub(super) fn swizzle(mut base: Expr, picks: Vec<u8>, ty: Type) -> Expr {
     }
     match base.kind.clone() {
         ExprKind::Memory(cells) => narrowed(base, pick(&cells, &picks), ty),
-        ExprKind::Swizzle(earlier) => Expr::implied(ExprKind::Swizzle(pick(&earlier, &picks)), vec![base.operands.remove(0)], ty),
+        ExprKind::Swizzle(earlier) => {
+            Expr::implied(ExprKind::Swizzle(pick(&earlier, &picks)), vec![base.operands.remove(0)], ty)
+        }
         _ => Expr::implied(ExprKind::Swizzle(picks), vec![base], ty),
     }
 }
@@ -41,12 +43,14 @@ pub(super) fn advanced(address: Expr, index: Expr, stride: u32) -> Expr {
 /// `index` as a `uint`, which at `span` is undefined from `length` on.
 pub(super) fn below(index: Expr, length: u32, span: Span) -> Result<Expr> {
     match index.ty {
-        Type::Numeric(Scalar::Int | Scalar::Uint, 1) => Ok(Expr::new(ExprKind::Below(length), vec![index], Type::UINT, span)),
+        Type::Numeric(Scalar::Int | Scalar::Uint, 1) => {
+            Ok(Expr::new(ExprKind::Below(length), vec![index], Type::UINT, span))
+        }
         _ => unsupported(index.span, format!("an index of type `{}`", index.ty)),
     }
 }
 
-/// A field, also one that is inherited. 
+/// A field, also one that is inherited.
 pub(super) fn field(base: Expr, name: &str) -> Option<Expr> {
     let definition = base.ty.definition()?;
     match definition.members.iter().position(|member| member.name == name) {
@@ -59,7 +63,8 @@ pub(super) fn field(base: Expr, name: &str) -> Option<Expr> {
 fn matrix_picks(name: &str, matrix: Matrix) -> Option<Vec<u8>> {
     let (separator, first) = if name.starts_with("_m") { ("_m", b'0') } else { ("_", b'1') };
     let pick = |digits: &str| {
-        let [row, column] = <[u8; 2]>::try_from(digits.as_bytes()).ok()?.map(|digit| digit.wrapping_sub(first));
+        let [row, column] =
+            <[u8; 2]>::try_from(digits.as_bytes()).ok()?.map(|digit| digit.wrapping_sub(first));
         (row < matrix.rows && column < matrix.columns).then(|| row * matrix.columns + column)
     };
     name.strip_prefix(separator)?.split(separator).map(pick).collect()
@@ -68,7 +73,9 @@ fn matrix_picks(name: &str, matrix: Matrix) -> Option<Vec<u8>> {
 fn repeats(place: &Expr) -> bool {
     match &place.kind {
         ExprKind::Swizzle(picks) => picks.iter().collect::<HashSet<_>>().len() < picks.len(),
-        ExprKind::Memory(cells) => cells.iter().map(|cell| cell.offset).collect::<HashSet<_>>().len() < cells.len(),
+        ExprKind::Memory(cells) => {
+            cells.iter().map(|cell| cell.offset).collect::<HashSet<_>>().len() < cells.len()
+        }
         _ => false,
     }
 }
@@ -82,13 +89,20 @@ impl Checker<'_> {
     pub(super) fn member(&mut self, base: Expr, name: &str, span: Span) -> Result<Expr> {
         let whole = base.ty.clone();
         let picks = match whole {
-            Type::Struct(_) if !ray::is_query(&whole) && let Some(found) = field(base.clone(), name) => {
+            Type::Struct(_)
+                if !ray::is_query(&whole)
+                    && let Some(found) = field(base.clone(), name) =>
+            {
                 return Ok(Expr { span, ..found });
             }
-            Type::Numeric(..) if base.literal => return unsupported(span, "a swizzle of an unsuffixed number"),
+            Type::Numeric(..) if base.literal => {
+                return unsupported(span, "a swizzle of an unsuffixed number");
+            }
             Type::Numeric(_, width) => {
                 self.note(Construct::Swizzle);
-                let picks = |letters: &str| name.chars().map(|letter| letters.find(letter).map(|at| at as u8)).collect();
+                let picks = |letters: &str| {
+                    name.chars().map(|letter| letters.find(letter).map(|at| at as u8)).collect()
+                };
                 ["xyzw", "rgba"].iter().find_map(|letters| picks(&letters[..width.into()]))
             }
             Type::Matrix(matrix) => {
@@ -112,7 +126,9 @@ impl Checker<'_> {
             Type::Array(element, length) => ((**element).clone(), *length),
             &Type::Numeric(scalar, width @ 2..) => (scalar.times(1), width.into()),
             // The row of a single column is a vector of one, which we lack.
- Type::Matrix(matrix) if matrix.columns > 1 => (matrix.scalar.times(matrix.columns), matrix.rows.into()),
+            Type::Matrix(matrix) if matrix.columns > 1 => {
+                (matrix.scalar.times(matrix.columns), matrix.rows.into())
+            }
             Type::Resource(kind) if matches!(**kind, ResourceKind::Buffer { element: Some(_), .. }) => {
                 return self.structured_element(base, index, span);
             }
@@ -128,16 +144,29 @@ impl Checker<'_> {
         let (mut base, index, size) = (part_of(base), below(index, length, span)?, ty.size());
         let looked_up = |entries: Vec<u32>, index: Expr| {
             let entries = entries.into_iter().map(|entry| Expr::constant(entry, Type::UINT)).collect();
-            let table = Expr::implied(ExprKind::Construct { implicit: false }, entries, Type::UINT.array(length));
+            let table =
+                Expr::implied(ExprKind::Construct { implicit: false }, entries, Type::UINT.array(length));
             Expr::implied(ExprKind::Index, vec![table, index], Type::UINT)
         };
         let element = match (base.kind.clone(), fixed) {
-            (ExprKind::Memory(cells), Some(at)) => narrowed(base, cells[at as usize * size..][..size].into(), ty),
+            (ExprKind::Memory(cells), Some(at)) => {
+                narrowed(base, cells[at as usize * size..][..size].into(), ty)
+            }
             (ExprKind::Memory(cells), None) => {
                 let starts: Vec<u32> = cells.iter().step_by(size).map(|cell| cell.offset).collect();
                 // A swizzle's components stand in any order.
                 let (step, stride) = match size {
-                    1 if length <= 4 => (looked_up(starts.iter().map(|start| start.wrapping_sub(starts[0]).cast_signed() / 8).map(i32::cast_unsigned).collect(), index), 1),
+                    1 if length <= 4 => (
+                        looked_up(
+                            starts
+                                .iter()
+                                .map(|start| start.wrapping_sub(starts[0]).cast_signed() / 8)
+                                .map(i32::cast_unsigned)
+                                .collect(),
+                            index,
+                        ),
+                        1,
+                    ),
                     _ => (index, starts.get(1).map_or(0, |second| (second - starts[0]) / 8)),
                 };
                 let address = advanced(base.operands.remove(1), step, stride);
@@ -168,13 +197,17 @@ impl Checker<'_> {
             None => return invalid(span, "this cannot be assigned to"),
             Some(root) if root.constant => return invalid(span, format!("`{}` is constant", root.name)),
             // DXC must be able to tell which resource a variable holds.
-            Some(root) if matches!(root.ty, Type::Resource(_)) => return unsupported(span, "an assignment to a resource"),
+            Some(root) if matches!(root.ty, Type::Resource(_)) => {
+                return unsupported(span, "an assignment to a resource");
+            }
             Some(_) => {}
         }
         for part in std::iter::successors(Some(place), |part| part.operands.first()) {
             match part.kind {
                 ExprKind::Swizzle(_) => self.note(Construct::SwizzleStore),
-                ExprKind::Index if part.operands[1].operands[0].spelled_integers().is_none() => self.note(Construct::RunTimeIndexStore),
+                ExprKind::Index if part.operands[1].operands[0].spelled_integers().is_none() => {
+                    self.note(Construct::RunTimeIndexStore)
+                }
                 _ => {}
             }
         }

@@ -19,23 +19,37 @@ impl Checker<'_> {
             Type::Enum(definition) => !definition.fixed,
             _ => part.component().is_some_and(Scalar::is_minimum),
         };
-        if !is_data(ty) || ty.holds(&is_open) { unsupported(span, format!("`{ty}` in a buffer")) } else { Ok(()) }
+        if !is_data(ty) || ty.holds(&is_open) {
+            unsupported(span, format!("`{ty}` in a buffer"))
+        } else {
+            Ok(())
+        }
     }
 
     pub(super) fn check_direct3d_layout(&self, span: Span) -> Result<()> {
-        match ["-fvk-use-gl-layout", "-fvk-use-scalar-layout"].into_iter().find(|flag| self.flags.option(flag).is_some()) {
-            Some(flag) => unsupported(span, format!("typed memory under `{flag}`, which DXIL lays out differently")),
+        match ["-fvk-use-gl-layout", "-fvk-use-scalar-layout"]
+            .into_iter()
+            .find(|flag| self.flags.option(flag).is_some())
+        {
+            Some(flag) => {
+                unsupported(span, format!("typed memory under `{flag}`, which DXIL lays out differently"))
+            }
             None => Ok(()),
         }
     }
 
     pub(super) fn check_writable(&mut self, place: &Expr) -> Result<()> {
         let buffer = &place.operands[0];
-        let is_shared = buffer.resource().is_some_and(|id| matches!(self.program.resources[id].home, Home::Shared { .. }));
+        let is_shared = buffer
+            .resource()
+            .is_some_and(|id| matches!(self.program.resources[id].home, Home::Shared { .. }));
         match &buffer.ty {
             Type::Resource(kind) if let ResourceKind::Buffer { writable: true, element } = &**kind => {
                 if place.ty.has_bit_fields() && !is_shared {
-                    return unsupported(place.span, "a store of bit fields, which leaves the bits between them open");
+                    return unsupported(
+                        place.span,
+                        "a store of bit fields, which leaves the bits between them open",
+                    );
                 } else if element.is_some() {
                     self.note(Construct::StructuredStore);
                 }
@@ -47,7 +61,9 @@ impl Checker<'_> {
 
     pub(super) fn structured_element(&mut self, buffer: Expr, index: Expr, span: Span) -> Result<Expr> {
         let element = match &buffer.ty {
-            Type::Resource(kind) if let ResourceKind::Buffer { element: Some(element), .. } = &**kind => element.clone(),
+            Type::Resource(kind) if let ResourceKind::Buffer { element: Some(element), .. } = &**kind => {
+                element.clone()
+            }
             other => return invalid(span, format!("`{other}` has no elements")),
         };
         self.note(Construct::StructuredLoad);
@@ -58,7 +74,12 @@ impl Checker<'_> {
         Ok(Expr { span, ..memory(buffer, address, packed.cells, element) })
     }
 
-    pub(super) fn buffer_method(&mut self, buffer: Expr, path: &Path, mut arguments: Arguments<'_>) -> Result<Expr> {
+    pub(super) fn buffer_method(
+        &mut self,
+        buffer: Expr,
+        path: &Path,
+        mut arguments: Arguments<'_>,
+    ) -> Result<Expr> {
         let Arguments { name, span, .. } = arguments;
         let (verb, count) = name.split_at(name.find(char::is_numeric).unwrap_or(name.len()));
         let ty = match (self.type_arguments(path, span)?.as_slice(), Type::builtin(&format!("uint{count}"))) {
@@ -77,14 +98,25 @@ impl Checker<'_> {
         if arguments.list.is_empty() {
             return arguments.unsupported();
         }
-        let (address, cells) = (convert::implicit(arguments.list.remove(0), &Type::UINT)?, Packing::structured(self.flags).pack(&ty).cells);
+        let (address, cells) = (
+            convert::implicit(arguments.list.remove(0), &Type::UINT)?,
+            Packing::structured(self.flags).pack(&ty).cells,
+        );
         let mut place = Expr { span, ..memory(buffer, address, cells, ty.clone()) };
         match (verb, arguments.list.as_slice()) {
             ("Load", []) => Ok(Expr { span, ..convert::copy(place) }),
             // DXC deduces a plain `Store`'s type from the value, where FXC converts it to `uint`.
-            ("Store", [value]) if *path != "Store".into() || matches!(value.ty, Type::Numeric(Scalar::Int | Scalar::Uint, 1)) => {
+            ("Store", [value])
+                if *path != "Store".into()
+                    || matches!(value.ty, Type::Numeric(Scalar::Int | Scalar::Uint, 1)) =>
+            {
                 self.check_writable(&place)?;
-                Ok(Expr::new(ExprKind::Scatter, vec![convert::implicit(arguments.list.remove(0), &ty)?, place], Type::Void, span))
+                Ok(Expr::new(
+                    ExprKind::Scatter,
+                    vec![convert::implicit(arguments.list.remove(0), &ty)?, place],
+                    Type::Void,
+                    span,
+                ))
             }
             (_, [value, ..]) if count.is_empty() && name.starts_with("Interlocked") => {
                 // The value says whether `InterlockedMin` and `InterlockedMax` are signed.
@@ -101,21 +133,35 @@ impl Checker<'_> {
     pub(super) fn atomic(&mut self, mut arguments: Arguments<'_>) -> Result<Expr> {
         let Arguments { name, span, .. } = arguments;
         let op = name.trim_start_matches("Interlocked").parse::<AtomicOp>();
-        let (Ok(op), Some(place)) = (op, arguments.list.first().filter(|place| place.is_memory())) else { return arguments.unsupported() };
+        let (Ok(op), Some(place)) = (op, arguments.list.first().filter(|place| place.is_memory())) else {
+            return arguments.unsupported();
+        };
         let (ty, inputs) = (place.ty.clone(), 2 + usize::from(op == AtomicOp::CompareExchange));
         let fetches = arguments.list.len() > inputs;
         let well_formed = matches!(ty, Type::Numeric(Scalar::Int | Scalar::Uint, 1))
-            && arguments.list.iter().skip(1).all(|other| other.ty == ty || (other.literal && !matches!(op, AtomicOp::Min | AtomicOp::Max)))
-            && (name.ends_with("Exchange") == fetches || !(name.ends_with("Exchange") || name.ends_with("Store")));
+            && arguments.list.iter().skip(1).all(|other| {
+                other.ty == ty || (other.literal && !matches!(op, AtomicOp::Min | AtomicOp::Max))
+            })
+            && (name.ends_with("Exchange") == fetches
+                || !(name.ends_with("Exchange") || name.ends_with("Store")));
         if !well_formed || self.check_place(place)?.is_some() {
             return arguments.unsupported();
         }
         self.note(Construct::Atomic);
-        let original = arguments.list.pop_if(|_| fetches).map(|original| self.out_argument(original, &ty, Direction::Out)).transpose()?;
+        let original = arguments
+            .list
+            .pop_if(|_| fetches)
+            .map(|original| self.out_argument(original, &ty, Direction::Out))
+            .transpose()?;
         let operands = arguments.converted(&vec![ty.clone(); inputs])?;
         Ok(match original {
             None => Expr::new(ExprKind::Atomic(op), operands, Type::Void, span),
-            Some(original) => Expr::new(ExprKind::Scatter, vec![Expr::new(ExprKind::Atomic(op), operands, ty, span), original], Type::Void, span),
+            Some(original) => Expr::new(
+                ExprKind::Scatter,
+                vec![Expr::new(ExprKind::Atomic(op), operands, ty, span), original],
+                Type::Void,
+                span,
+            ),
         })
     }
 }

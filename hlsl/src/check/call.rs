@@ -1,6 +1,6 @@
 //! Calls: what the name means, which overload it picks, and how arguments are passed.
 
-use super::convert::{self, implicit};
+use super::convert;
 use super::function::Definition;
 use super::intrinsic::Arguments;
 use super::{Checker, Symbol, access, invalid, ray, unsupported};
@@ -16,12 +16,17 @@ impl Checker<'_> {
             self.need_shader_model_6(0, span, "`sizeof`")?;
             let ty = self.named_type(&ty.as_str().into(), span)?;
             self.check_storable(&ty, span)?;
-            return Ok(Expr { span, ..Expr::constant(Packing::structured(self.flags).pack(&ty).size, Type::UINT) });
+            return Ok(Expr {
+                span,
+                ..Expr::constant(Packing::structured(self.flags).pack(&ty).size, Type::UINT)
+            });
         }
         let list = self.expressions(arguments)?;
         if self.frame.later_methods.iter().any(|method| method.declarator.name == name) {
             return unsupported(span, format!("a call of the method `{name}` before its last declaration"));
-        } else if let Some(this) = self.this().filter(|this| self.local(name).is_none() && self.has_method(&this.ty, name)) {
+        } else if let Some(this) =
+            self.this().filter(|this| self.local(name).is_none() && self.has_method(&this.ty, name))
+        {
             return self.method(this, callee, list, span);
         }
         match self.lookup(name) {
@@ -31,7 +36,9 @@ impl Checker<'_> {
             }
             Some(&Symbol::Template(template)) => {
                 let types = match self.templates[template].definition {
-                    Definition::Function(function) if callee.arguments.is_empty() => deduce(function, &list, span)?,
+                    Definition::Function(function) if callee.arguments.is_empty() => {
+                        deduce(function, &list, span)?
+                    }
                     _ => self.type_arguments(callee, span)?,
                 };
                 let function = self.instantiate_function(template, types, span)?;
@@ -57,25 +64,42 @@ impl Checker<'_> {
     /// The overloads that the name finds, in the struct or its nearest base that has any.
     fn find_method(&self, ty: &Type, name: &str) -> Option<(&Vec<usize>, usize)> {
         let ancestors = std::iter::successors(Some(ty), |ty| ty.definition()?.base());
-        ancestors.enumerate().find_map(|(steps, ty)| Some((self.methods.get(&(ty.path(), name.into()))?, steps)))
+        ancestors
+            .enumerate()
+            .find_map(|(steps, ty)| Some((self.methods.get(&(ty.path(), name.into()))?, steps)))
     }
 
     fn has_method(&self, ty: &Type, name: &str) -> bool {
         self.find_method(ty, name).is_some()
     }
 
-    pub(super) fn operator_method(&mut self, object: Expr, symbol: &str, list: Vec<Expr>, span: Span) -> Result<Expr> {
+    pub(super) fn operator_method(
+        &mut self,
+        object: Expr,
+        symbol: &str,
+        list: Vec<Expr>,
+        span: Span,
+    ) -> Result<Expr> {
         self.note(Construct::OperatorOverload);
         self.method(object, &format!("operator{symbol}").into(), list, span)
     }
 
-    pub(super) fn method(&mut self, mut object: Expr, path: &Path, list: Vec<Expr>, span: Span) -> Result<Expr> {
+    pub(super) fn method(
+        &mut self,
+        mut object: Expr,
+        path: &Path,
+        list: Vec<Expr>,
+        span: Span,
+    ) -> Result<Expr> {
         let arguments = Arguments { name: &path.name, list, span };
         match (object.ty.clone(), path.arguments.as_slice()) {
             (Type::Resource(kind), _) if let ResourceKind::Buffer { element: None, .. } = *kind => {
                 self.buffer_method(object, path, arguments)
             }
-            (Type::Resource(kind), []) if let ResourceKind::Buffer { element: Some(_), .. } = *kind && path.name == "Load" => {
+            (Type::Resource(kind), [])
+                if let ResourceKind::Buffer { element: Some(_), .. } = *kind
+                    && path.name == "Load" =>
+            {
                 let [index] = arguments.exactly()?;
                 // Unlike an element, the result is a copy.
                 let element = self.structured_element(object, index, Span::default())?;
@@ -102,7 +126,10 @@ impl Checker<'_> {
             defaults.get(arguments.len()..).is_some_and(|rest| rest.iter().all(Option::is_some))
         };
         let is_exact = |&function: &usize| {
-            arguments.iter().zip(self.parameter_types(function)).all(|(argument, ty)| !argument.literal && argument.ty == *ty)
+            arguments
+                .iter()
+                .zip(self.parameter_types(function))
+                .all(|(argument, ty)| !argument.literal && argument.ty == *ty)
         };
         let mut viable: Vec<usize> = overloads.iter().filter(takes_so_many).copied().collect();
         if viable.is_empty() {
@@ -111,14 +138,30 @@ impl Checker<'_> {
         } else if viable.len() > 1 {
             viable.retain(is_exact);
         }
-        if let [only] = viable[..] { Ok(only) } else { unsupported(span, "a choice of overload that needs a conversion") }
+        if let [only] = viable[..] {
+            Ok(only)
+        } else {
+            unsupported(span, "a choice of overload that needs a conversion")
+        }
     }
 
-    fn apply(&mut self, function: usize, object: Option<Expr>, mut arguments: Vec<Expr>, span: Span) -> Result<Expr> {
+    fn apply(
+        &mut self,
+        function: usize,
+        object: Option<Expr>,
+        mut arguments: Vec<Expr>,
+        span: Span,
+    ) -> Result<Expr> {
         let signature = &self.signatures[function];
-        let defaults = signature.defaults.get(arguments.len()..).and_then(|rest| rest.iter().cloned().collect::<Option<Vec<_>>>());
+        let defaults = signature
+            .defaults
+            .get(arguments.len()..)
+            .and_then(|rest| rest.iter().cloned().collect::<Option<Vec<_>>>());
         let Some(defaults) = defaults.filter(|_| !signature.is_shader) else {
-            return invalid(span, format!("`{}` cannot be called like this", self.program.functions[function].name));
+            return invalid(
+                span,
+                format!("`{}` cannot be called like this", self.program.functions[function].name),
+            );
         };
         if !defaults.is_empty() {
             self.note(Construct::DefaultArgument);
@@ -129,7 +172,7 @@ impl Checker<'_> {
         for ((direction, id), argument) in parameters.into_iter().zip(object.into_iter().chain(arguments)) {
             let ty = self.program.variables[id].ty.clone();
             if direction == Direction::In {
-                operands.push(implicit(argument, &ty)?);
+                operands.push(self.stored_as(argument, &ty)?);
                 continue;
             }
             if argument.root().is_some() && roots.contains(&argument.root()) {
@@ -138,7 +181,12 @@ impl Checker<'_> {
             roots.push(argument.root());
             operands.push(self.out_argument(argument, &ty, direction)?);
         }
-        Ok(Expr::new(ExprKind::Call(function), operands, self.program.functions[function].result.clone(), span))
+        Ok(Expr::new(
+            ExprKind::Call(function),
+            operands,
+            self.program.functions[function].result.clone(),
+            span,
+        ))
     }
 
     pub(super) fn out_argument(&mut self, argument: Expr, ty: &Type, direction: Direction) -> Result<Expr> {
@@ -155,15 +203,24 @@ impl Checker<'_> {
             _ => false,
         };
         self.note(Construct::ConvertedArgument);
-        if converts { Ok(argument) } else { unsupported(argument.span, format!("`{}` for an `out` parameter of `{ty}`", argument.ty)) }
+        if converts {
+            Ok(argument)
+        } else {
+            unsupported(argument.span, format!("`{}` for an `out` parameter of `{ty}`", argument.ty))
+        }
     }
 }
 
 /// Each type parameter must be the whole type of some parameter, and the arguments must agree on it.
 fn deduce(function: &syntax::Function, arguments: &[Expr], span: Span) -> Result<Vec<Type>> {
     let deduced = |name: &String| {
-        let mentions = |path: &Path| path.name == *name || path.arguments.iter().any(|inner| inner.name == *name);
-        let mut givers = function.parameters.iter().zip(arguments).filter(|(parameter, _)| mentions(&parameter.declarator.ty));
+        let mentions =
+            |path: &Path| path.name == *name || path.arguments.iter().any(|inner| inner.name == *name);
+        let mut givers = function
+            .parameters
+            .iter()
+            .zip(arguments)
+            .filter(|(parameter, _)| mentions(&parameter.declarator.ty));
         let ty = &givers.clone().next()?.1.ty;
         let plain = |(parameter, argument): (&syntax::Parameter, &Expr)| {
             parameter.declarator.ty == Path::from(name.as_str()) && !argument.literal && argument.ty == *ty

@@ -50,7 +50,9 @@ impl Checker<'_> {
                 }
             }
             (ExprKind::Conditional, _) => self.note(Construct::Selection),
-            (ExprKind::Constant(_) | ExprKind::Real(_), _) if expr.ty != Type::BOOL => self.note_type(&expr.ty),
+            (ExprKind::Constant(_) | ExprKind::Real(_), _) if expr.ty != Type::BOOL => {
+                self.note_type(&expr.ty)
+            }
             _ => {}
         }
         expr.operands.iter().for_each(|operand| self.note_expression(operand));

@@ -1,7 +1,7 @@
 //! Which values turn into which types.
 
 use super::types::is_data;
-use super::{access, invalid, unsupported};
+use super::{Checker, access, invalid, unsupported};
 use crate::error::Result;
 use crate::ir::{Expr, ExprKind};
 use crate::syntax::Span;
@@ -15,7 +15,8 @@ pub(super) fn copy(value: Expr) -> Expr {
 
 fn converted(parts: Vec<Expr>, to: &Type, implicit: bool, span: Span) -> Result<Expr> {
     fn is_finer_than_float(expr: &Expr) -> bool {
-        matches!(expr.kind, ExprKind::Real(value) if f64::from(value as f32) != value) || expr.operands.iter().any(is_finer_than_float)
+        matches!(expr.kind, ExprKind::Real(value) if f64::from(value as f32) != value)
+            || expr.operands.iter().any(is_finer_than_float)
     }
     let finer = parts.iter().any(|part| part.literal && is_finer_than_float(part));
     if finer && to.scalars().contains(&Scalar::Double) {
@@ -29,9 +30,12 @@ fn reshaped(mut value: Expr, to: &Type, implicit: bool, span: Span) -> Result<Ex
     match (&value.ty, to) {
         (Type::Numeric(_, 1), _) | (_, Type::Numeric(_, 1)) => {}
         (Type::Numeric(_, from), Type::Numeric(_, width)) if from >= width => {}
-        (&Type::Matrix(from), Type::Matrix(part)) if from.rows >= part.rows && from.columns >= part.columns => {
+        (&Type::Matrix(from), Type::Matrix(part))
+            if from.rows >= part.rows && from.columns >= part.columns =>
+        {
             if from.columns > part.columns {
-                let corner = (0..part.rows).flat_map(|row| (0..part.columns).map(move |column| row * from.columns + column));
+                let corner = (0..part.rows)
+                    .flat_map(|row| (0..part.columns).map(move |column| row * from.columns + column));
                 value = access::swizzle(value, corner.collect(), to.of(from.scalar));
             }
         }
@@ -47,7 +51,8 @@ fn reshaped(mut value: Expr, to: &Type, implicit: bool, span: Span) -> Result<Ex
 
 /// `value` as one of its base structs.
 fn sliced(value: &Expr, to: &Type) -> Option<Expr> {
-    let base = |derived: &Expr| derived.ty.definition()?.base().map(|_| access::nth_member(derived.clone(), 0));
+    let base =
+        |derived: &Expr| derived.ty.definition()?.base().map(|_| access::nth_member(derived.clone(), 0));
     std::iter::successors(base(value), base).find(|part| part.ty == *to).map(copy)
 }
 
@@ -57,10 +62,22 @@ pub(super) fn implicit(value: Expr, to: &Type) -> Result<Expr> {
         (from, to) if from == to && *to != Type::Void => Ok(value),
         (from, to) if from.component().and(to.component()).is_some() => reshaped(value, to, true, span),
         (Type::Enum(from), Type::Numeric(_, 1)) if !from.scoped => converted(vec![value], to, true, span),
-        (Type::Void, _) | (_, Type::Void) => invalid(span, format!("cannot convert `{}` to `{to}`", value.ty)),
+        (Type::Void, _) | (_, Type::Void) => {
+            invalid(span, format!("cannot convert `{}` to `{to}`", value.ty))
+        }
         _ if let Some(base) = sliced(&value, to) => Ok(base),
         // HLSL 2018 allows several of these.
         (from, to) => unsupported(span, format!("an implicit conversion from `{from}` to `{to}`")),
+    }
+}
+
+impl Checker<'_> {
+    /// `value` for a variable, a parameter or a result of any type.
+    pub(super) fn stored_as(&self, value: Expr, to: &Type) -> Result<Expr> {
+        if sliced(&value, to).is_some() {
+            self.need_shader_model_6(0, value.span, "a struct as its base, without a cast,")?;
+        }
+        implicit(value, to)
     }
 }
 
@@ -73,7 +90,9 @@ pub(super) fn explicit(value: Expr, to: &Type, span: Span) -> Result<Expr> {
     let is_zero = value.ty.size() == 1 && value.spelled_integers().is_some_and(|spelled| spelled == [0]);
     let allowed = match (&value.ty, to) {
         (from, to) if !is_data(from) || !is_data(to) => false,
-        (from, to) if from.component().and(to.component()).is_some() => return reshaped(value, to, false, span),
+        (from, to) if from.component().and(to.component()).is_some() => {
+            return reshaped(value, to, false, span);
+        }
         (from, to) if from == to || is_zero => true,
         (Type::Enum(_), Type::Numeric(_, 1)) => true,
         (Type::Numeric(scalar, 1), Type::Enum(definition)) => scalar.is_integer() && definition.fixed,
@@ -82,7 +101,11 @@ pub(super) fn explicit(value: Expr, to: &Type, span: Span) -> Result<Expr> {
         (Type::Numeric(_, 1), _) => true,
         (from, to) => from.size() == to.size() || (from.size() > to.size() && from.component().is_none()),
     };
-    if allowed { converted(vec![value], to, false, span) } else { unsupported(span, format!("a cast from `{}` to `{to}`", value.ty)) }
+    if allowed {
+        converted(vec![value], to, false, span)
+    } else {
+        unsupported(span, format!("a cast from `{}` to `{to}`", value.ty))
+    }
 }
 
 /// A constructor or an initializer list, whose parts fill `to` exactly.
@@ -111,7 +134,9 @@ pub(super) fn component(value: &Expr) -> Result<Scalar> {
     match (value.ty.component(), &value.ty) {
         (Some(scalar), _) => Ok(scalar),
         (None, Type::Enum(_)) => unsupported(value.span, "arithmetic on an enum"),
-        (None, other) => invalid(value.span, format!("expected a scalar, a vector or a matrix, found `{other}`")),
+        (None, other) => {
+            invalid(value.span, format!("expected a scalar, a vector or a matrix, found `{other}`"))
+        }
     }
 }
 
@@ -123,7 +148,9 @@ pub(super) fn to_scalar(value: Expr, scalar: Scalar) -> Result<Expr> {
 
 /// The kind in which `operands` meet. An unsuffixed number takes that of its neighbours.
 pub(super) fn common_kind(operands: &[&Expr], span: Span) -> Result<Scalar> {
-    let kinds = |literal| operands.iter().filter(move |operand| operand.literal == literal).map(|operand| component(operand));
+    let kinds = |literal| {
+        operands.iter().filter(move |operand| operand.literal == literal).map(|operand| component(operand))
+    };
     let (typed, bare) = (kinds(false).collect::<Result<Vec<_>>>()?, kinds(true).collect::<Result<Vec<_>>>()?);
     let kind = match (typed.iter().max().copied().unwrap_or(Scalar::Bool), bare.into_iter().max()) {
         (kind, None) => kind,
@@ -135,8 +162,11 @@ pub(super) fn common_kind(operands: &[&Expr], span: Span) -> Result<Scalar> {
         (kind @ (Scalar::Uint | Scalar::Int64 | Scalar::Uint64), Some(Scalar::Uint)) => kind,
         (kind, Some(_)) => return unsupported(span, format!("this unsuffixed number beside `{kind}`")),
     };
-    let fits = |operand: &&Expr| operand.spelled_integers().is_some_and(|spelled| kind.range().contains(&spelled[0]));
-    if kind.is_integer() && kind.bits() == 16 && !operands.iter().filter(|operand| operand.literal).all(fits) {
+    let fits = |operand: &&Expr| {
+        operand.spelled_integers().is_some_and(|spelled| kind.range().contains(&spelled[0]))
+    };
+    if kind.is_integer() && kind.bits() == 16 && !operands.iter().filter(|operand| operand.literal).all(fits)
+    {
         return unsupported(span, format!("an unsuffixed number that may be outside `{kind}`"));
     } else if typed.iter().any(|other| *other != kind && (other.is_minimum() || kind.is_minimum())) {
         return unsupported(span, "minimum precision beside another type");
@@ -146,7 +176,8 @@ pub(super) fn common_kind(operands: &[&Expr], span: Span) -> Result<Scalar> {
 
 /// The shape in which `operands` meet: scalars spread and longer vectors are cut.
 pub(super) fn common_shape(operands: &[&Expr], scalar: Scalar, span: Span) -> Result<Type> {
-    let mut shapes = operands.iter().map(|operand| operand.ty.of(scalar)).filter(|ty| !matches!(ty, Type::Numeric(_, 1)));
+    let mut shapes =
+        operands.iter().map(|operand| operand.ty.of(scalar)).filter(|ty| !matches!(ty, Type::Numeric(_, 1)));
     shapes.try_fold(scalar.times(1), |so_far, next| match (&so_far, &next) {
         (Type::Numeric(_, 1), _) => Ok(next),
         (Type::Numeric(_, one), Type::Numeric(_, other)) => Ok(scalar.times(*one.min(other))),

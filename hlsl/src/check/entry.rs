@@ -3,16 +3,19 @@
 use model::Flags;
 
 use super::{Checker, Symbol, invalid, unsupported};
-use crate::{Construct, Scalar};
 use crate::error::Result;
 use crate::ir::SystemValue;
 use crate::syntax::{Argument, BinaryOp, Direction, Expr, Function, Item, Module, Span, Stmt};
+use crate::{Construct, Scalar};
 
 /// The `RWByteAddressBuffer` that [`layout_record`] writes to.
 pub const LAYOUT_BUFFER: &str = "laneLayout";
 
 /// Options that change neither what is valid nor what it means, or that the checker heeds.
-const KNOWN_OPTIONS: &[&str] = &["-enable-16bit-types", "-fvk-use-gl-layout", "-fvk-use-scalar-layout",
+const KNOWN_OPTIONS: &[&str] = &[
+    "-enable-16bit-types",
+    "-fvk-use-gl-layout",
+    "-fvk-use-scalar-layout",
     "-Od",
     "-O0",
     "-O1",
@@ -21,7 +24,6 @@ const KNOWN_OPTIONS: &[&str] = &["-enable-16bit-types", "-fvk-use-gl-layout", "-
     "-Zi",
     "-Zpr",
     "-Zpc",
-    
     "-Gfp",
     "-Gis",
     "-Qembed_debug",
@@ -78,17 +80,33 @@ pub(super) fn check_flags(flags: &Flags) -> Result<()> {
 impl Checker<'_> {
     pub(super) fn entry_point(&mut self, module: &Module) -> Result<()> {
         let is_entry = |function: &Function| match function.attributes.first() {
-            Some(attribute) if self.program.is_library => attribute.arguments == [Argument::Text("raygeneration".into())],
+            Some(attribute) if self.program.is_library => {
+                attribute.arguments == [Argument::Text("raygeneration".into())]
+            }
             _ => !self.program.is_library && function.declarator.name == self.flags.entry,
         };
         let entry = module.items.iter().find_map(|item| match item {
-            Item::Function(function) if is_entry(function) => Some((function, self.lookup(&function.declarator.name))),
+            Item::Function(function) if is_entry(function) => {
+                Some((function, self.lookup(&function.declarator.name)))
+            }
             _ => None,
         });
         let (entry, index) = match entry {
-            Some((entry, Some(Symbol::Functions(overloads)))) if overloads.len() == 1 => (entry, overloads[0]),
-            None if !self.program.is_library => return invalid(Span::default(), format!("the entry point `{}` is not defined", self.flags.entry)),
-            _ => return unsupported(Span::default(), "an overloaded entry point, or a library that generates no rays"),
+            Some((entry, Some(Symbol::Functions(overloads)))) if overloads.len() == 1 => {
+                (entry, overloads[0])
+            }
+            None if !self.program.is_library => {
+                return invalid(
+                    Span::default(),
+                    format!("the entry point `{}` is not defined", self.flags.entry),
+                );
+            }
+            _ => {
+                return unsupported(
+                    Span::default(),
+                    "an overloaded entry point, or a library that generates no rays",
+                );
+            }
         };
         (self.program.entry, self.program.threads) = (index, [1; 3]);
         if self.program.is_library {
@@ -100,13 +118,19 @@ impl Checker<'_> {
         }
         self.program.threads = match entry.attributes.as_slice() {
             [only] if only.name == "numthreads" => match only.arguments[..] {
-                [Argument::Number(x @ 1..=1024), Argument::Number(y @ 1..=1024), Argument::Number(z @ 1..=64)] if x * y * z <= 1024 => [x, y, z],
+                [
+                    Argument::Number(x @ 1..=1024),
+                    Argument::Number(y @ 1..=1024),
+                    Argument::Number(z @ 1..=64),
+                ] if x * y * z <= 1024 => [x, y, z],
                 _ => return invalid(span, "`numthreads` takes three sizes, for at most 1024 threads"),
             },
             [] => return invalid(span, "the entry point lacks `[numthreads]`"),
             _ => return unsupported(span, "an attribute other than `[numthreads]`"),
         };
-        if self.program.constructs.contains(&Construct::Quad) && !matches!(self.program.threads, [x, 1, 1] if x % 4 == 0) {
+        if self.program.constructs.contains(&Construct::Quad)
+            && !matches!(self.program.threads, [x, 1, 1] if x % 4 == 0)
+        {
             return unsupported(span, "quads in a group that is not one row of whole quads");
         }
         for (parameter, &(_, id)) in entry.parameters.iter().zip(&self.program.functions[index].parameters) {
@@ -131,7 +155,7 @@ impl Checker<'_> {
         let mut first = entry.body.first()?.clone();
         first.clear_spans();
         let Symbol::Value(buffer) = self.lookup(LAYOUT_BUFFER)? else { return None };
-let buffer = buffer.resource()?;
+        let buffer = buffer.resource()?;
         let untampered = self.resource_uses.get(&buffer) == Some(&1);
         (untampered && first == layout_record(&entry.parameters[position].declarator.name))
             .then(|| self.program.resources[buffer].register())?

@@ -20,21 +20,28 @@ impl Checker<'_> {
             }
             Syntax::Step { down, postfix, target } => {
                 let op = if *down { BinaryOp::Subtract } else { BinaryOp::Add };
-                let (target, one) = (self.expression(target)?, self.literal(Literal::Integer(1, None), Span::default())?);
+                let (target, one) =
+                    (self.expression(target)?, self.literal(Literal::Integer(1, None), Span::default())?);
                 self.assign(Some(op), target, one, *postfix, span)?
             }
-            Syntax::Conditional(condition, accept, reject) => self.conditional(condition, accept, reject, span)?,
+            Syntax::Conditional(condition, accept, reject) => {
+                self.conditional(condition, accept, reject, span)?
+            }
             Syntax::Call(callee, arguments) => self.call(callee, arguments, span)?,
             Syntax::Method { object, name, arguments } => {
                 let (object, arguments) = (self.expression(object)?, self.expressions(arguments)?);
                 self.method(object, name, arguments, span)?
             }
-            Syntax::Member(base, name) => self.expression(base).and_then(|base| self.member(base, name, span))?,
+            Syntax::Member(base, name) => {
+                self.expression(base).and_then(|base| self.member(base, name, span))?
+            }
             Syntax::Index(base, index) => {
                 let (base, index) = (self.expression(base)?, self.expression(index)?);
                 self.element(base, index, span)?
             }
-            Syntax::Cast(ty, operand) => convert::explicit(self.expression(operand)?, &self.named_type(ty, span)?, span)?,
+            Syntax::Cast(ty, operand) => {
+                convert::explicit(self.expression(operand)?, &self.named_type(ty, span)?, span)?
+            }
             Syntax::List(_) => return invalid(span, "a list can only initialize a variable"),
         };
         self.program.types.insert(span, checked.ty.clone());
@@ -47,19 +54,29 @@ impl Checker<'_> {
 
     /// The object, inside a method.
     pub(super) fn this(&self) -> Option<Expr> {
-        self.frame.this.map(|id| Expr::implied(ExprKind::Variable(id), Vec::new(), self.program.variables[id].ty.clone()))
+        self.frame.this.map(|id| {
+            Expr::implied(ExprKind::Variable(id), Vec::new(), self.program.variables[id].ty.clone())
+        })
     }
 
     pub(super) fn name(&mut self, name: &str, span: Span) -> Result<Expr> {
         let this = self.this().filter(|_| self.local(name).is_none());
-        let own = this.and_then(|this| if name == "this" && self.shader_model_6() { Some(this) } else { access::field(this, name) });
+        let own = this.and_then(|this| {
+            if name == "this" && self.shader_model_6() { Some(this) } else { access::field(this, name) }
+        });
         let value = match (own, self.lookup(name)) {
             (Some(own), _) => own,
-            (_, Some(&Symbol::Variable(id))) => Expr::implied(ExprKind::Variable(id), Vec::new(), self.program.variables[id].ty.clone()),
+            (_, Some(&Symbol::Variable(id))) => {
+                Expr::implied(ExprKind::Variable(id), Vec::new(), self.program.variables[id].ty.clone())
+            }
             (_, Some(Symbol::Value(value))) => value.clone(),
             (_, Some(_)) => return unsupported(span, format!("`{name}` as a value")),
-            _ if let Some(value) = ray::constant(name).filter(|_| self.shader_model_6()) => Expr::constant(value, Type::UINT),
-            _ if name.starts_with(char::is_uppercase) || name.contains("::") => return unsupported(span, format!("the name `{name}`")),
+            _ if let Some(value) = ray::constant(name).filter(|_| self.shader_model_6()) => {
+                Expr::constant(value, Type::UINT)
+            }
+            _ if name.starts_with(char::is_uppercase) || name.contains("::") => {
+                return unsupported(span, format!("the name `{name}`"));
+            }
             _ => return invalid(span, format!("`{name}` is not declared")),
         };
         if let Some(id) = value.resource() {
@@ -75,7 +92,9 @@ impl Checker<'_> {
                 let bare = if i32::try_from(value).is_ok() { Scalar::Int } else { Scalar::Uint };
                 (ExprKind::Constant(value.into()), suffix.unwrap_or(bare))
             }
-            Literal::Float(value, Some(Scalar::Half)) if !self.has_16_bit_types() => (ExprKind::Real(value), Scalar::Float),
+            Literal::Float(value, Some(Scalar::Half)) if !self.has_16_bit_types() => {
+                (ExprKind::Real(value), Scalar::Float)
+            }
             Literal::Float(value, suffix) => (ExprKind::Real(value), suffix.unwrap_or(Scalar::Float)),
         };
         self.check_scalar(scalar, span)?;
@@ -87,7 +106,7 @@ impl Checker<'_> {
         if let Some(entry) = self.heap_entry(value, ty)? {
             return Ok(entry);
         } else if !matches!(value.kind, Syntax::List(_)) {
-            return convert::implicit(self.expression(value)?, ty);
+            return self.expression(value).and_then(|value| self.stored_as(value, ty));
         }
         let mut parts = Vec::new();
         self.flatten_list(value, &mut parts)?;
@@ -100,7 +119,9 @@ impl Checker<'_> {
     fn flatten_list(&mut self, value: &syntax::Expr, parts: &mut Vec<Expr>) -> Result<()> {
         match &value.kind {
             Syntax::List(elements) if elements.is_empty() => unsupported(value.span, "an empty list"),
-            Syntax::List(elements) => elements.iter().try_for_each(|element| self.flatten_list(element, parts)),
+            Syntax::List(elements) => {
+                elements.iter().try_for_each(|element| self.flatten_list(element, parts))
+            }
             _ => self.expression(value).map(|part| parts.push(part)),
         }
     }

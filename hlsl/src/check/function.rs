@@ -62,7 +62,10 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn parameter_types(&self, function: usize) -> Vec<&Type> {
-        let written = self.program.functions[function].parameters.iter().skip(self.signatures[function].is_method.into());
+        let written = self.program.functions[function]
+            .parameters
+            .iter()
+            .skip(self.signatures[function].is_method.into());
         written.map(|&(_, id)| &self.program.variables[id].ty).collect()
     }
 
@@ -88,7 +91,10 @@ impl<'a> Checker<'a> {
                         return unsupported(*span, format!("this `{name}`"));
                     }
                 }
-                None if ty.definition().is_some_and(|own| own.fields().iter().any(|field| field.name == *name)) => {
+                None if ty
+                    .definition()
+                    .is_some_and(|own| own.fields().iter().any(|field| field.name == *name)) =>
+                {
                     return invalid(*span, format!("`{name}` is already a member"));
                 }
                 None => reserved::check_name(name, *span)?,
@@ -120,7 +126,8 @@ impl<'a> Checker<'a> {
         self.frame.result = Some(result.clone()).filter(|result| *result != Type::Void);
         self.frame.effects = order::Effects::default();
         let (mut parameters, body) = self.scoped(|checker| {
-            checker.frame.this = object.map(|ty| checker.anonymous_variable("this", ty.clone(), false, *span)).transpose()?;
+            checker.frame.this =
+                object.map(|ty| checker.anonymous_variable("this", ty.clone(), false, *span)).transpose()?;
             let parameters = function.parameters.iter().map(|parameter| checker.parameter(parameter));
             Ok((parameters.collect::<Result<Vec<_>>>()?, checker.statements(&function.body)?))
         })?;
@@ -138,12 +145,19 @@ impl<'a> Checker<'a> {
         Ok(self.program.functions.len() - 1)
     }
 
-    fn parameter(&mut self, Parameter { direction, declarator, .. }: &Parameter) -> Result<(Direction, ir::VariableId)> {
+    fn parameter(
+        &mut self,
+        Parameter { direction, declarator, .. }: &Parameter,
+    ) -> Result<(Direction, ir::VariableId)> {
         let ty = self.declared_type(declarator)?;
         match (direction, &ty) {
             (Direction::In, Type::Resource(_)) => self.note(Construct::ResourceParameter),
-            (Direction::InOut, _) if is_data(&ty) || ray::is_query(&ty) => self.note(Construct::InoutParameter),
-            _ if !is_data(&ty) => return unsupported(declarator.span, format!("this parameter of type `{ty}`")),
+            (Direction::InOut, _) if is_data(&ty) || ray::is_query(&ty) => {
+                self.note(Construct::InoutParameter)
+            }
+            _ if !is_data(&ty) => {
+                return unsupported(declarator.span, format!("this parameter of type `{ty}`"));
+            }
             (Direction::Out, _) => self.note(Construct::OutParameter),
             _ => {}
         }
@@ -153,8 +167,10 @@ impl<'a> Checker<'a> {
     fn defaults(&mut self, parameters: &[Parameter]) -> Result<Vec<Option<Expr>>> {
         fn is_constant(expr: &Expr) -> bool {
             use ir::ExprKind::*;
-            matches!(expr.kind, Constant(_) | Real(_) | Construct { .. } | Unary(_) | Intrinsic(ir::Intrinsic::Reinterpret))
-                && expr.operands.iter().all(is_constant)
+            matches!(
+                expr.kind,
+                Constant(_) | Real(_) | Construct { .. } | Unary(_) | Intrinsic(ir::Intrinsic::Reinterpret)
+            ) && expr.operands.iter().all(is_constant)
         }
         let mut defaults: Vec<Option<Expr>> = Vec::new();
         for Parameter { direction, declarator, default, .. } in parameters {
@@ -179,13 +195,25 @@ impl<'a> Checker<'a> {
         self.need_hlsl_2021(span, "a template")?;
         let (functions, structs) = Default::default();
         let (namespace, horizon) = (self.frame.namespace.clone(), self.globals.len());
-        self.templates.push(Template { definition, name: self.qualified(name), namespace, horizon, span, functions, structs });
+        self.templates.push(Template {
+            definition,
+            name: self.qualified(name),
+            namespace,
+            horizon,
+            span,
+            functions,
+            structs,
+        });
         self.define(name, Symbol::Template(self.templates.len() - 1), span)
     }
 
     /// Nothing is known of the others' bodies.
     pub(super) fn check_templates_are_used(&self) -> Result<()> {
-        match self.templates.iter().find(|template| template.functions.is_empty() && template.structs.is_empty()) {
+        match self
+            .templates
+            .iter()
+            .find(|template| template.functions.is_empty() && template.structs.is_empty())
+        {
             Some(idle) => unsupported(idle.span, format!("the template `{}`, which nothing uses", idle.name)),
             None => Ok(()),
         }
@@ -202,14 +230,22 @@ impl<'a> Checker<'a> {
         let Template { name, namespace, horizon, functions, structs, .. } = &self.templates[index];
         if names.len() != arguments.len() {
             return invalid(span, format!("`{name}` takes {} types", names.len()));
-        } else if self.instantiating >= MAX_NESTED_INSTANCES || functions.len() + structs.len() >= MAX_INSTANCES {
-            return unsupported(span, format!("templates past {MAX_NESTED_INSTANCES} levels or {MAX_INSTANCES} instances"));
+        } else if self.instantiating >= MAX_NESTED_INSTANCES
+            || functions.len() + structs.len() >= MAX_INSTANCES
+        {
+            return unsupported(
+                span,
+                format!("templates past {MAX_NESTED_INSTANCES} levels or {MAX_INSTANCES} instances"),
+            );
         }
         let frame = Frame { namespace: namespace.clone(), horizon: Some(*horizon), ..Frame::default() };
         let outer = std::mem::replace(&mut self.frame, frame);
         self.instantiating += 1;
         let result = self.scoped(|checker| {
-            names.iter().zip(arguments).try_for_each(|(name, ty)| checker.define(name, Symbol::Type(ty.clone()), span))?;
+            names
+                .iter()
+                .zip(arguments)
+                .try_for_each(|(name, ty)| checker.define(name, Symbol::Type(ty.clone()), span))?;
             inside(checker)
         });
         self.instantiating -= 1;
@@ -217,21 +253,37 @@ impl<'a> Checker<'a> {
         result
     }
 
-    pub(super) fn instantiate_function(&mut self, index: usize, arguments: Vec<Type>, span: Span) -> Result<usize> {
+    pub(super) fn instantiate_function(
+        &mut self,
+        index: usize,
+        arguments: Vec<Type>,
+        span: Span,
+    ) -> Result<usize> {
         let template = &self.templates[index];
-        let Definition::Function(function) = template.definition else { return unsupported(span, "a struct's constructor") };
+        let Definition::Function(function) = template.definition else {
+            return unsupported(span, "a struct's constructor");
+        };
         if let Some(&known) = template.functions.get(&arguments) {
             return Ok(known);
         }
         self.note(Construct::FunctionTemplate);
-        let instance = self.within_template(index, (&function.template, &arguments), span, |checker| checker.function(function, None))?;
+        let instance = self.within_template(index, (&function.template, &arguments), span, |checker| {
+            checker.function(function, None)
+        })?;
         self.templates[index].functions.insert(arguments, instance);
         Ok(instance)
     }
 
-    pub(super) fn instantiate_struct(&mut self, index: usize, arguments: Vec<Type>, span: Span) -> Result<Type> {
+    pub(super) fn instantiate_struct(
+        &mut self,
+        index: usize,
+        arguments: Vec<Type>,
+        span: Span,
+    ) -> Result<Type> {
         let template = &self.templates[index];
-        let Definition::Struct(definition) = template.definition else { return invalid(span, "a function is not a type") };
+        let Definition::Struct(definition) = template.definition else {
+            return invalid(span, "a function is not a type");
+        };
         if let Some(known) = template.structs.get(&arguments) {
             return Ok(known.clone());
         }

@@ -43,7 +43,8 @@ impl Arguments<'_> {
     fn kind(&self, count: usize, kinds: Kinds) -> Result<Scalar> {
         let scalar = common_kind(&self.list.iter().collect::<Vec<_>>(), self.span)?;
         let mut typed = self.list.iter().filter(|argument| !argument.literal).peekable();
-        let settled = (typed.peek().is_some() || scalar == Float) && typed.all(|argument| argument.ty.component() == Some(scalar));
+        let settled = (typed.peek().is_some() || scalar == Float)
+            && typed.all(|argument| argument.ty.component() == Some(scalar));
         if settled && self.list.len() == count && kinds(scalar) { Ok(scalar) } else { self.unsupported() }
     }
 
@@ -62,7 +63,9 @@ fn family(which: Intrinsic) -> Construct {
         CountBits | ReverseBits | FirstBitHigh | FirstBitLow | Msad4 => Construct::BitIntrinsic,
         Any | All | Select | Step => Construct::Selection,
         Reinterpret | AsDouble | SplitDouble => Construct::Reinterpretation,
-        ToHalfBits | FromHalfBits | Pack | PackClampUnsigned | PackClampSigned | Unpack => Construct::PackingIntrinsic,
+        ToHalfBits | FromHalfBits | Pack | PackClampUnsigned | PackClampSigned | Unpack => {
+            Construct::PackingIntrinsic
+        }
         Dot | Dot4Add | Dot2Add | Cross => Construct::Dot,
         Mul | Transpose | Determinant => Construct::MatrixIntrinsic,
         Rcp | Sqrt | Rsqrt | Exp2 | Log2 | Sin | Cos => Construct::InexactIntrinsic,
@@ -76,13 +79,17 @@ impl Checker<'_> {
             self.need_hlsl_2021(span, &format!("`{name}`"))?;
         }
         match name {
-            "and" | "or" => arguments.exactly().and_then(|[left, right]| eager_logic(name == "and", left, right, span)),
+            "and" | "or" => {
+                arguments.exactly().and_then(|[left, right]| eager_logic(name == "and", left, right, span))
+            }
             "asuint" if arguments.list.len() == 3 => self.split_double(arguments),
             "NonUniformResourceIndex" if self.flags.profile.at_least(5, 1) => {
                 let (mut index, _) = arguments.alike(1, |kind| kind == Uint)?;
                 Ok(Expr { span, ..convert::copy(index.remove(0)) })
             }
-            "GroupMemoryBarrierWithGroupSync" | "AllMemoryBarrierWithGroupSync" if !self.program.is_library => {
+            "GroupMemoryBarrierWithGroupSync" | "AllMemoryBarrierWithGroupSync"
+                if !self.program.is_library =>
+            {
                 self.note(Construct::Barrier);
                 Ok(Expr::new(ExprKind::Barrier, arguments.converted(&[])?, Type::Void, span))
             }
@@ -100,7 +107,8 @@ impl Checker<'_> {
         let (span, halves) = (arguments.span, arguments.list.split_off(1));
         let (value, ty) = arguments.alike(1, |kind| kind == Double)?;
         let words = ty.of(Uint);
-        let mut operands = vec![Expr::new(ExprKind::Intrinsic(Intrinsic::SplitDouble), value, words.clone().array(2), span)];
+        let mut operands =
+            vec![Expr::new(ExprKind::Intrinsic(Intrinsic::SplitDouble), value, words.clone().array(2), span)];
         for half in halves {
             if half.ty != words {
                 return unsupported(span, format!("`asuint` of `{ty}` into `{}`", half.ty));
@@ -121,16 +129,25 @@ impl Checker<'_> {
         };
         needed_model.map_or(Ok(()), |minor| self.need_shader_model_6(minor, span, name))?;
         let (count, kinds): (_, Kinds) = match which {
-            Select => return arguments.exactly().and_then(|[test, accept, reject]| select(to_scalar(test, Bool)?, accept, reject, span)),
+            Select => {
+                return arguments
+                    .exactly()
+                    .and_then(|[test, accept, reject]| select(to_scalar(test, Bool)?, accept, reject, span));
+            }
             Mul => return multiplication(arguments),
-            Msad4 => return finish(arguments.converted(&[1, 2, 4].map(|width| Uint.times(width)))?, Uint.times(4)),
+            Msad4 => {
+                return finish(arguments.converted(&[1, 2, 4].map(|width| Uint.times(width)))?, Uint.times(4));
+            }
             Dot4Add => {
                 let sum = if name.contains("i8") { Type::INT } else { Type::UINT };
                 return finish(arguments.converted(&[Type::UINT, Type::UINT, sum.clone()])?, sum);
             }
             Dot2Add => {
                 self.check_scalar(Half, span)?;
-                return finish(arguments.converted(&[Half.times(2), Half.times(2), Type::FLOAT])?, Type::FLOAT);
+                return finish(
+                    arguments.converted(&[Half.times(2), Half.times(2), Type::FLOAT])?,
+                    Type::FLOAT,
+                );
             }
             Mad if name == "fma" => (3, |kind| kind == Double),
             Abs => (1, NUMBERS),
@@ -142,7 +159,9 @@ impl Checker<'_> {
             Floor | Ceil | Trunc | Round | Frac | Determinant => (1, FLOAT_LIKE),
             Step | Cross => (2, FLOAT_LIKE),
             Lerp => (3, FLOAT_LIKE),
-            CountBits | ReverseBits | FirstBitHigh | FirstBitLow => (1, |kind| kind.is_integer() && !kind.is_minimum()),
+            CountBits | ReverseBits | FirstBitHigh | FirstBitLow => {
+                (1, |kind| kind.is_integer() && !kind.is_minimum())
+            }
             Any | All | Transpose => (1, |_| true),
             Reinterpret if name.ends_with("16") => (1, |kind| kind.bits() == 16 && !kind.is_minimum()),
             Reinterpret => (1, |kind| matches!(kind, Int | Uint | Float)),
@@ -155,16 +174,28 @@ impl Checker<'_> {
         };
         let (operands, given) = arguments.alike(count, kinds)?;
         let ty = match (which, &given) {
-            (Any | All, _) => return finish(operands.into_iter().map(|operand| to_scalar(operand, Bool)).collect::<Result<_>>()?, Type::BOOL),
+            (Any | All, _) => {
+                return finish(
+                    operands.into_iter().map(|operand| to_scalar(operand, Bool)).collect::<Result<_>>()?,
+                    Type::BOOL,
+                );
+            }
             (Sign, _) => given.of(Int),
             // FXC and DXC give a signed operand's bit number different types.
-            (CountBits | FirstBitHigh | FirstBitLow, _) if !self.shader_model_6() && given.component() != Some(Uint) => {
+            (CountBits | FirstBitHigh | FirstBitLow, _)
+                if !self.shader_model_6() && given.component() != Some(Uint) =>
+            {
                 return unsupported(span, format!("`{name}` on a signed integer, before shader model 6"));
             }
             (CountBits | FirstBitHigh | FirstBitLow | ToHalfBits, _) => given.of(Uint),
             (FromHalfBits, _) => given.of(Float),
             (AsDouble, _) => given.of(Double),
-            (Reinterpret, _) if let Ok(kind) = format!("{}{}", &name[2..], if name.ends_with("16") { "_t" } else { "" }).parse() => given.of(kind),
+            (Reinterpret, _)
+                if let Ok(kind) =
+                    format!("{}{}", &name[2..], if name.ends_with("16") { "_t" } else { "" }).parse() =>
+            {
+                given.of(kind)
+            }
             (Dot, &Type::Numeric(kind, _)) => kind.times(1),
             (Cross, Type::Numeric(_, 3)) => given,
             (Pack | PackClampSigned | PackClampUnsigned, Type::Numeric(_, 4)) => Type::UINT,
@@ -175,7 +206,10 @@ impl Checker<'_> {
             }
             (Transpose, Type::Matrix(matrix)) => Type::matrix(matrix.scalar, matrix.columns, matrix.rows),
             (Determinant, Type::Matrix(matrix)) if matrix.rows == matrix.columns => matrix.scalar.times(1),
-            (Dot | Cross | Pack | PackClampSigned | PackClampUnsigned | Unpack | Transpose | Determinant, _) => {
+            (
+                Dot | Cross | Pack | PackClampSigned | PackClampUnsigned | Unpack | Transpose | Determinant,
+                _,
+            ) => {
                 return unsupported(span, format!("`{name}` on `{given}`"));
             }
             _ => given,
@@ -189,11 +223,28 @@ fn multiplication(arguments: Arguments<'_>) -> Result<Expr> {
     let (kind, span) = (arguments.kind(2, NUMBERS)?, arguments.span);
     let [left, right] = arguments.exactly()?;
     let (rows, inner, columns, ty) = match (&left.ty, &right.ty) {
-        (Type::Matrix(a), Type::Matrix(b)) if a.columns == b.rows => (a.rows, b.rows, b.columns, Type::matrix(kind, a.rows, b.columns)),
-        (&Type::Numeric(_, width @ 2..), Type::Matrix(b)) if width == b.rows => (1, width, b.columns, kind.times(b.columns)),
-        (Type::Matrix(a), &Type::Numeric(_, width @ 2..)) if width == a.columns => (a.rows, width, 1, kind.times(a.rows)),
+        (Type::Matrix(a), Type::Matrix(b)) if a.columns == b.rows => {
+            (a.rows, b.rows, b.columns, Type::matrix(kind, a.rows, b.columns))
+        }
+        (&Type::Numeric(_, width @ 2..), Type::Matrix(b)) if width == b.rows => {
+            (1, width, b.columns, kind.times(b.columns))
+        }
+        (Type::Matrix(a), &Type::Numeric(_, width @ 2..)) if width == a.columns => {
+            (a.rows, width, 1, kind.times(a.rows))
+        }
         (one, other) => return unsupported(span, format!("`mul` of `{one}` and `{other}`")),
     };
-    let shaped = |operand, rows, columns| Expr::implied(ExprKind::Construct { implicit: true }, vec![operand], Type::matrix(kind, rows, columns));
-    Ok(Expr::new(ExprKind::Intrinsic(Intrinsic::Mul), vec![shaped(left, rows, inner), shaped(right, inner, columns)], ty, span))
+    let shaped = |operand, rows, columns| {
+        Expr::implied(
+            ExprKind::Construct { implicit: true },
+            vec![operand],
+            Type::matrix(kind, rows, columns),
+        )
+    };
+    Ok(Expr::new(
+        ExprKind::Intrinsic(Intrinsic::Mul),
+        vec![shaped(left, rows, inner), shaped(right, inner, columns)],
+        ty,
+        span,
+    ))
 }

@@ -13,26 +13,39 @@ impl Checker<'_> {
         let mut operand = self.expression(operand)?;
         match (op, common_kind(&[&operand], span)?) {
             (UnaryOp::Not, _) => operand = Expr { literal: false, ..to_scalar(operand, Scalar::Bool)? },
-            (UnaryOp::Complement, scalar) if scalar.is_float() => return invalid(span, "`~` needs an integer"),
+            (UnaryOp::Complement, scalar) if scalar.is_float() => {
+                return invalid(span, "`~` needs an integer");
+            }
             (_, Scalar::Bool) => return unsupported(span, "`-` or `~` on a `bool`"),
-(_, Scalar::Uint) if operand.literal => return unsupported(span, LARGE_LITERAL),
+            (_, Scalar::Uint) if operand.literal => return unsupported(span, LARGE_LITERAL),
             _ => {}
         }
         let (ty, literal) = (operand.ty.clone(), operand.literal);
         Ok(Expr { literal, ..Expr::new(ExprKind::Unary(op), vec![operand], ty, span) })
     }
 
-    pub(super) fn binary(&mut self, op: BinaryOp, left: &syntax::Expr, right: &syntax::Expr, span: Span) -> Result<Expr> {
+    pub(super) fn binary(
+        &mut self,
+        op: BinaryOp,
+        left: &syntax::Expr,
+        right: &syntax::Expr,
+        span: Span,
+    ) -> Result<Expr> {
         let (left, right) = (self.expression(left)?, self.expression(right)?);
         let ty = match &left.ty {
             _ if op.is_logical() => return self.logical(op, left, right, span),
             Type::Struct(_) => return self.operator_method(left, op.into(), vec![right], span),
-            Type::Enum(_) if matches!(op, BinaryOp::Equal | BinaryOp::NotEqual) && left.ty == right.ty => left.ty.clone(),
+            Type::Enum(_) if matches!(op, BinaryOp::Equal | BinaryOp::NotEqual) && left.ty == right.ty => {
+                left.ty.clone()
+            }
             _ => self.operand_type(op, &left, &right, span)?,
         };
         let literal = left.literal && right.literal && !op.is_comparison();
-        if literal && ty == Type::UINT { return unsupported(span, LARGE_LITERAL); }
-let operands = vec![implicit(left, &ty)?, implicit(right, &ty)?]; let result = if op.is_comparison() { ty.of(Scalar::Bool) } else { ty };
+        if literal && ty == Type::UINT {
+            return unsupported(span, LARGE_LITERAL);
+        }
+        let operands = vec![implicit(left, &ty)?, implicit(right, &ty)?];
+        let result = if op.is_comparison() { ty.of(Scalar::Bool) } else { ty };
         Ok(Expr { literal, ..Expr::new(ExprKind::Binary(op), operands, result, span) })
     }
 
@@ -70,7 +83,14 @@ let operands = vec![implicit(left, &ty)?, implicit(right, &ty)?]; let result = i
         Ok(Expr { literal, ..Expr::new(ExprKind::Conditional, operands, ty, span) })
     }
 
-    pub(super) fn assign(&mut self, op: Option<BinaryOp>, target: Expr, value: Expr, yields_old: bool, span: Span) -> Result<Expr> {
+    pub(super) fn assign(
+        &mut self,
+        op: Option<BinaryOp>,
+        target: Expr,
+        value: Expr,
+        yields_old: bool,
+        span: Span,
+    ) -> Result<Expr> {
         let (bits, ty) = (self.check_place(&target)?, target.ty.clone());
         if let Some(op) = op {
             let (computed, own) = (self.operand_type(op, &target, &value, span)?, component(&target)?);
@@ -82,7 +102,12 @@ let operands = vec![implicit(left, &ty)?, implicit(right, &ty)?]; let result = i
         } else if !is_data(&ty) {
             return unsupported(span, format!("a copy of `{ty}`"));
         }
-        Ok(Expr::new(ExprKind::Assign { op, yields_old, bits }, vec![target, implicit(value, &ty)?], ty, span))
+        Ok(Expr::new(
+            ExprKind::Assign { op, yields_old, bits },
+            vec![target, self.stored_as(value, &ty)?],
+            ty,
+            span,
+        ))
     }
 
     /// The type to which an operator converts both its operands.
@@ -90,9 +115,13 @@ let operands = vec![implicit(left, &ty)?, implicit(right, &ty)?]; let result = i
         let (scalar, symbol) = (common_kind(&[left, right], span)?, <&str>::from(op));
         let divides = matches!(op, BinaryOp::Divide | BinaryOp::Remainder);
         match scalar {
-            _ if scalar.is_float() && (op.is_bitwise() || op.is_shift()) => return invalid(span, format!("`{symbol}` needs integers")),
+            _ if scalar.is_float() && (op.is_bitwise() || op.is_shift()) => {
+                return invalid(span, format!("`{symbol}` needs integers"));
+            }
             Scalar::Float if op == BinaryOp::Divide => self.note(Construct::InexactIntrinsic),
-            _ if scalar.is_float() && divides => return unsupported(span, format!("`{symbol}` on `{scalar}`")),
+            _ if scalar.is_float() && divides => {
+                return unsupported(span, format!("`{symbol}` on `{scalar}`"));
+            }
             // FXC has no such instruction.
             Scalar::Min16Int if divides => return unsupported(span, "signed division in minimum precision"),
             _ if divides && right.spelled_integers().is_some_and(|divisor| divisor.contains(&0)) => {
@@ -121,6 +150,7 @@ pub(super) fn eager_logic(is_and: bool, left: Expr, right: Expr, span: Span) -> 
 pub(super) fn select(condition: Expr, accept: Expr, reject: Expr, span: Span) -> Result<Expr> {
     let ty = common_shape(&[&condition, &accept, &reject], common_kind(&[&accept, &reject], span)?, span)?;
     let literal = accept.literal && reject.literal;
-    let operands = vec![implicit(condition, &ty.of(Scalar::Bool))?, implicit(accept, &ty)?, implicit(reject, &ty)?];
+    let operands =
+        vec![implicit(condition, &ty.of(Scalar::Bool))?, implicit(accept, &ty)?, implicit(reject, &ty)?];
     Ok(Expr { literal, ..Expr::new(ExprKind::Intrinsic(Intrinsic::Select), operands, ty, span) })
 }

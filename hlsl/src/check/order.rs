@@ -18,7 +18,9 @@ enum Location {
 fn location(place: &Expr) -> Option<Location> {
     let writable = |kind: &ResourceKind| matches!(kind, ResourceKind::Buffer { writable: true, .. });
     match place.operands.first() {
-        Some(Expr { ty: Type::Resource(kind), .. }) if place.is_memory() => writable(kind).then_some(Location::Memory),
+        Some(Expr { ty: Type::Resource(kind), .. }) if place.is_memory() => {
+            writable(kind).then_some(Location::Memory)
+        }
         _ => place.root().map(Location::Variable),
     }
 }
@@ -34,7 +36,6 @@ impl Effects {
     pub fn writes(&self, variable: VariableId) -> bool {
         self.written.contains(&Location::Variable(variable))
     }
-
 
     pub fn visible_to_callers(mut self, program: &Program) -> Self {
         let outlives_call = |location: &Location| !matches!(*location, Location::Variable(id) if !program.variables[id].global);
@@ -62,15 +63,18 @@ impl Checker<'_> {
     pub(super) fn settle_order(&mut self, expr: Expr) -> Result<Expr> {
         let effects = self.effects_of(&expr)?;
         self.frame.effects.add(&effects);
-self.note_expression(&expr);
+        self.note_expression(&expr);
         Ok(expr)
     }
 
     fn effects_of(&self, expr: &Expr) -> Result<Effects> {
         let mut effects = Effects::default();
         // A store's target is not read, so only its address counts.
-        let (value, targets) = expr.operands.split_at(if expr.kind == ExprKind::Scatter { 1 } else { expr.operands.len() });
-        let addresses = targets.iter().flat_map(|target| if target.is_memory() { &target.operands } else { std::slice::from_ref(target) });
+        let (value, targets) =
+            expr.operands.split_at(if expr.kind == ExprKind::Scatter { 1 } else { expr.operands.len() });
+        let addresses = targets.iter().flat_map(|target| {
+            if target.is_memory() { &target.operands } else { std::slice::from_ref(target) }
+        });
         for operand in value.iter().chain(addresses) {
             let inner = self.effects_of(operand)?;
             if expr.kind != ExprKind::Conditional && effects.conflicts_with(&inner) {
@@ -100,10 +104,13 @@ self.note_expression(&expr);
     fn effects_of_call(&self, callee: usize, call: &Expr) -> Result<Effects> {
         let signature = &self.signatures[callee];
         let (mut effects, mut references) = (signature.effects.clone(), Vec::new());
-        for (position, (&(direction, _), argument)) in self.program.functions[callee].parameters.iter().zip(&call.operands).enumerate() {
+        for (position, (&(direction, _), argument)) in
+            self.program.functions[callee].parameters.iter().zip(&call.operands).enumerate()
+        {
             let mut own = Effects { touched: location(argument).into_iter().collect(), ..Effects::default() };
             own.write(location(argument).filter(|_| direction != Direction::In));
-            if (signature.is_method && position == 0) || (argument.is_memory() && direction != Direction::In) {
+            if (signature.is_method && position == 0) || (argument.is_memory() && direction != Direction::In)
+            {
                 references.push(own);
             } else if direction != Direction::In {
                 effects.add(&own);
@@ -111,7 +118,10 @@ self.note_expression(&expr);
         }
         for reference in references {
             if effects.conflicts_with(&reference) {
-                return unsupported(call.span, "a call that also reaches its object or argument in another way");
+                return unsupported(
+                    call.span,
+                    "a call that also reaches its object or argument in another way",
+                );
             }
             effects.add(&reference);
         }

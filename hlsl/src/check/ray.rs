@@ -28,7 +28,12 @@ pub(super) fn is_query(ty: &Type) -> bool {
 }
 
 fn hit() -> Type {
-    let members = [("ray", Type::ray_desc()), ("status", Type::UINT), ("triangle", Type::UINT), ("distance", Type::FLOAT)];
+    let members = [
+        ("ray", Type::ray_desc()),
+        ("status", Type::UINT),
+        ("triangle", Type::UINT),
+        ("distance", Type::FLOAT),
+    ];
     Type::structure("hit", members.map(|(name, ty)| Member::new(name, ty)).into())
 }
 
@@ -48,8 +53,14 @@ impl Checker<'_> {
         let pending = access::nth_member(query.clone(), 1);
         let path: &[usize] = match name {
             "TraceRayInline" => {
-                let operands = arguments.converted(&[ResourceKind::Scene.into(), Type::UINT, Type::UINT, Type::ray_desc()])?;
-                let parts = vec![Expr::new(ExprKind::Trace, operands, hit(), span), Expr::constant(1, Type::UINT)];
+                let operands = arguments.converted(&[
+                    ResourceKind::Scene.into(),
+                    Type::UINT,
+                    Type::UINT,
+                    Type::ray_desc(),
+                ])?;
+                let parts =
+                    vec![Expr::new(ExprKind::Trace, operands, hit(), span), Expr::constant(1, Type::UINT)];
                 let traced = Expr::implied(ExprKind::Construct { implicit: true }, parts, query.ty.clone());
                 return Ok(Expr::new(ExprKind::Scatter, vec![traced, query], Type::Void, span));
             }
@@ -68,8 +79,15 @@ impl Checker<'_> {
             _ => return arguments.unsupported(),
         };
         arguments.converted(&[])?;
-        let result = Expr::implied(ExprKind::Index, vec![access::nth_member(query, 0), access::below(pending, 1, span)?], hit());
-        Ok(Expr { span, ..convert::copy(path.iter().fold(result, |whole, &index| access::nth_member(whole, index))) })
+        let result = Expr::implied(
+            ExprKind::Index,
+            vec![access::nth_member(query, 0), access::below(pending, 1, span)?],
+            hit(),
+        );
+        Ok(Expr {
+            span,
+            ..convert::copy(path.iter().fold(result, |whole, &index| access::nth_member(whole, index)))
+        })
     }
 
     pub(super) fn ray_function(&mut self, mut arguments: Arguments<'_>) -> Result<Expr> {
@@ -80,12 +98,16 @@ impl Checker<'_> {
                 arguments.converted(&[])?;
                 convert::explicit(Expr::constant(0, Type::UINT), &Scalar::Uint.times(3), span)
             }
-            "TraceRay" if self.program.is_library && let Some(payload) = arguments.list.pop() => {
+            "TraceRay"
+                if self.program.is_library
+                    && let Some(payload) = arguments.list.pop() =>
+            {
                 self.check_payload(&payload.ty, span)?;
                 if payload.root().is_none() || self.check_place(&payload).is_err() {
                     return unsupported(span, "a payload that is not part of a variable");
                 }
-                let types = [vec![ResourceKind::Scene.into()], vec![Type::UINT; 5], vec![Type::ray_desc()]].concat();
+                let types =
+                    [vec![ResourceKind::Scene.into()], vec![Type::UINT; 5], vec![Type::ray_desc()]].concat();
                 let mut operands = arguments.converted(&types)?;
                 operands.push(payload);
                 self.note(Construct::TraceRay);
@@ -96,20 +118,35 @@ impl Checker<'_> {
     }
 
     fn check_payload(&self, ty: &Type, span: Span) -> Result<()> {
-        let is_own_struct = ty.definition().is_some_and(|definition| Type::builtin(&definition.name.name).is_none());
-        if !is_own_struct || !is_data(ty) || (self.flags.profile.at_least(6, 7) && !self.payloads.contains(ty)) {
+        let is_own_struct =
+            ty.definition().is_some_and(|definition| Type::builtin(&definition.name.name).is_none());
+        if !is_own_struct
+            || !is_data(ty)
+            || (self.flags.profile.at_least(6, 7) && !self.payloads.contains(ty))
+        {
             return unsupported(span, format!("`{ty}` as a payload"));
         }
         Ok(())
     }
 
     /// From shader model 6.7 a payload says which stages use each field. We take only those that allow all.
-    pub(super) fn payload_declaration(&mut self, definition: &StructDecl, ty: &Type, span: Span) -> Result<()> {
+    pub(super) fn payload_declaration(
+        &mut self,
+        definition: &StructDecl,
+        ty: &Type,
+        span: Span,
+    ) -> Result<()> {
         let marked = definition.attributes == [Attribute::new("raypayload", &[])];
-        let everywhere = |name: &str| Attribute { name: name.into(), arguments: STAGES.map(|stage| Argument::Word(stage.into())).into() };
+        let everywhere = |name: &str| Attribute {
+            name: name.into(),
+            arguments: STAGES.map(|stage| Argument::Word(stage.into())).into(),
+        };
         let wanted = if marked { vec![everywhere("read"), everywhere("write")] } else { Vec::new() };
-        let plain = self.flags.profile.at_least(6, 7) && ty.parts().iter().all(|part| !part.holds(&|inner| inner.definition().is_some()));
-        if (!definition.attributes.is_empty() && !(marked && plain)) || definition.members.iter().any(|member| member.access != wanted) {
+        let plain = self.flags.profile.at_least(6, 7)
+            && ty.parts().iter().all(|part| !part.holds(&|inner| inner.definition().is_some()));
+        if (!definition.attributes.is_empty() && !(marked && plain))
+            || definition.members.iter().any(|member| member.access != wanted)
+        {
             return unsupported(span, "these attributes or access qualifiers on a struct");
         } else if marked {
             self.note(Construct::PayloadQualifiers);
@@ -119,21 +156,36 @@ impl Checker<'_> {
     }
 
     /// Whether the function is one of a library's shaders.
-    pub(super) fn shader_attributes(&self, function: &Function, parameters: &[(Direction, VariableId)]) -> Result<bool> {
+    pub(super) fn shader_attributes(
+        &self,
+        function: &Function,
+        parameters: &[(Direction, VariableId)],
+    ) -> Result<bool> {
         let span = function.declarator.span;
         let stage = match function.attributes.as_slice() {
             [] => return Ok(false),
             // The entry point's own check sees to these.
-            _ if !self.program.is_library && function.declarator.name == self.flags.entry => return Ok(false),
-            [Attribute { name, arguments }] if name == "shader" && self.program.is_library && let [Argument::Text(stage)] = &arguments[..] => stage,
+            _ if !self.program.is_library && function.declarator.name == self.flags.entry => {
+                return Ok(false);
+            }
+            [Attribute { name, arguments }]
+                if name == "shader"
+                    && self.program.is_library
+                    && let [Argument::Text(stage)] = &arguments[..] =>
+            {
+                stage
+            }
             _ => return unsupported(span, "this attribute on a function"),
         };
-        let types: Vec<(Direction, &Type)> = parameters.iter().map(|&(direction, id)| (direction, &self.program.variables[id].ty)).collect();
+        let types: Vec<(Direction, &Type)> =
+            parameters.iter().map(|&(direction, id)| (direction, &self.program.variables[id].ty)).collect();
         match (stage.as_str(), types.as_slice()) {
             _ if function.declarator.ty != "void".into() => return invalid(span, "a shader returns `void`"),
             ("raygeneration", []) => {}
             ("miss", [(Direction::InOut, payload)]) => self.check_payload(payload, span)?,
-            ("closesthit", [(Direction::InOut, payload), (Direction::In, attributes)]) if **attributes == Type::triangle_attributes() => {
+            ("closesthit", [(Direction::InOut, payload), (Direction::In, attributes)])
+                if **attributes == Type::triangle_attributes() =>
+            {
                 self.check_payload(payload, span)?;
             }
             _ => return unsupported(span, format!("this `{stage}` shader")),

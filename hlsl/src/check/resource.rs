@@ -23,7 +23,10 @@ impl Checker<'_> {
                 let element = self.named_type(element, span)?;
                 self.check_storable(&element, span)?;
                 let unspellable = element.qualified_path().order.is_some() && !self.shader_model_6();
- if unspellable || matches!(element, Type::Array(..) | Type::Enum(_)) || !Packing::structured(self.flags).pack(&element).size.is_multiple_of(4) {
+                if unspellable
+                    || matches!(element, Type::Array(..) | Type::Enum(_))
+                    || !Packing::structured(self.flags).pack(&element).size.is_multiple_of(4)
+                {
                     return unsupported(span, format!("a structured buffer of `{element}`"));
                 }
                 ResourceKind::Buffer { writable, element: Some(element) }
@@ -31,10 +34,14 @@ impl Checker<'_> {
             _ if writable => return Ok(None),
             ("SamplerState", [], _) => ResourceKind::Sampler { comparison: false },
             ("SamplerComparisonState", [], _) => ResourceKind::Sampler { comparison: true },
-            ("RaytracingAccelerationStructure", [], _) => self.need_shader_model_6(3, span, name).map(|()| ResourceKind::Scene)?,
+            ("RaytracingAccelerationStructure", [], _) => {
+                self.need_shader_model_6(3, span, name).map(|()| ResourceKind::Scene)?
+            }
             (_, [], Some(shape)) => ResourceKind::Texture { shape, scalar: Scalar::Float, width: 4 },
             (_, [texel], Some(shape)) => match self.named_type(texel, span)? {
-                Type::Numeric(scalar @ (Scalar::Int | Scalar::Uint | Scalar::Float), width) => ResourceKind::Texture { shape, scalar, width },
+                Type::Numeric(scalar @ (Scalar::Int | Scalar::Uint | Scalar::Float), width) => {
+                    ResourceKind::Texture { shape, scalar, width }
+                }
                 _ => return Ok(None),
             },
             _ => return Ok(None),
@@ -48,9 +55,12 @@ impl Checker<'_> {
                 return invalid(span, format!("`{name}` needs a `{}` register", kind.class().letter()));
             } else if resources.iter().any(|other| other.home == home) {
                 return unsupported(span, format!("two resources in `{register}`"));
-            } else if register.class == model::RegisterClass::Constants && register.index >= 14 && !self.flags.profile.at_least(5, 1) {
- return invalid(span, "shader model 5.0 has 14 constant buffers");
- } else if register.space != 0 && !self.flags.profile.at_least(5, 1) {
+            } else if register.class == model::RegisterClass::Constants
+                && register.index >= 14
+                && !self.flags.profile.at_least(5, 1)
+            {
+                return invalid(span, "shader model 5.0 has 14 constant buffers");
+            } else if register.space != 0 && !self.flags.profile.at_least(5, 1) {
                 return invalid(span, "a register space needs shader model 5.1");
             }
         }
@@ -64,19 +74,31 @@ impl Checker<'_> {
     pub(super) fn resource(&mut self, declarator: &Declarator, register: Register) -> Result<()> {
         let Declarator { ty, name, span } = declarator;
         let value = match (ty.name.as_str(), ty.arguments.as_slice()) {
-            ("ConstantBuffer", [content]) if ty.dimensions.is_empty() && self.flags.profile.at_least(5, 1) => {
+            ("ConstantBuffer", [content])
+                if ty.dimensions.is_empty() && self.flags.profile.at_least(5, 1) =>
+            {
                 match self.named_type(content, *span)? {
                     content @ Type::Struct(_) => self.constant_buffer(name, register, content, *span)?,
-                    other => return invalid(*span, format!("a `ConstantBuffer` holds a struct, not `{other}`")),
+                    other => {
+                        return invalid(*span, format!("a `ConstantBuffer` holds a struct, not `{other}`"));
+                    }
                 }
             }
             _ => match self.declared_type(declarator)? {
                 Type::Resource(kind) => self.add_resource(name, &kind, Home::Bound(register), *span)?,
-                Type::Array(ref element, length) if let Type::Resource(kind) = &**element && self.flags.profile.at_least(5, 1) => {
+                Type::Array(ref element, length)
+                    if let Type::Resource(kind) = &**element
+                        && self.flags.profile.at_least(5, 1) =>
+                {
                     self.note(Construct::ResourceArray);
                     let home = |at: u32| Home::Bound(Register { index: register.index + at, ..register });
-                    let entries = (0..length).map(|at| self.add_resource(&format!("{name}{at}"), kind, home(at), *span));
-                    Expr::implied(ExprKind::Construct { implicit: false }, entries.collect::<Result<_>>()?, Type::Array(element.clone(), length))
+                    let entries = (0..length)
+                        .map(|at| self.add_resource(&format!("{name}{at}"), kind, home(at), *span));
+                    Expr::implied(
+                        ExprKind::Construct { implicit: false },
+                        entries.collect::<Result<_>>()?,
+                        Type::Array(element.clone(), length),
+                    )
                 }
                 other => return unsupported(*span, format!("a global of type `{other}` that is not static")),
             },
@@ -93,7 +115,8 @@ impl Checker<'_> {
             return unsupported(span, format!("a constant buffer past {MAX_CONSTANT_BYTES} bytes"));
         }
         let bytes = packed.cells.iter().map(|cell| (cell.offset + cell.width).div_ceil(8)).max().unwrap_or(0);
-        let buffer = self.add_resource(name, &ResourceKind::Constants { bytes }, Home::Bound(register), span)?;
+        let buffer =
+            self.add_resource(name, &ResourceKind::Constants { bytes }, Home::Bound(register), span)?;
         Ok(memory(buffer, Expr::constant(0, Type::UINT), packed.cells, content))
     }
 
@@ -103,7 +126,11 @@ impl Checker<'_> {
         let content = Type::structure(name, fields.collect::<Result<_>>()?);
         let whole = self.constant_buffer(name, register, content, first.span)?;
         for (index, member) in members.iter().enumerate() {
-            self.define(&member.name, Symbol::Value(super::access::nth_member(whole.clone(), index)), member.span)?;
+            self.define(
+                &member.name,
+                Symbol::Value(super::access::nth_member(whole.clone(), index)),
+                member.span,
+            )?;
         }
         Ok(())
     }
@@ -111,29 +138,53 @@ impl Checker<'_> {
     pub(super) fn shared(&mut self, declarator: &Declarator) -> Result<()> {
         let (ty, span) = (self.data_type(declarator)?, declarator.span);
         let packed = Packing::structured(self.flags).pack(&ty);
-        let earlier = self.program.resources.iter().map(|other| if let Home::Shared { bytes } = other.home { bytes } else { 0 });
+        let earlier = self
+            .program
+            .resources
+            .iter()
+            .map(|other| if let Home::Shared { bytes } = other.home { bytes } else { 0 });
         if self.program.is_library || earlier.sum::<u32>() + packed.size > MAX_SHARED_BYTES {
-            return unsupported(span, format!("`groupshared` in a library, or past {MAX_SHARED_BYTES} bytes"));
+            return unsupported(
+                span,
+                format!("`groupshared` in a library, or past {MAX_SHARED_BYTES} bytes"),
+            );
         }
         self.note(Construct::Groupshared);
         let kind = ResourceKind::Buffer { writable: true, element: None };
         let buffer = self.add_resource(&declarator.name, &kind, Home::Shared { bytes: packed.size }, span)?;
-        self.define(&declarator.name, Symbol::Value(memory(buffer, Expr::constant(0, Type::UINT), packed.cells, ty)), span)
+        self.define(
+            &declarator.name,
+            Symbol::Value(memory(buffer, Expr::constant(0, Type::UINT), packed.cells, ty)),
+            span,
+        )
     }
 
     /// `ResourceDescriptorHeap[3]`, which takes its type from the variable that it initializes.
     pub(super) fn heap_entry(&mut self, value: &syntax::Expr, ty: &Type) -> Result<Option<Expr>> {
         let (Syntax::Index(heap, index), Type::Resource(kind)) = (&value.kind, ty) else { return Ok(None) };
-        let name = if matches!(**kind, ResourceKind::Sampler { .. }) { "SamplerDescriptorHeap" } else { "ResourceDescriptorHeap" };
+        let name = if matches!(**kind, ResourceKind::Sampler { .. }) {
+            "SamplerDescriptorHeap"
+        } else {
+            "ResourceDescriptorHeap"
+        };
         if !matches!(&heap.kind, Syntax::Name(given) if given == name) {
             return Ok(None);
         }
         self.need_shader_model_6(6, value.span, name)?;
         self.note(Construct::DescriptorHeap);
-        let index = self.expression(index)?.spelled_integers().and_then(|spelled| u16::try_from(spelled[0]).ok());
-        let Some(index) = index else { return unsupported(value.span, "a heap index that is not a plain number") };
-        let home = Home::Bound(Register { class: kind.class(), index: index.into(), space: Register::HEAP_SPACE });
-        let entry = match self.program.resources.iter().position(|other| other.home == home && other.kind == **kind) {
+        let index =
+            self.expression(index)?.spelled_integers().and_then(|spelled| u16::try_from(spelled[0]).ok());
+        let Some(index) = index else {
+            return unsupported(value.span, "a heap index that is not a plain number");
+        };
+        let home =
+            Home::Bound(Register { class: kind.class(), index: index.into(), space: Register::HEAP_SPACE });
+        let entry = match self
+            .program
+            .resources
+            .iter()
+            .position(|other| other.home == home && other.kind == **kind)
+        {
             Some(known) => Expr::constant(known as i128, ty.clone()),
             None => self.add_resource(&format!("heap{index}"), kind, home, value.span)?,
         };

@@ -45,7 +45,8 @@ impl Checker<'_> {
         let namespace = &self.frame.namespace;
         let prefixes = namespace.rmatch_indices("::").map(|(at, _)| &namespace[..at + 2]).chain([""]);
         let visible = |(position, _): &&(usize, Symbol)| self.frame.horizon.is_none_or(|end| *position < end);
-        let mut globals = prefixes.filter_map(|prefix| self.globals.get(&format!("{prefix}{name}")).filter(visible));
+        let mut globals =
+            prefixes.filter_map(|prefix| self.globals.get(&format!("{prefix}{name}")).filter(visible));
         self.local(name).or_else(|| globals.next().map(|(_, symbol)| symbol))
     }
 
@@ -66,7 +67,9 @@ impl Checker<'_> {
         };
         match earlier {
             None => Ok(()),
-            Some(Symbol::Variable(_) | Symbol::Value(_)) => invalid(span, format!("`{name}` is already declared")),
+            Some(Symbol::Variable(_) | Symbol::Value(_)) => {
+                invalid(span, format!("`{name}` is already declared"))
+            }
             Some(_) => unsupported(span, format!("another declaration of `{name}`")),
         }
     }

@@ -52,7 +52,9 @@ impl Checker<'_> {
         let span = variable.declarator.span;
         let is_local = !self.frame.scopes.is_empty();
         match (&ty, &variable.initializer) {
-            (Type::Resource(_), Some(_)) if is_local && !variable.constant => self.note(Construct::ResourceLocal),
+            (Type::Resource(_), Some(_)) if is_local && !variable.constant => {
+                self.note(Construct::ResourceLocal)
+            }
             (_, None) if is_local && ray::is_query(&ty) => {}
             _ if !is_data(&ty) => return unsupported(span, format!("this variable of type `{ty}`")),
             _ => {}
@@ -62,7 +64,9 @@ impl Checker<'_> {
         let value = match &variable.initializer {
             Some(value) => Some(self.initializer(value, &ty)?),
             None if variable.constant => return invalid(span, "a constant needs an initializer"),
-            None if self.program.variables[id].global => Some(convert::explicit(Expr::constant(0, Type::INT), &ty, Span::default())?),
+            None if self.program.variables[id].global => {
+                Some(convert::explicit(Expr::constant(0, Type::INT), &ty, Span::default())?)
+            }
             None => None,
         };
         Ok(Stmt::Declare(id, value.map(|value| self.settle_order(value)).transpose()?))
@@ -109,7 +113,7 @@ impl Checker<'_> {
             StmtKind::Return(value) => Stmt::Return(match (value, self.frame.result.clone()) {
                 (None, None) => None,
                 (None, Some(_)) => return invalid(span, "`return` needs a value here"),
-                (Some(value), result) => Some(convert::implicit(self.full_expression(value)?, &result.unwrap_or(Type::Void))?),
+                (Some(value), result) => { let value = self.full_expression(value)?; Some(self.stored_as(value, &result.unwrap_or(Type::Void))?) }
             }),
         };
         block.push(checked);
@@ -121,8 +125,12 @@ impl Checker<'_> {
         let (construct, allowed): (_, &[&str]) = match statement.kind {
             StmtKind::If { .. } => (Some(Construct::Branch), &["branch", "flatten"]),
             StmtKind::Switch { .. } => (Some(Construct::Switch), &["branch", "flatten", "forcecase"]),
-            StmtKind::For { .. } if has_plain_count(statement) => (Some(Construct::Loop), &["loop", "fastopt", "unroll"]),
-            StmtKind::For { .. } | StmtKind::While { .. } | StmtKind::DoWhile { .. } => (Some(Construct::Loop), &["loop", "fastopt"]),
+            StmtKind::For { .. } if has_plain_count(statement) => {
+                (Some(Construct::Loop), &["loop", "fastopt", "unroll"])
+            }
+            StmtKind::For { .. } | StmtKind::While { .. } | StmtKind::DoWhile { .. } => {
+                (Some(Construct::Loop), &["loop", "fastopt"])
+            }
             StmtKind::Break => (Some(Construct::Break), &[]),
             StmtKind::Continue => (Some(Construct::Continue), &[]),
             _ => (None, &[]),
@@ -131,9 +139,15 @@ impl Checker<'_> {
         match statement.attributes.as_slice() {
             [] => {}
             [only] if allowed.contains(&only.name.as_str()) && only.arguments.is_empty() => {
-                self.note(if construct == Some(Construct::Loop) { Construct::LoopAttribute } else { Construct::BranchAttribute });
+                self.note(if construct == Some(Construct::Loop) {
+                    Construct::LoopAttribute
+                } else {
+                    Construct::BranchAttribute
+                });
             }
-            [.., last] => return unsupported(statement.span, format!("the attribute `[{}]` here", last.name)),
+            [.., last] => {
+                return unsupported(statement.span, format!("the attribute `[{}]` here", last.name));
+            }
         }
         Ok(())
     }
@@ -177,13 +191,23 @@ impl Checker<'_> {
 /// `for (uint i = 0; i < 4; i++)`
 fn has_plain_count(statement: &syntax::Stmt) -> bool {
     use syntax::ExprKind::{Binary, Literal, Name, Step};
-    let StmtKind::For { start: Some(start), condition: Some(condition), step: Some(step), .. } = &statement.kind else { return false };
-    let (StmtKind::Declare(counter), Binary(BinaryOp::Less, tested, bound), Step { down: false, target, .. }) = (&start.kind, &condition.kind, &step.kind) else {
+    let StmtKind::For { start: Some(start), condition: Some(condition), step: Some(step), .. } =
+        &statement.kind
+    else {
+        return false;
+    };
+    let (StmtKind::Declare(counter), Binary(BinaryOp::Less, tested, bound), Step { down: false, target, .. }) =
+        (&start.kind, &condition.kind, &step.kind)
+    else {
         return false;
     };
     let is_small = |expr: &syntax::Expr| matches!(expr.kind, Literal(syntax::Literal::Integer(..=16, _)));
-    let is_counter = |expr: &syntax::Expr| matches!(&expr.kind, Name(name) if *name == counter.declarator.name);
-    counter.initializer.as_ref().is_some_and(is_small) && is_counter(tested) && is_small(bound) && is_counter(target)
+    let is_counter =
+        |expr: &syntax::Expr| matches!(&expr.kind, Name(name) if *name == counter.declarator.name);
+    counter.initializer.as_ref().is_some_and(is_small)
+        && is_counter(tested)
+        && is_small(bound)
+        && is_counter(target)
 }
 
 /// Whether control can run off the end of `block`.

@@ -13,7 +13,12 @@ use crate::{Construct, Type};
 const OFFSET: Type = Type::Numeric(Int, 2);
 
 impl Checker<'_> {
-    pub(super) fn texture_method(&mut self, texture: Expr, (shape, scalar, width): (Shape, Scalar, u8), arguments: Arguments<'_>) -> Result<Expr> {
+    pub(super) fn texture_method(
+        &mut self,
+        texture: Expr,
+        (shape, scalar, width): (Shape, Scalar, u8),
+        arguments: Arguments<'_>,
+    ) -> Result<Expr> {
         let Arguments { name, span, .. } = arguments;
         let (compare, axes) = (name.starts_with("GatherCmp"), if shape == Shape::Flat { 2 } else { 3 });
         let mut types = vec![ResourceKind::Sampler { comparison: compare }.into(), Float.times(axes)];
@@ -27,9 +32,12 @@ impl Checker<'_> {
                 (ExprKind::SampleLevel, 1, width)
             }
             _ if let Some(colour) = name.strip_prefix(if compare { "GatherCmp" } else { "Gather" }) => {
-                let channel = ["", "Red", "Green", "Blue", "Alpha"].iter().position(|&channel| channel == colour);
+                let channel =
+                    ["", "Red", "Green", "Blue", "Alpha"].iter().position(|&channel| channel == colour);
                 let channels = if compare { u8::from(scalar == Float) } else { width };
-                let Some(channel) = channel.map(|at| at.saturating_sub(1) as u8).filter(|&channel| channel < channels) else {
+                let Some(channel) =
+                    channel.map(|at| at.saturating_sub(1) as u8).filter(|&channel| channel < channels)
+                else {
                     return arguments.unsupported();
                 };
                 types.extend(compare.then_some(Type::FLOAT));
@@ -53,8 +61,14 @@ impl Checker<'_> {
             (ExprKind::TextureLoad, _) => Construct::TextureLoad,
             _ => Construct::SampleLevel,
         };
-        let others = [(compare, Construct::GatherCompare), (shape == Shape::Array, Construct::TextureArray), (shape == Shape::Cube, Construct::TextureCube)];
-        self.program.constructs.extend(others.into_iter().filter_map(|(holds, other)| holds.then_some(other)).chain([construct]));
+        let others = [
+            (compare, Construct::GatherCompare),
+            (shape == Shape::Array, Construct::TextureArray),
+            (shape == Shape::Cube, Construct::TextureCube),
+        ];
+        self.program.constructs.extend(
+            others.into_iter().filter_map(|(holds, other)| holds.then_some(other)).chain([construct]),
+        );
         if offsets == 0 {
             operands.push(implicit(Expr::constant(0, Type::INT), &OFFSET)?);
         }
@@ -71,7 +85,10 @@ impl Checker<'_> {
             Some(id) if compare => self.program.resources[id].compared = true,
             Some(id) => self.read_textures.push(id),
         }
-        match texture.resource().filter(|&id| self.program.resources[id].compared && self.read_textures.contains(&id)) {
+        match texture
+            .resource()
+            .filter(|&id| self.program.resources[id].compared && self.read_textures.contains(&id))
+        {
             Some(_) => unsupported(texture.span, "a texture that is both compared and read"),
             None => Ok(()),
         }

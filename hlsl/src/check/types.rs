@@ -37,7 +37,10 @@ impl<'a> Checker<'a> {
         }
         let ty = path.dimensions.iter().rev().fold(element, |ty, &length| ty.array(length));
         if ty.size() > MAX_SCALARS || ty.depth() > MAX_TYPE_DEPTH {
-            return unsupported(span, format!("a type past {MAX_TYPE_DEPTH} levels or {MAX_SCALARS} scalars"));
+            return unsupported(
+                span,
+                format!("a type past {MAX_TYPE_DEPTH} levels or {MAX_SCALARS} scalars"),
+            );
         }
         self.note_type(&ty);
         Ok(ty)
@@ -56,7 +59,9 @@ impl<'a> Checker<'a> {
 
     fn builtin_type(&mut self, path: &Path, span: Span) -> Result<Type> {
         let ty = match (path.name.as_str(), path.arguments.as_slice()) {
-            ("vector" | "matrix", [scalar, sides @ ..]) if sides.len() == 1 + usize::from(path.name == "matrix") => {
+            ("vector" | "matrix", [scalar, sides @ ..])
+                if sides.len() == 1 + usize::from(path.name == "matrix") =>
+            {
                 let sides: Vec<&str> = sides.iter().map(|side| side.name.as_str()).collect();
                 let scalar = self.named_type(scalar, span)?.numeric().filter(|&(_, width)| width == 1);
                 scalar.and_then(|(scalar, _)| Type::builtin(&format!("{scalar}{}", sides.join("x"))))
@@ -71,7 +76,9 @@ impl<'a> Checker<'a> {
             self.need_shader_model_6(0, span, &path.name)?;
         }
         match ty.component() {
-            Some(Scalar::Half) if path.name.starts_with("half") && !self.has_16_bit_types() => Ok(ty.of(Scalar::Float)),
+            Some(Scalar::Half) if path.name.starts_with("half") && !self.has_16_bit_types() => {
+                Ok(ty.of(Scalar::Float))
+            }
             Some(scalar) => self.check_scalar(scalar, span).map(|()| ty),
             None => Ok(ty),
         }
@@ -92,7 +99,9 @@ impl<'a> Checker<'a> {
 
     pub(super) fn declared_type(&mut self, declarator: &Declarator) -> Result<Type> {
         match self.named_type(&declarator.ty, declarator.span)? {
-            ty if ty.size() == 0 => invalid(declarator.span, format!("`{}` would hold nothing", declarator.name)),
+            ty if ty.size() == 0 => {
+                invalid(declarator.span, format!("`{}` would hold nothing", declarator.name))
+            }
             ty => Ok(ty),
         }
     }
@@ -123,7 +132,9 @@ impl<'a> Checker<'a> {
             self.note(Construct::Inheritance);
             let base = self.named_type(base, span)?;
             // A template does not see the members of a base that depends on its arguments.
-            let Some(inherited) = base.definition().filter(|_| definition.template.is_empty() && is_data(&base)) else {
+            let Some(inherited) =
+                base.definition().filter(|_| definition.template.is_empty() && is_data(&base))
+            else {
                 return unsupported(span, format!("`{base}` as the base of `{name}`"));
             };
             names.extend(inherited.fields().iter().map(|field| field.name.clone()));
@@ -131,13 +142,19 @@ impl<'a> Checker<'a> {
         }
         for member in &definition.members {
             if !names.insert(member.declarator.name.clone()) {
-                return invalid(member.declarator.span, format!("`{}` is already a member", member.declarator.name));
+                return invalid(
+                    member.declarator.span,
+                    format!("`{}` is already a member", member.declarator.name),
+                );
             }
             members.push(self.member_declaration(member)?);
         }
         let ty = Type::structure(name, members);
         if ty.depth() > MAX_TYPE_DEPTH || ty.size() > MAX_SCALARS {
-            return unsupported(span, format!("a struct past {MAX_TYPE_DEPTH} levels or {MAX_SCALARS} scalars"));
+            return unsupported(
+                span,
+                format!("a struct past {MAX_TYPE_DEPTH} levels or {MAX_SCALARS} scalars"),
+            );
         }
         self.payload_declaration(definition, &ty, span).map(|()| ty)
     }
@@ -148,7 +165,9 @@ impl<'a> Checker<'a> {
         if let Some(bits) = bits {
             self.note(Construct::BitField);
             self.need_hlsl_2021(declarator.span, "a bit field")?;
-            let fits = |scalar: Scalar| scalar.is_integer() && !scalar.is_minimum() && (1..=scalar.bits()).contains(bits);
+            let fits = |scalar: Scalar| {
+                scalar.is_integer() && !scalar.is_minimum() && (1..=scalar.bits()).contains(bits)
+            };
             if !matches!(ty, Type::Numeric(scalar, 1) if fits(scalar)) {
                 return unsupported(declarator.span, format!("a bit field of {bits} bits in `{ty}`"));
             }

@@ -53,7 +53,9 @@ impl Checker<'_> {
                     _ => NUMBERS,
                 };
                 match (op, arguments.alike(1, kinds)?) {
-                    (_, (_, ty)) if ty.component().is_some_and(Scalar::is_minimum) => return unsupported(span, format!("`{name}` on `{ty}`")),
+                    (_, (_, ty)) if ty.component().is_some_and(Scalar::is_minimum) => {
+                        return unsupported(span, format!("`{name}` on `{ty}`"));
+                    }
                     (ActiveAllEqual, (operands, ty)) => (operands, ty.of(Bool)),
                     (Match, (operands, _)) => (operands, Uint.times(4)),
                     (_, alike) => alike,
@@ -66,5 +68,9 @@ impl Checker<'_> {
 }
 
 fn vote(arguments: Arguments<'_>) -> Result<Vec<Expr>> {
-    if arguments.list.iter().any(|vote| vote.ty.size() != 1) { arguments.unsupported() } else { arguments.converted(&[Type::BOOL]) }
+    if arguments.list.iter().any(|vote| vote.ty.size() != 1) {
+        arguments.unsupported()
+    } else {
+        arguments.converted(&[Type::BOOL])
+    }
 }

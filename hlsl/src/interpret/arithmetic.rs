@@ -42,7 +42,9 @@ fn integer(op: BinaryOp, left: Word, b: i128) -> Defined<Word> {
     // HLSL takes only the low bits of a shift's count.
     let count = b as u32 % kind.bits();
     let result = match op {
-        ShiftLeft | ShiftRight if kind.is_minimum() && b != count.into() => return Err("a long shift in minimum precision"),
+        ShiftLeft | ShiftRight if kind.is_minimum() && b != count.into() => {
+            return Err("a long shift in minimum precision");
+        }
         ShiftLeft => return Word::whole(kind, a << count),
         ShiftRight => a >> count,
         And => a & b,
@@ -58,13 +60,21 @@ fn integer(op: BinaryOp, left: Word, b: i128) -> Defined<Word> {
         _ => return Err(MISTYPED),
     };
     // DXC marks signed arithmetic as free of overflow, and optimises on that.
-    if kind.is_signed() && !kind.range().contains(&result) { Err("signed integer overflow") } else { Word::whole(kind, result) }
+    if kind.is_signed() && !kind.range().contains(&result) {
+        Err("signed integer overflow")
+    } else {
+        Word::whole(kind, result)
+    }
 }
 
 /// Wave instructions and atomics wrap on signed overflow, where the operators promise nothing.
 pub(super) fn wrapping(op: BinaryOp, a: Word, b: Word) -> Defined<Word> {
     let (kind, unsigned) = (a.kind(), a.kind().unsigned());
-    if kind.is_signed() { binary(op, a.convert(unsigned)?, b.convert(unsigned)?)?.convert(kind) } else { binary(op, a, b) }
+    if kind.is_signed() {
+        binary(op, a.convert(unsigned)?, b.convert(unsigned)?)?.convert(kind)
+    } else {
+        binary(op, a, b)
+    }
 }
 
 /// Adds `terms`, which must not overflow in any order.

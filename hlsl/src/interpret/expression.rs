@@ -21,7 +21,9 @@ impl Machine<'_> {
         let values = self.deeper(expr.span, |machine| machine.compute(expr, active))?;
         match (self.trace.as_deref_mut(), &expr.kind) {
             // These borrow the span of an expression with another value.
-            (Some(trace), ExprKind::Construct { implicit: true } | ExprKind::Below(_)) => trace.reach(expr.span),
+            (Some(trace), ExprKind::Construct { implicit: true } | ExprKind::Below(_)) => {
+                trace.reach(expr.span)
+            }
             (Some(trace), _) => trace.note(expr.span, &values),
             (None, _) => {}
         }
@@ -31,7 +33,11 @@ impl Machine<'_> {
     /// For an operand that is more than copied.
     pub(super) fn exact(&mut self, expr: &Expr, active: &[Thread]) -> Result<Vec<Value>> {
         let values = self.evaluate(expr, active)?;
-        if values.iter().flatten().any(|word| word.is_loose()) { located(Err(LOOSE), expr.span) } else { Ok(values) }
+        if values.iter().flatten().any(|word| word.is_loose()) {
+            located(Err(LOOSE), expr.span)
+        } else {
+            Ok(values)
+        }
     }
 
     fn compute(&mut self, expr: &Expr, active: &[Thread]) -> Result<Vec<Value>> {
@@ -41,7 +47,9 @@ impl Machine<'_> {
             return located(places.iter().map(|place| self.read(place)).collect(), expr.span);
         }
         let only_copies = match expr.kind {
-            ExprKind::Assign { op, yields_old, bits } => return self.assign(expr, op, (yields_old, bits), active),
+            ExprKind::Assign { op, yields_old, bits } => {
+                return self.assign(expr, op, (yields_old, bits), active);
+            }
             ExprKind::Scatter => return self.scatter(expr, active),
             ExprKind::Atomic(op) => return self.atomic(op, expr, active),
             ExprKind::Conditional => return self.conditional(&expr.operands, active),
@@ -56,7 +64,8 @@ impl Machine<'_> {
             ExprKind::Construct { .. } | ExprKind::Member(_) | ExprKind::Swizzle(_) | ExprKind::Index => true,
             _ => expr.kind == ExprKind::Intrinsic(Intrinsic::Reinterpret),
         };
-        let operand = |operand| if only_copies { self.evaluate(operand, active) } else { self.exact(operand, active) };
+        let operand =
+            |operand| if only_copies { self.evaluate(operand, active) } else { self.exact(operand, active) };
         let operands = expr.operands.iter().map(operand).collect::<Result<Vec<_>>>()?;
         if let ExprKind::Wave(op) = expr.kind {
             return located(self.wave(op, &operands, active), expr.span);
@@ -73,22 +82,37 @@ impl Machine<'_> {
         let content = |position: usize| self.memory.content(operands[position]);
         match expr.kind {
             ExprKind::Constant(value) => Ok(smallvec![Word::whole(kinds[0], value)?]),
-            ExprKind::Real(value) if kinds[0] == Scalar::Float => Ok(smallvec![Word::float(kinds[0], (value as f32).into())?]),
+            ExprKind::Real(value) if kinds[0] == Scalar::Float => {
+                Ok(smallvec![Word::float(kinds[0], (value as f32).into())?])
+            }
             ExprKind::Real(value) => Ok(smallvec![Word::float(kinds[0], value)?]),
-            ExprKind::Member(_) | ExprKind::Index | ExprKind::Swizzle(_) => part(expr, operands[0], operands.get(1).map(|index| index[0])),
-            ExprKind::Below(length) if !(0..length.into()).contains(&operands[0][0].integer()) => Err(OUT_OF_RANGE),
-            ExprKind::Below(_) | ExprKind::Construct { .. } => converted(operands.iter().flat_map(|operand| operand.iter()), kinds),
+            ExprKind::Member(_) | ExprKind::Index | ExprKind::Swizzle(_) => {
+                part(expr, operands[0], operands.get(1).map(|index| index[0]))
+            }
+            ExprKind::Below(length) if !(0..length.into()).contains(&operands[0][0].integer()) => {
+                Err(OUT_OF_RANGE)
+            }
+            ExprKind::Below(_) | ExprKind::Construct { .. } => {
+                converted(operands.iter().flat_map(|operand| operand.iter()), kinds)
+            }
             ExprKind::Unary(op) => operands[0].iter().map(|&word| arithmetic::unary(op, word)).collect(),
             ExprKind::Binary(op) => by_component(op, operands[0], operands[1]),
             ExprKind::Intrinsic(which) => intrinsic::apply(which, expr, operands, kinds[0]),
             ExprKind::Barrier | ExprKind::TraceRay => Ok(Value::new()),
-            ExprKind::Trace if let Some(Content::Scene(scene)) = content(0) => ray::trace(scene, &operands[1..]),
-            ExprKind::TextureLoad if let Some(Content::Texture(texture)) = content(0) => texture::load(texture, &operands[1..], kinds),
+            ExprKind::Trace if let Some(Content::Scene(scene)) = content(0) => {
+                ray::trace(scene, &operands[1..])
+            }
+            ExprKind::TextureLoad if let Some(Content::Texture(texture)) = content(0) => {
+                texture::load(texture, &operands[1..], kinds)
+            }
             ExprKind::SampleLevel | ExprKind::Gather { .. }
-                if let (Some(Content::Texture(texture)), Some(&Content::Sampler(sampler))) = (content(0), content(1)) =>
+                if let (Some(Content::Texture(texture)), Some(&Content::Sampler(sampler))) =
+                    (content(0), content(1)) =>
             {
                 match expr.kind {
-                    ExprKind::Gather { channel, .. } => texture::gather(texture, sampler, channel, &operands[2..], kinds[0]),
+                    ExprKind::Gather { channel, .. } => {
+                        texture::gather(texture, sampler, channel, &operands[2..], kinds[0])
+                    }
                     _ => texture::sample_level(texture, sampler, &operands[2..], kinds),
                 }
             }
@@ -96,12 +120,20 @@ impl Machine<'_> {
         }
     }
 
-    fn assign(&mut self, expr: &Expr, op: Option<BinaryOp>, (yields_old, bits): (bool, Option<u32>), active: &[Thread]) -> Result<Vec<Value>> {
+    fn assign(
+        &mut self,
+        expr: &Expr,
+        op: Option<BinaryOp>,
+        (yields_old, bits): (bool, Option<u32>),
+        active: &[Thread],
+    ) -> Result<Vec<Value>> {
         let values = self.evaluate(&expr.operands[1], active)?;
         let places = self.places(&expr.operands[0], active)?;
         let results = places.iter().zip(values).map(|(place, value)| {
             let old = op.map(|_| self.read(place)).transpose()?;
-            let mut new = op.zip(old.as_ref()).map_or_else(|| Ok(value.clone()), |(op, old)| by_component(op, old, &value))?;
+            let mut new = op
+                .zip(old.as_ref())
+                .map_or_else(|| Ok(value.clone()), |(op, old)| by_component(op, old, &value))?;
             if let Some(bits) = bits {
                 new[0] = Word::truncated(new[0].kind(), new[0].to_bits()?.into(), bits);
             }
@@ -116,18 +148,25 @@ impl Machine<'_> {
         let places = targets.iter().map(|target| self.places(target, active)).collect::<Result<Vec<_>>>()?;
         for (position, value) in values.into_iter().enumerate() {
             let mut scalars = value.into_iter();
-            let share = |(target, places): (&Expr, _)| (places, scalars.by_ref().take(target.ty.size()).collect());
-            let writes: Vec<_> = targets.iter().zip(places.iter().map(|places| &places[position])).map(share).collect();
+            let share =
+                |(target, places): (&Expr, _)| (places, scalars.by_ref().take(target.ty.size()).collect());
+            let writes: Vec<_> =
+                targets.iter().zip(places.iter().map(|places| &places[position])).map(share).collect();
             located(self.write_all(&writes), expr.span)?;
         }
         Ok(vec![Value::new(); active.len()])
     }
 
     fn atomic(&mut self, op: AtomicOp, expr: &Expr, active: &[Thread]) -> Result<Vec<Value>> {
-        let operands = expr.operands[1..].iter().map(|operand| self.exact(operand, active)).collect::<Result<Vec<_>>>()?;
+        let operands = expr.operands[1..]
+            .iter()
+            .map(|operand| self.exact(operand, active))
+            .collect::<Result<Vec<_>>>()?;
         let (places, fetches) = (self.places(&expr.operands[0], active)?, expr.ty != Type::Void);
         let old = |(position, place): (usize, &Place<'_>)| {
-            let &Place::Memory(address, cells, _) = place else { return Err("an atomic operation on a variable") };
+            let &Place::Memory(address, cells, _) = place else {
+                return Err("an atomic operation on a variable");
+            };
             let operands: Value = operands.iter().map(|values| values[position][0]).collect();
             let old = self.memory.atomic(address, cells[0], op, &operands, fetches)?;
             Ok(fetches.then_some(old).into_iter().collect())
@@ -151,8 +190,10 @@ impl Machine<'_> {
                 incoming.push(Some(self.evaluate(argument, active)?));
                 continue;
             }
-            let (places, kinds) = (self.places(argument, active)?, self.program.variables[parameter].ty.scalars());
-            let values = (direction == Direction::InOut).then(|| places.iter().map(|place| converted(self.read(place)?.iter(), &kinds)).collect());
+            let (places, kinds) =
+                (self.places(argument, active)?, self.program.variables[parameter].ty.scalars());
+            let values = (direction == Direction::InOut)
+                .then(|| places.iter().map(|place| converted(self.read(place)?.iter(), &kinds)).collect());
             incoming.push(located(values.transpose(), argument.span)?);
             outgoing.push((parameter, places, argument.ty.scalars()));
         }
@@ -166,12 +207,23 @@ impl Machine<'_> {
         let returned = std::mem::replace(&mut self.flow.returned, outer);
         for (position, &thread) in active.iter().enumerate() {
             let writes = outgoing.iter().map(|(parameter, places, kinds)| {
-                let value = self.variables.read(&self.variables.range(*parameter, thread).collect::<Vec<_>>());
-                Ok((&places[position], converted(value.or(Err("an `out` parameter is left unwritten"))?.iter(), kinds)?))
+                let value =
+                    self.variables.read(&self.variables.range(*parameter, thread).collect::<Vec<_>>());
+                Ok((
+                    &places[position],
+                    converted(value.or(Err("an `out` parameter is left unwritten"))?.iter(), kinds)?,
+                ))
             });
-            located(writes.collect::<Defined<Vec<_>>>().and_then(|writes| self.write_all(&writes)), call.span)?;
+            located(
+                writes.collect::<Defined<Vec<_>>>().and_then(|writes| self.write_all(&writes)),
+                call.span,
+            )?;
         }
-        Ok(if function.result == Type::Void { vec![Value::new(); active.len()] } else { in_thread_order(returned) })
+        Ok(if function.result == Type::Void {
+            vec![Value::new(); active.len()]
+        } else {
+            in_thread_order(returned)
+        })
     }
 }
 

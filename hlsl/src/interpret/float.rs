@@ -97,12 +97,19 @@ impl Exact {
 
     pub fn add(self, other: Self) -> Defined<Self> {
         let exponent = [self, other].iter().filter(|term| term.bound != 0.0).map(|term| term.exponent).min();
-        Self::from_terms(self.kind, self.value + other.value, self.bound + other.bound, exponent.unwrap_or(0).into())
+        Self::from_terms(
+            self.kind,
+            self.value + other.value,
+            self.bound + other.bound,
+            exponent.unwrap_or(0).into(),
+        )
     }
 
     pub fn multiply(self, other: Self) -> Defined<Self> {
         // Regrouped, either factor may meet another such one first.
-        if self.kind.bits() == 16 && [self, other].iter().any(|factor| factor.bound > 128.0 || factor.exponent < -7) {
+        if self.kind.bits() == 16
+            && [self, other].iter().any(|factor| factor.bound > 128.0 || factor.exponent < -7)
+        {
             return Err(EXTREME);
         }
         let bound = self.bound * other.bound;

@@ -14,7 +14,9 @@ use crate::{Scalar, Type};
 pub(super) fn apply(which: Intrinsic, call: &Expr, operands: &[&Value], kind: Scalar) -> Defined<Value> {
     use Intrinsic::*;
     let first = operands[0];
-    let columns = |operand: usize| if let Type::Matrix(matrix) = call.operands[operand].ty { usize::from(matrix.columns) } else { 1 };
+    let columns = |operand: usize| {
+        if let Type::Matrix(matrix) = call.operands[operand].ty { usize::from(matrix.columns) } else { 1 }
+    };
     let packed = |bytes: &dyn Fn(i128) -> i128| {
         Word::whole(kind, first.iter().rev().fold(0, |word, part| word << 8 | bytes(part.integer()) & 0xff))
     };
@@ -37,7 +39,8 @@ pub(super) fn apply(which: Intrinsic, call: &Expr, operands: &[&Value], kind: Sc
             let term = |one: usize, other: usize| binary(Multiply, first[one % 3], operands[1][other % 3]);
             return (1..4).map(|at| binary(Subtract, term(at, at + 1)?, term(at + 1, at)?)).collect();
         }
-        Transpose => return Ok((0..columns(0)).flat_map(|at| column(first, at, columns(0))).copied().collect()),
+        Transpose =>
+            return Ok((0..columns(0)).flat_map(|at| column(first, at, columns(0))).copied().collect()),
         Mul => {
             let cells = first.chunks(columns(0)).flat_map(|row| (0..columns(1)).map(move |at| (row, at)));
             return cells.map(|(row, at)| dot(row.iter(), column(operands[1], at, columns(1)))).collect();
@@ -48,7 +51,9 @@ pub(super) fn apply(which: Intrinsic, call: &Expr, operands: &[&Value], kind: Sc
         }
         _ => {
             let operand = |index: usize, component: usize| operands.get(index).unwrap_or(&first)[component];
-            return (0..first.len()).map(|at| component(which, [0, 1, 2].map(|index| operand(index, at)), kind)).collect();
+            return (0..first.len())
+                .map(|at| component(which, [0, 1, 2].map(|index| operand(index, at)), kind))
+                .collect();
         }
     }])
 }
@@ -61,7 +66,10 @@ fn bytes(word: Word, kind: Scalar) -> Value {
     (0..4).map(|at| Word::truncated(kind, word.integer() >> (8 * at), 8)).collect()
 }
 
-fn products<'a>(left: impl Iterator<Item = &'a Word>, right: impl Iterator<Item = &'a Word>) -> Defined<Value> {
+fn products<'a>(
+    left: impl Iterator<Item = &'a Word>,
+    right: impl Iterator<Item = &'a Word>,
+) -> Defined<Value> {
     left.zip(right).map(|(&a, &b)| binary(Multiply, a, b)).collect()
 }
 
@@ -71,8 +79,10 @@ fn dot<'a>(left: impl Iterator<Item = &'a Word>, right: impl Iterator<Item = &'a
 
 fn determinant(matrix: &[Word], side: usize) -> Defined<Word> {
     let term = |at: usize| {
-        let minor: Value = (side..matrix.len()).filter(|cell| cell % side != at).map(|cell| matrix[cell]).collect();
-        let product = if side == 1 { matrix[0] } else { binary(Multiply, matrix[at], determinant(&minor, side - 1)?)? };
+        let minor: Value =
+            (side..matrix.len()).filter(|cell| cell % side != at).map(|cell| matrix[cell]).collect();
+        let product =
+            if side == 1 { matrix[0] } else { binary(Multiply, matrix[at], determinant(&minor, side - 1)?)? };
         if at % 2 == 1 { unary(UnaryOp::Negate, product) } else { Ok(product) }
     };
     sum(&(0..side).map(term).collect::<Defined<Value>>()?)
@@ -101,7 +111,11 @@ fn component(which: Intrinsic, [a, b, c]: [Word; 3], kind: Scalar) -> Defined<Wo
         Clamp => Ok(min(max(a, b), c)),
         Mad => binary(Add, binary(Multiply, a, b)?, c),
         // Both ways to expand it must be exact.
-        Lerp => binary(Multiply, a, binary(Subtract, float(1.0)?, c)?).and(binary(Add, a, binary(Multiply, c, binary(Subtract, b, a)?)?)),
+        Lerp => binary(Multiply, a, binary(Subtract, float(1.0)?, c)?).and(binary(
+            Add,
+            a,
+            binary(Multiply, c, binary(Subtract, b, a)?)?,
+        )),
         Floor => float(number.floor()),
         Ceil => float(number.ceil()),
         Trunc => float(number.trunc()),

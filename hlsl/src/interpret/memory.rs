@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, HashMap};
 
 use model::{Content, Inputs, Outputs};
 
+use super::Defined;
 use super::arithmetic::{binary, max, min, wrapping};
 use super::run::Slack;
 use super::value::{LOOSE, Value, Word};
-use super::Defined;
 use crate::error::{ErrorKind, Result};
 use crate::ir::{AtomicOp, Home, Program, ResourceId};
 use crate::syntax::{BinaryOp, Span};
@@ -60,7 +60,9 @@ pub(super) const UNBOUND: &str = "a resource for which the inputs hold nothing";
 /// For each word that `width` bits from `first` touch: its position, their mask, and how far they are shifted in it.
 fn words(first: usize, width: u32) -> impl Iterator<Item = (usize, u32, u32)> {
     let mask = (u128::MAX >> (128 - width)) << (first % 32);
-    (0..3).map(move |at| (first / 32 + at as usize, (mask >> (32 * at)) as u32, 32 * at)).filter(|&(_, mask, _)| mask != 0)
+    (0..3)
+        .map(move |at| (first / 32 + at as usize, (mask >> (32 * at)) as u32, 32 * at))
+        .filter(|&(_, mask, _)| mask != 0)
 }
 
 impl Address {
@@ -74,14 +76,21 @@ impl Address {
 
 impl<'a> Memory<'a> {
     pub fn bind(program: &'a Program, inputs: &'a Inputs) -> Result<Self> {
-        let bound = program.resources.iter().map(|declared| match declared.register().and_then(|register| inputs.at(register)) {
-            Some(given) if !declared.accepts(&given.content) => {
-                let message = format!("the input `{}` as the resource `{}`", given.name, declared.name);
-                Err(ErrorKind::Unsupported.at(Span::default(), message))
+        let bound = program.resources.iter().map(|declared| {
+            match declared.register().and_then(|register| inputs.at(register)) {
+                Some(given) if !declared.accepts(&given.content) => {
+                    let message = format!("the input `{}` as the resource `{}`", given.name, declared.name);
+                    Err(ErrorKind::Unsupported.at(Span::default(), message))
+                }
+                given => Ok(given),
             }
-            given => Ok(given),
         });
-        Ok(Self { program, bound: bound.collect::<Result<_>>()?, slots: HashMap::new(), floats: HashMap::new() })
+        Ok(Self {
+            program,
+            bound: bound.collect::<Result<_>>()?,
+            slots: HashMap::new(),
+            floats: HashMap::new(),
+        })
     }
 
     pub fn content(&self, resource: &Value) -> Option<&'a Content> {
@@ -100,18 +109,32 @@ impl<'a> Memory<'a> {
         self.floats.retain(|&(id, _), _| is_bound(id));
     }
 
-    fn slot(&mut self, Address { buffer, thread, .. }: Address, position: usize, access: Access) -> Defined<&mut Slot> {
-        let (first, open) = match (self.program.resources[buffer].home, self.bound[buffer].map(|given| &given.content)) {
-            (Home::Shared { bytes }, _) => ((position < bytes.div_ceil(4) as usize).then_some(&0), u32::MAX),
-            (_, Some(Content::Constants(given) | Content::Buffer(given) | Content::RwBuffer(given))) => (given.words.get(position), 0),
-            _ => return Err(UNBOUND),
-        };
+    fn slot(
+        &mut self,
+        Address { buffer, thread, .. }: Address,
+        position: usize,
+        access: Access,
+    ) -> Defined<&mut Slot> {
+        let (first, open) =
+            match (self.program.resources[buffer].home, self.bound[buffer].map(|given| &given.content)) {
+                (Home::Shared { bytes }, _) => {
+                    ((position < bytes.div_ceil(4) as usize).then_some(&0), u32::MAX)
+                }
+                (_, Some(Content::Constants(given) | Content::Buffer(given) | Content::RwBuffer(given))) => {
+                    (given.words.get(position), 0)
+                }
+                _ => return Err(UNBOUND),
+            };
         let bits = *first.ok_or("an address outside the buffer")?;
         let slot = self.slots.entry((buffer, position)).or_insert(Slot { bits, open, users: None });
         let users = slot.users.get_or_insert(Users { first: thread, several: false, access });
         users.several |= users.first != thread;
         users.access = if users.access == access { access } else { Access::Write };
-        if users.several && users.access == Access::Write { Err("a race: threads share a word that one of them writes") } else { Ok(slot) }
+        if users.several && users.access == Access::Write {
+            Err("a race: threads share a word that one of them writes")
+        } else {
+            Ok(slot)
+        }
     }
 
     fn read(&mut self, address: Address, cell: Cell, kind: Scalar, access: Access) -> Defined<Word> {
@@ -139,7 +162,8 @@ impl<'a> Memory<'a> {
             Word::Integer(_, bits) => (bits, 0),
         };
         for (position, mask, shift) in words(first, cell.width) {
-            let merged = |old: u32, new: u64| old & !mask | (u128::from(new) << (first % 32) >> shift) as u32 & mask;
+            let merged =
+                |old: u32, new: u64| old & !mask | (u128::from(new) << (first % 32) >> shift) as u32 & mask;
             let slot = self.slot(address, position, access)?;
             (slot.bits, slot.open) = (merged(slot.bits, bits), merged(slot.open, open));
         }
@@ -164,7 +188,14 @@ impl<'a> Memory<'a> {
     }
 
     /// Gives the old value. Where that is used, or the order matters, no other thread may take part.
-    pub fn atomic(&mut self, address: Address, cell: Cell, op: AtomicOp, operands: &[Word], fetches: bool) -> Defined<Word> {
+    pub fn atomic(
+        &mut self,
+        address: Address,
+        cell: Cell,
+        op: AtomicOp,
+        operands: &[Word],
+        fetches: bool,
+    ) -> Defined<Word> {
         let (kind, value) = (operands[0].kind(), operands[operands.len() - 1]);
         let ordered = fetches || matches!(op, AtomicOp::Exchange | AtomicOp::CompareExchange);
         let access = if ordered { Access::Write } else { Access::Combine(op, kind) };
@@ -186,7 +217,11 @@ impl<'a> Memory<'a> {
     pub fn into_outputs(self, inputs: &Inputs) -> (Outputs, BTreeMap<(String, usize), Slack>) {
         let (mut outputs, mut slack) = (inputs.untouched_outputs(), BTreeMap::new());
         for (&(id, position), slot) in &self.slots {
-            let Some((resource, words)) = self.bound[id].and_then(|given| Some((given, outputs.get_mut(&given.name)?))) else { continue };
+            let Some((resource, words)) =
+                self.bound[id].and_then(|given| Some((given, outputs.get_mut(&given.name)?)))
+            else {
+                continue;
+            };
             words[position] = slot.bits;
             let allowed = match self.floats.get(&(id, 32 * position)) {
                 Some(&Word::Loose { value, error, .. }) => Slack::Near { value, error },

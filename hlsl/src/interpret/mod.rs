@@ -85,8 +85,8 @@ impl<'a> Interpreter<'a> {
             }
         }
         let Machine { memory, needs_reconvergence, steps, .. } = machine;
-let (outputs, slack) = memory.into_outputs(inputs);
-Ok(Run { outputs, slack, needs_reconvergence, steps })
+        let (outputs, slack) = memory.into_outputs(inputs);
+        Ok(Run { outputs, slack, needs_reconvergence, steps })
     }
 
     /// Runs under each of [`Layout::sample`], or under one if the layout cannot matter.
@@ -128,7 +128,7 @@ impl Machine<'_> {
         let everyone: Vec<Thread> = (0..program.group_size()).collect();
         self.spend(everyone.len(), Span::default())?;
         self.flow = statement::Flow::default();
-self.memory.start_group();
+        self.memory.start_group();
         self.block(&program.prologue, everyone.clone())?;
         let entry = &program.functions[program.entry];
         let [width, height, _] = program.threads;

@@ -23,13 +23,21 @@ impl Machine<'_> {
         match &expr.kind {
             &ExprKind::Variable(id) => {
                 self.spend(active.len() * (expr.ty.size() / 64), expr.span)?;
-                Ok(active.iter().map(|&thread| Place::Scalars(self.variables.range(id, thread).collect())).collect())
+                Ok(active
+                    .iter()
+                    .map(|&thread| Place::Scalars(self.variables.range(id, thread).collect()))
+                    .collect())
             }
             ExprKind::Memory(cells) => {
-                let (buffers, bytes) = (self.exact(&expr.operands[0], active)?, self.exact(&expr.operands[1], active)?);
+                let (buffers, bytes) =
+                    (self.exact(&expr.operands[0], active)?, self.exact(&expr.operands[1], active)?);
                 let place = |((&thread, buffer), byte): ((&Thread, Value), Value)| {
                     let (buffer, byte) = (buffer[0].integer() as usize, byte[0].integer() as u32);
-                    Place::Memory(Address { buffer, byte, thread: self.first_thread + thread as u64 }, cells, &expr.ty)
+                    Place::Memory(
+                        Address { buffer, byte, thread: self.first_thread + thread as u64 },
+                        cells,
+                        &expr.ty,
+                    )
                 };
                 Ok(active.iter().zip(buffers).zip(bytes).map(place).collect())
             }
@@ -37,7 +45,10 @@ impl Machine<'_> {
                 let wholes = self.places(&expr.operands[0], active)?;
                 let indices = expr.operands.get(1).map(|index| self.exact(index, active)).transpose()?;
                 let narrowed = |(position, whole): (usize, &Place<'_>)| match whole {
-                    Place::Scalars(whole) => part(expr, whole, indices.as_ref().map(|indices| indices[position][0])).map(Place::Scalars),
+                    Place::Scalars(whole) => {
+                        part(expr, whole, indices.as_ref().map(|indices| indices[position][0]))
+                            .map(Place::Scalars)
+                    }
                     Place::Memory(..) => Err("a part of memory that has no address of its own"),
                 };
                 located(wholes.iter().enumerate().map(narrowed).collect(), expr.span)
@@ -80,7 +91,11 @@ impl Machine<'_> {
 }
 
 /// The scalars of `whole` that a member, an index or a swizzle picks.
-pub(super) fn part<T: Copy, Picked: FromIterator<T>>(expr: &Expr, whole: &[T], index: Option<Word>) -> Defined<Picked> {
+pub(super) fn part<T: Copy, Picked: FromIterator<T>>(
+    expr: &Expr,
+    whole: &[T],
+    index: Option<Word>,
+) -> Defined<Picked> {
     let size = expr.ty.size();
     let start = match (&expr.kind, &expr.operands[0].ty) {
         (ExprKind::Swizzle(picks), _) => return Ok(picks.iter().map(|&at| whole[usize::from(at)]).collect()),

@@ -2,9 +2,9 @@
 
 use model::Triangle;
 
+use super::Defined;
 use super::inexact::loose;
 use super::value::{Value, Word};
-use super::Defined;
 use crate::Scalar;
 
 /// How far a hit must be from an edge, from the ray's ends and from the next hit.
@@ -49,8 +49,10 @@ pub(super) fn trace(scene: &[Triangle], operands: &[&Value]) -> Defined<Value> {
             return Err(GRAZING);
         }
         let turn = cross(offset, direction);
-        let (u, v, distance) = (dot(across, turn) / approach, -dot(along, turn) / approach, height / approach);
-        let clearance = [u, v, 1.0 - u - v, distance - nearest, farthest - distance].into_iter().fold(f64::MAX, f64::min);
+        let (u, v, distance) =
+            (dot(across, turn) / approach, -dot(along, turn) / approach, height / approach);
+        let clearance =
+            [u, v, 1.0 - u - v, distance - nearest, farthest - distance].into_iter().fold(f64::MAX, f64::min);
         if clearance.abs() < MARGIN {
             return Err(GRAZING);
         }

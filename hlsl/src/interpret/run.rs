@@ -17,7 +17,10 @@ pub struct Run {
 pub(super) enum Slack {
     /// These may be anything: the sign of a computed zero.
     Bits(u32),
-    Near { value: f64, error: f64 },
+    Near {
+        value: f64,
+        error: f64,
+    },
 }
 
 impl Run {
@@ -40,7 +43,10 @@ impl Run {
         let mut outputs = self.outputs.clone();
         for ((name, position), slack) in &self.slack {
             let right = outputs.get_mut(name).and_then(|words| words.get_mut(*position));
-            let Some((right, &got)) = right.zip(actual.get(name).and_then(|words| words.get(*position))) else { continue };
+            let Some((right, &got)) = right.zip(actual.get(name).and_then(|words| words.get(*position)))
+            else {
+                continue;
+            };
             let allowed = match *slack {
                 Slack::Bits(open) => (got ^ *right) & !open == 0,
                 Slack::Near { value, error } => (f64::from(f32::from_bits(got)) - value).abs() <= error,

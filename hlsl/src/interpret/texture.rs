@@ -28,7 +28,8 @@ pub(super) fn load(texture: &Texture, operands: &[&Value], kinds: &[Scalar]) -> 
     const OUTSIDE: &str = "a load outside the texture";
     let ([x, y], [dx, dy]) = (pair(operands[0]), pair(operands[1]));
     let unsigned = |at: usize| u32::try_from(operands[0][at].integer()).or(Err(OUTSIDE));
-    let (layer, level) = if texture.shape == Shape::Array { (unsigned(2)?, unsigned(3)?) } else { (0, unsigned(2)?) };
+    let (layer, level) =
+        if texture.shape == Shape::Array { (unsigned(2)?, unsigned(3)?) } else { (0, unsigned(2)?) };
     // An implementation may check the range before it adds the offset.
     texture.texel(layer, level, [x, y]).ok_or(OUTSIDE)?;
     channels(texture, texture.texel(layer, level, [x + dx, y + dy]).ok_or(OUTSIDE)?, kinds)
@@ -47,13 +48,20 @@ fn texel_at(texture: &Texture, level: u32, coordinate: &[Word], shift: f64) -> D
     let ((layer, point), size) = (texture.shape.locate(coordinate, texture.layers()), texture.size(level));
     let position = [0, 1].map(|axis| point[axis] * f64::from(size[axis]) - shift);
     let is_clear = |at: f64| (at - at.round()).abs() >= TEXEL_MARGIN && at.abs() <= FARTHEST_TEXEL;
-    if !position.into_iter().all(is_clear) || (texture.shape == Shape::Array && !is_clear(coordinate[2] + 0.5)) {
+    if !position.into_iter().all(is_clear)
+        || (texture.shape == Shape::Array && !is_clear(coordinate[2] + 0.5))
+    {
         return Err("a texture coordinate where rounding picks the texel");
     }
     Ok(Texel { layer, level, position: position.map(|at| at.floor() as i64) })
 }
 
-fn addressed<'a>(texture: &'a Texture, sampler: Sampler, texel: Texel, steps: &[[i64; 2]]) -> Defined<&'a [u32]> {
+fn addressed<'a>(
+    texture: &'a Texture,
+    sampler: Sampler,
+    texel: Texel,
+    steps: &[[i64; 2]],
+) -> Defined<&'a [u32]> {
     let size = texture.size(texel.level);
     let moved = [0, 1].map(|axis| texel.position[axis] + steps.iter().map(|step| step[axis]).sum::<i64>());
     let position = [0, 1].map(|axis| sampler.address.wrap(moved[axis], size[axis]));

@@ -29,10 +29,11 @@ impl Trace {
     /// The first and the last value of the expression at `span`, each as one literal per scalar.
     pub fn values(&self, span: Span) -> Vec<Vec<Expr>> {
         let literal = |word: &Word| match *word {
- Word::Integer(kind, _) => Some(Expr::integer(kind, word.integer())),
- Word::Float(value) => Some(Expr::real(value.kind, value.value())),
- Word::Loose { .. } => None,
- };
- let values = self.seen.get(&span).into_iter().flatten().flatten();
- values.filter_map(|value| value.iter().map(literal).collect()).collect() }
+            Word::Integer(kind, _) => Some(Expr::integer(kind, word.integer())),
+            Word::Float(value) => Some(Expr::real(value.kind, value.value())),
+            Word::Loose { .. } => None,
+        };
+        let values = self.seen.get(&span).into_iter().flatten().flatten();
+        values.filter_map(|value| value.iter().map(literal).collect()).collect()
+    }
 }

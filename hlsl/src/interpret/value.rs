@@ -13,7 +13,11 @@ pub(super) enum Word {
     Integer(Scalar, u64),
     Float(Exact),
     /// A `float` within `error` of `value`, or its bits as an integer. It can only be copied and stored.
-    Loose { kind: Scalar, value: f64, error: f64 },
+    Loose {
+        kind: Scalar,
+        value: f64,
+        error: f64,
+    },
 }
 
 /// A value of any type, as its scalars in declaration order.
@@ -37,7 +41,11 @@ impl Word {
     /// `value` cut to the low `bits`, as a bit field keeps it.
     pub fn truncated(kind: Scalar, value: i128, bits: u32) -> Self {
         let high = value << (128 - bits);
-        let cut = if kind.is_signed() { high >> (128 - bits) } else { (high.cast_unsigned() >> (128 - bits)).cast_signed() };
+        let cut = if kind.is_signed() {
+            high >> (128 - bits)
+        } else {
+            (high.cast_unsigned() >> (128 - bits)).cast_signed()
+        };
         Self::Integer(kind, cut as u64)
     }
 
@@ -45,7 +53,9 @@ impl Word {
     pub fn whole(kind: Scalar, value: i128) -> Defined<Self> {
         match kind {
             Scalar::Bool => Ok(Self::bool(value != 0)),
-            _ if kind.is_float() && value as f64 as i128 != value => Err("a float result that depends on rounding"),
+            _ if kind.is_float() && value as f64 as i128 != value => {
+                Err("a float result that depends on rounding")
+            }
             _ if kind.is_float() => Self::float(kind, value as f64),
             _ if kind.is_minimum() && !kind.range().contains(&value) => Err("overflow in minimum precision"),
             _ => Ok(Self::truncated(kind, value, kind.bits())),
@@ -64,7 +74,9 @@ impl Word {
     pub fn to_bits(self) -> Defined<u64> {
         match self {
             Self::Integer(kind, bits) => Ok(bits & u64::MAX >> (64 - kind.bits())),
-            Self::Float(value) if value.is_computed_zero() => Err("the bits of a zero that may have either sign"),
+            Self::Float(value) if value.is_computed_zero() => {
+                Err("the bits of a zero that may have either sign")
+            }
             Self::Float(value) => Ok(value.bits()),
             Self::Loose { .. } => Err(LOOSE),
         }
@@ -121,7 +133,9 @@ impl Word {
             Self::Loose { .. } => Err(LOOSE),
             _ if to == Scalar::Bool => Ok(Self::bool(self.is_true())),
             Self::Float(value) if to.is_float() => value.convert(to).map(Self::Float),
-            Self::Float(value) if !to.range().contains(&self.integer()) || (value.value() < 0.0 && !to.is_signed()) => {
+            Self::Float(value)
+                if !to.range().contains(&self.integer()) || (value.value() < 0.0 && !to.is_signed()) =>
+            {
                 Err("a float outside the range of the integer that it becomes")
             }
             _ => Self::whole(to, self.integer()),
@@ -130,6 +144,9 @@ impl Word {
 }
 
 /// As a constructor does it: repeats a lone scalar or drops the surplus, and converts each.
-pub(super) fn converted<'a>(scalars: impl Iterator<Item = &'a Word> + Clone, kinds: &[Scalar]) -> Defined<Value> {
+pub(super) fn converted<'a>(
+    scalars: impl Iterator<Item = &'a Word> + Clone,
+    kinds: &[Scalar],
+) -> Defined<Value> {
     scalars.cycle().zip(kinds).map(|(word, &kind)| word.convert(kind)).collect()
 }

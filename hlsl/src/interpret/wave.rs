@@ -13,7 +13,7 @@ struct Lane<'a> {
     index: u32,
     value: &'a [Word],
     /// The lane to read, or the mask of a multi-prefix operation.
-second: &'a [Word],
+    second: &'a [Word],
 }
 
 impl Machine<'_> {
@@ -43,7 +43,8 @@ impl Machine<'_> {
                 second: operands.get(1).map_or(&[], |values| &values[position]),
             };
             let lanes: Vec<Lane<'_>> = wave.iter().map(lane).collect();
-            for (own, &position) in lanes.iter().zip(wave) { results[position] = result(op, own, &lanes, self.layout.wave_size())?;
+            for (own, &position) in lanes.iter().zip(wave) {
+                results[position] = result(op, own, &lanes, self.layout.wave_size())?;
             }
         }
         Ok(results)
@@ -60,15 +61,24 @@ fn ballot(mask: u128) -> Value {
 
 /// The lanes that `own` works with: its quad, its part of a multi-prefix operation, or all.
 fn partners<'a>(op: WaveOp, own: &Lane<'_>, lanes: &[Lane<'a>]) -> Defined<Vec<Lane<'a>>> {
-    let among = |wanted: u128| lanes.iter().filter(|lane| wanted >> lane.index & 1 == 1).copied().collect::<Vec<_>>();
+    let among =
+        |wanted: u128| lanes.iter().filter(|lane| wanted >> lane.index & 1 == 1).copied().collect::<Vec<_>>();
     if op.is_quad() {
         let quad = among(0xf << (own.index & !3));
-        let uniform = quad.iter().all(|lane| lane.second.iter().zip(own.second).all(|(a, &b)| a.compare(b).is_eq()));
-        return if quad.len() == 4 && uniform { Ok(quad) } else { Err("a quad operation on which the quad's lanes differ") };
+        let uniform =
+            quad.iter().all(|lane| lane.second.iter().zip(own.second).all(|(a, &b)| a.compare(b).is_eq()));
+        return if quad.len() == 4 && uniform {
+            Ok(quad)
+        } else {
+            Err("a quad operation on which the quad's lanes differ")
+        };
     } else if !op.is_multi_prefix() {
         return Ok(lanes.into());
     }
-    let named = |lane: &Lane<'_>| lane.second.iter().rev().fold(0, |mask, word| mask << 32 | word.integer() as u128) & mask(lanes.iter());
+    let named = |lane: &Lane<'_>| {
+        lane.second.iter().rev().fold(0, |mask, word| mask << 32 | word.integer() as u128)
+            & mask(lanes.iter())
+    };
     let part = among(named(own));
     let partitions = named(own) >> own.index & 1 == 1 && part.iter().all(|lane| named(lane) == named(own));
     if partitions { Ok(part) } else { Err("masks that do not divide the active lanes into parts") }
@@ -83,13 +93,20 @@ fn result(op: WaveOp, own: &Lane<'_>, lanes: &[Lane<'_>], wave_size: u32) -> Def
     let components = 0..own.value.len();
     let fold = |lanes: &[Lane<'_>], identity: Option<i128>, combine: &dyn Fn(Word, Word) -> Defined<Word>| {
         let component = |at: usize| {
-            let start = identity.map_or(Ok(own.value[at]), |identity| Word::whole(own.value[at].kind(), identity));
+            let start =
+                identity.map_or(Ok(own.value[at]), |identity| Word::whole(own.value[at].kind(), identity));
             lanes.iter().try_fold(start?, |total, lane| combine(total, lane.value[at]))
         };
         components.clone().map(component).collect::<Defined<Value>>()
     };
     let reduce = |lanes: &[Lane<'_>], identity, op| fold(lanes, Some(identity), &|a, b| wrapping(op, a, b));
-    let read = |index: i128| lanes.iter().find(|lane| i128::from(lane.index) == index).map(|lane| lane.value.into()).ok_or("a read of an inactive lane");
+    let read = |index: i128| {
+        lanes
+            .iter()
+            .find(|lane| i128::from(lane.index) == index)
+            .map(|lane| lane.value.into())
+            .ok_or("a read of an inactive lane")
+    };
     Ok(match op {
         GetLaneCount => smallvec![Word::uint(wave_size)],
         GetLaneIndex => smallvec![Word::uint(own.index)],
@@ -99,9 +116,12 @@ fn result(op: WaveOp, own: &Lane<'_>, lanes: &[Lane<'_>], wave_size: u32) -> Def
         ActiveCountBits => smallvec![Word::uint(votes(lanes))],
         PrefixCountBits | MultiPrefixCountBits => smallvec![Word::uint(votes(earlier))],
         ActiveBallot => ballot(mask(lanes.iter().filter(|lane| lane.value[0].is_true()))),
-        ActiveAllEqual => components.map(|at| Word::bool(lanes.iter().all(|lane| lane.value[at].compare(own.value[at]).is_eq()))).collect(),
+        ActiveAllEqual => components
+            .map(|at| Word::bool(lanes.iter().all(|lane| lane.value[at].compare(own.value[at]).is_eq())))
+            .collect(),
         Match => {
-            let bits = |lane: &Lane<'_>| lane.value.iter().map(|word| word.to_bits()).collect::<Defined<Vec<_>>>();
+            let bits =
+                |lane: &Lane<'_>| lane.value.iter().map(|word| word.to_bits()).collect::<Defined<Vec<_>>>();
             let wanted = Ok(bits(own)?);
             ballot(mask(lanes.iter().filter(|lane| bits(lane) == wanted)))
         }

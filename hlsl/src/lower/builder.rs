@@ -150,9 +150,14 @@ impl<'a, 'p> Builder<'a, 'p> {
     /// Converts a scalar or a vector by value.
     pub fn convert(&mut self, value: Value, from: Scalar, to: Scalar) -> Value {
         let (from, target) = (types::scalar(from), types::scalar(to));
-        let is_integer = |scalar: naga::Scalar| matches!(scalar.kind, naga::ScalarKind::Sint | naga::ScalarKind::Uint);
+        let is_integer =
+            |scalar: naga::Scalar| matches!(scalar.kind, naga::ScalarKind::Sint | naga::ScalarKind::Uint);
         // An integer widens by its own sign, whatever it becomes.
-        let resized = if is_integer(from) && is_integer(target) { naga::Scalar { width: target.width, ..from } } else { from };
+        let resized = if is_integer(from) && is_integer(target) {
+            naga::Scalar { width: target.width, ..from }
+        } else {
+            from
+        };
         let steps = [(from, resized), (resized, target)].into_iter().filter(|(from, to)| from != to);
         steps.fold(value, |expr, (_, target)| self.emit(Expression::As { expr, target }))
     }
@@ -163,7 +168,9 @@ impl<'a, 'p> Builder<'a, 'p> {
     }
 
     pub fn flatten(&mut self, value: Value, ty: &Type) -> Vec<(Value, Scalar)> {
-        if let Some(kind) = lone_scalar(ty) { return vec![(value, kind)]; }
+        if let Some(kind) = lone_scalar(ty) {
+            return vec![(value, kind)];
+        }
         let mut scalars = Vec::new();
         for (index, part) in ty.parts().iter().enumerate() {
             let inner = self.part(value, index);
@@ -178,9 +185,12 @@ impl<'a, 'p> Builder<'a, 'p> {
         ty: &Type,
         next: &mut impl FnMut(&mut Self, Scalar) -> Result<Value>,
     ) -> Result<Value> {
-        if let Some(kind) = lone_scalar(ty) { return next(self, kind); }
+        if let Some(kind) = lone_scalar(ty) {
+            return next(self, kind);
+        }
         let components = ty.parts().iter().map(|part| self.assemble(part, next)).collect::<Result<_>>()?;
-        self.compose(ty, components) }
+        self.compose(ty, components)
+    }
 
     /// From its members, elements, rows or components.
     pub fn compose(&mut self, ty: &Type, components: Vec<Value>) -> Result<Value> {
@@ -228,14 +238,19 @@ impl<'a, 'p> Builder<'a, 'p> {
         result: &Type,
         mut apply: impl FnMut(&mut Self, &[Value]) -> Result<Value>,
     ) -> Result<Value> {
-        let operands: Vec<Vec<Value>> = operands.iter().map(|&operand| self.scalars(operand, given)).collect();
+        let operands: Vec<Vec<Value>> =
+            operands.iter().map(|&operand| self.scalars(operand, given)).collect();
         let scalar = |at: usize| apply(self, &operands.iter().map(|scalars| scalars[at]).collect::<Vec<_>>());
         let scalars = (0..given.size()).map(scalar).collect::<Result<_>>()?;
         self.gather(result, scalars)
     }
 
     pub fn construct(&mut self, parts: &[(Value, &Type)], to: &Type) -> Result<Value> {
-if let &[(value, from)] = parts && from == to { return Ok(value); }
+        if let &[(value, from)] = parts
+            && from == to
+        {
+            return Ok(value);
+        }
         if let (&[(value, &Type::Numeric(from, given))], &Type::Numeric(kind, width)) = (parts, to)
             && given == width
         {

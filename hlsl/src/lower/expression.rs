@@ -20,17 +20,23 @@ impl Builder<'_, '_> {
     /// `None` for an expression of type `void`.
     pub(super) fn effect(&mut self, expr: &Expr) -> Result<Option<Value>> {
         Ok(Some(match expr.kind {
-            _ if is_addressable(expr) || expr.is_memory() => self.place(expr).and_then(|place| self.read(&place))?,
+            _ if is_addressable(expr) || expr.is_memory() => {
+                self.place(expr).and_then(|place| self.read(&place))?
+            }
             ExprKind::Assign { op, yields_old, bits } => self.assign(expr, op, yields_old, bits)?,
             ExprKind::Scatter => return self.scatter(expr).map(|()| None),
-            ExprKind::Atomic(op) => return self.atomic(op, expr).map(|old| (expr.ty != Type::Void).then_some(old)),
+            ExprKind::Atomic(op) => {
+                return self.atomic(op, expr).map(|old| (expr.ty != Type::Void).then_some(old));
+            }
             ExprKind::Conditional => self.conditional(expr)?,
             ExprKind::Call(callee) => return self.call(callee, expr),
             ExprKind::Barrier => {
                 self.push(Statement::ControlBarrier(Barrier::WORK_GROUP | Barrier::STORAGE));
                 return Ok(None);
             }
-            ExprKind::TextureLoad | ExprKind::SampleLevel | ExprKind::Gather { .. } => self.texture_read(expr)?,
+            ExprKind::TextureLoad | ExprKind::SampleLevel | ExprKind::Gather { .. } => {
+                self.texture_read(expr)?
+            }
             ExprKind::Trace => self.trace(expr)?,
             _ => self.values(&expr.operands).and_then(|operands| self.operation(expr, &operands))?,
         }))
@@ -48,19 +54,31 @@ impl Builder<'_, '_> {
                 let types = expr.operands.iter().map(|operand| &operand.ty);
                 self.construct(&operands.iter().copied().zip(types).collect::<Vec<_>>(), &expr.ty)?
             }
-            ExprKind::Unary(op) => self.by_row(operands, given, &expr.ty, |builder, row, shape| Ok(builder.unary(op, row[0], shape)))?,
-            ExprKind::Binary(op) => self.by_row(operands, given, &expr.ty, |builder, row, shape| builder.binary(op, row[0], row[1], shape))?,
+            ExprKind::Unary(op) => self.by_row(operands, given, &expr.ty, |builder, row, shape| {
+                Ok(builder.unary(op, row[0], shape))
+            })?,
+            ExprKind::Binary(op) => self.by_row(operands, given, &expr.ty, |builder, row, shape| {
+                builder.binary(op, row[0], row[1], shape)
+            })?,
             ExprKind::Intrinsic(which) => self.intrinsic(which, expr, operands)?,
             ExprKind::Wave(op) => self.wave(op, operands, given, &expr.ty)?,
             ref other => return Err(internal(other)),
         })
     }
 
-    fn assign(&mut self, expr: &Expr, op: Option<BinaryOp>, yields_old: bool, bits: Option<u32>) -> Result<Value> {
+    fn assign(
+        &mut self,
+        expr: &Expr,
+        op: Option<BinaryOp>,
+        yields_old: bool,
+        bits: Option<u32>,
+    ) -> Result<Value> {
         let (place, mut new) = (self.place(&expr.operands[0])?, self.value(&expr.operands[1])?);
         let old = op.map(|_| self.read(&place)).transpose()?;
         if let Some((op, old)) = op.zip(old) {
-            new = self.by_row(&[old, new], &expr.ty, &expr.ty, |builder, row, shape| builder.binary(op, row[0], row[1], shape))?;
+            new = self.by_row(&[old, new], &expr.ty, &expr.ty, |builder, row, shape| {
+                builder.binary(op, row[0], row[1], shape)
+            })?;
         }
         if let Some(bits) = bits {
             new = self.low_bits(new, expr.ty.scalars()[0], bits);
@@ -78,7 +96,8 @@ impl Builder<'_, '_> {
     fn scatter(&mut self, expr: &Expr) -> Result<()> {
         let value = self.value(&expr.operands[0])?;
         let mut scalars = self.scalars(value, &expr.operands[0].ty).into_iter();
-        let places = expr.operands[1..].iter().map(|target| self.place(target)).collect::<Result<Vec<_>>>()?;
+        let places =
+            expr.operands[1..].iter().map(|target| self.place(target)).collect::<Result<Vec<_>>>()?;
         for (place, target) in places.iter().zip(&expr.operands[1..]) {
             let share = self.gather(&target.ty, scalars.by_ref().take(target.ty.size()).collect())?;
             self.write(place, share)?;
@@ -100,7 +119,9 @@ impl Builder<'_, '_> {
 
     fn call(&mut self, callee: usize, call: &Expr) -> Result<Option<Value>> {
         let (program, mut arguments, mut copies) = (self.globals.program, Vec::new(), Vec::new());
-        for (&(direction, parameter), argument) in program.functions[callee].parameters.iter().zip(&call.operands) {
+        for (&(direction, parameter), argument) in
+            program.functions[callee].parameters.iter().zip(&call.operands)
+        {
             if direction == Direction::In {
                 arguments.push(self.value(argument)?);
                 continue;
@@ -108,14 +129,16 @@ impl Builder<'_, '_> {
             let own = &program.variables[parameter].ty;
             let (place, copy) = (self.place(argument)?, self.temporary(own)?);
             if direction == Direction::InOut {
-                let value = self.read(&place).and_then(|value| self.construct(&[(value, &argument.ty)], own))?;
+                let value =
+                    self.read(&place).and_then(|value| self.construct(&[(value, &argument.ty)], own))?;
                 self.store(copy, value);
             }
             arguments.push(copy);
             copies.push((place, copy, own, &argument.ty));
         }
         let function = self.globals.functions[callee];
-        let result = (call.ty != Type::Void).then(|| self.result_of_statement(Expression::CallResult(function)));
+        let result =
+            (call.ty != Type::Void).then(|| self.result_of_statement(Expression::CallResult(function)));
         self.push(Statement::Call { function, arguments, result });
         for (place, copy, own, given) in copies {
             let value = self.load(copy);
@@ -137,11 +160,20 @@ impl Builder<'_, '_> {
         self.emit(Expression::Unary { op, expr })
     }
 
-    fn binary(&mut self, op: BinaryOp, left: Value, mut right: Value, (kind, width): (Scalar, u8)) -> Result<Value> {
+    fn binary(
+        &mut self,
+        op: BinaryOp,
+        left: Value,
+        mut right: Value,
+        (kind, width): (Scalar, u8),
+    ) -> Result<Value> {
         if op.is_shift() {
             // SPIR-V leaves a count past the width undefined, where HLSL masks it.
             let bits = 8 * super::types::scalar(kind).width;
-            let (count, mask) = (self.convert(right, kind, Scalar::Uint), self.filled((Scalar::Uint, width), i128::from(bits) - 1));
+            let (count, mask) = (
+                self.convert(right, kind, Scalar::Uint),
+                self.filled((Scalar::Uint, width), i128::from(bits) - 1),
+            );
             right = self.operator(BinaryOperator::And, count, mask);
         }
         let op = match op {
@@ -166,4 +198,3 @@ impl Builder<'_, '_> {
         Ok(self.operator(op, left, right))
     }
 }
-

@@ -23,13 +23,29 @@ fn keep_layouts_to_buffers(module: &mut Module) {
     let mut in_buffers = HashSet::new();
     // A type comes after those that it is made of.
     for line in module.types_global_values.iter().rev() {
-        let points_into_buffer = matches!(line.operands.first(), Some(Operand::StorageClass(StorageClass::Uniform | StorageClass::StorageBuffer)));
+        let points_into_buffer = matches!(
+            line.operands.first(),
+            Some(Operand::StorageClass(StorageClass::Uniform | StorageClass::StorageBuffer))
+        );
         if points_into_buffer || line.result_id.is_some_and(|id| in_buffers.contains(&id)) {
             in_buffers.extend(line.operands.iter().filter_map(Operand::id_ref_any));
         }
     }
-    let is_layout = |operand: &Operand| matches!(operand, Operand::Decoration(Decoration::ArrayStride | Decoration::Offset | Decoration::MatrixStride | Decoration::ColMajor));
-    module.annotations.retain(|line| !line.operands.iter().any(is_layout) || line.operands[0].id_ref_any().is_some_and(|ty| in_buffers.contains(&ty)));
+    let is_layout = |operand: &Operand| {
+        matches!(
+            operand,
+            Operand::Decoration(
+                Decoration::ArrayStride
+                    | Decoration::Offset
+                    | Decoration::MatrixStride
+                    | Decoration::ColMajor
+            )
+        )
+    };
+    module.annotations.retain(|line| {
+        !line.operands.iter().any(is_layout)
+            || line.operands[0].id_ref_any().is_some_and(|ty| in_buffers.contains(&ty))
+    });
 }
 
 /// naga has no word for this execution mode. Its structured control flow already meets the rules.
@@ -37,7 +53,8 @@ fn reconverge_maximally(module: &mut Module) {
     let extension = Operand::LiteralString("SPV_KHR_maximal_reconvergence".into());
     module.extensions.push(Instruction::new(Op::Extension, None, None, vec![extension]));
     for entry in &module.entry_points {
-        let operands = vec![entry.operands[1].clone(), Operand::ExecutionMode(ExecutionMode::MaximallyReconvergesKHR)];
+        let operands =
+            vec![entry.operands[1].clone(), Operand::ExecutionMode(ExecutionMode::MaximallyReconvergesKHR)];
         module.execution_modes.push(Instruction::new(Op::ExecutionMode, None, None, operands));
     }
 }

@@ -16,7 +16,9 @@ impl Builder<'_, '_> {
         let (given, result) = (&call.operands[0].ty, &call.ty);
         let (from, kind) = (given.scalars()[0], result.scalars()[0]);
         let flat = |builder: &mut Self, at: usize| builder.scalars(operands[at], &call.operands[at].ty);
-        let columns = |at: usize| if let Type::Matrix(matrix) = call.operands[at].ty { usize::from(matrix.columns) } else { 1 };
+        let columns = |at: usize| {
+            if let Type::Matrix(matrix) = call.operands[at].ty { usize::from(matrix.columns) } else { 1 }
+        };
         let scalars = match which {
             Any | All => {
                 let votes = flat(self, 0);
@@ -50,7 +52,10 @@ impl Builder<'_, '_> {
             }
             Msad4 => {
                 let (words, sums) = (flat(self, 1), flat(self, 2));
-                let (reference, source) = (self.bytes(operands[0], Uint), [self.bytes(words[0], Uint), self.bytes(words[1], Uint)].concat());
+                let (reference, source) = (
+                    self.bytes(operands[0], Uint),
+                    [self.bytes(words[0], Uint), self.bytes(words[1], Uint)].concat(),
+                );
                 (0..4).map(|at| self.masked_differences(sums[at], &reference, &source[at..])).collect()
             }
             Transpose => {
@@ -67,13 +72,26 @@ impl Builder<'_, '_> {
                 vec![self.determinant(&cells.chunks(columns(0)).map(<[Value]>::to_vec).collect::<Vec<_>>())]
             }
             SplitDouble => {
-                let bits = flat(self, 0).into_iter().map(|value| self.encode(value, from, Uint64)).collect::<Result<Vec<_>>>()?;
-                [0, 1].into_iter().flat_map(|at| bits.iter().map(move |&bits| (bits, at))).map(|(bits, at)| self.word_of(bits, at)).collect()
+                let bits = flat(self, 0)
+                    .into_iter()
+                    .map(|value| self.encode(value, from, Uint64))
+                    .collect::<Result<Vec<_>>>()?;
+                [0, 1]
+                    .into_iter()
+                    .flat_map(|at| bits.iter().map(move |&bits| (bits, at)))
+                    .map(|(bits, at)| self.word_of(bits, at))
+                    .collect()
             }
             CountBits | ReverseBits | FirstBitHigh | FirstBitLow | AsDouble | ToHalfBits | FromHalfBits => {
-                return self.by_scalar(operands, given, result, |builder, scalars| builder.on_bits(which, scalars, from));
+                return self.by_scalar(operands, given, result, |builder, scalars| {
+                    builder.on_bits(which, scalars, from)
+                });
             }
-            _ => return self.by_row(operands, given, result, |builder, row, shape| builder.by_component(which, row, shape, kind)),
+            _ => {
+                return self.by_row(operands, given, result, |builder, row, shape| {
+                    builder.by_component(which, row, shape, kind)
+                });
+            }
         };
         self.gather(result, scalars)
     }
@@ -83,14 +101,16 @@ impl Builder<'_, '_> {
     }
 
     fn dot(&mut self, left: &[Value], right: &[Value]) -> Value {
-        let products: Vec<Value> = left.iter().zip(right).map(|(&a, &b)| self.operator(Multiply, a, b)).collect();
+        let products: Vec<Value> =
+            left.iter().zip(right).map(|(&a, &b)| self.operator(Multiply, a, b)).collect();
         self.fold(Add, &products)
     }
 
     /// Down the first column.
     fn determinant(&mut self, rows: &[Vec<Value>]) -> Value {
         let term = |at: usize| {
-            let minor: Vec<Vec<Value>> = (0..rows.len()).filter(|&row| row != at).map(|row| rows[row][1..].into()).collect();
+            let minor: Vec<Vec<Value>> =
+                (0..rows.len()).filter(|&row| row != at).map(|row| rows[row][1..].into()).collect();
             let rest = (!minor.is_empty()).then(|| self.determinant(&minor));
             rest.map_or(rows[at][0], |rest| self.operator(Multiply, rows[at][0], rest))
         };
@@ -109,7 +129,8 @@ impl Builder<'_, '_> {
 
     fn masked_differences(&mut self, sum: Value, reference: &[Value], source: &[Value]) -> Value {
         reference.iter().zip(source).fold(sum, |sum, (&a, &b)| {
-            let [high, low] = [MathFunction::Max, MathFunction::Min].map(|extreme| self.math(extreme, &[a, b]));
+            let [high, low] =
+                [MathFunction::Max, MathFunction::Min].map(|extreme| self.math(extreme, &[a, b]));
             let (difference, counts) = (self.operator(Subtract, high, low), self.convert(a, Uint, Bool));
             let added = self.operator(Add, sum, difference);
             self.select(counts, added, sum)
@@ -136,7 +157,11 @@ impl Builder<'_, '_> {
             value = self.math(MathFunction::Max, &[value, complement]);
         }
         let bits = self.convert(value, from, from.unsigned());
-        let words = if from.bits() == 64 { vec![self.word_of(bits, 0), self.word_of(bits, 1)] } else { vec![self.convert(bits, from.unsigned(), Uint)] };
+        let words = if from.bits() == 64 {
+            vec![self.word_of(bits, 0), self.word_of(bits, 1)]
+        } else {
+            vec![self.convert(bits, from.unsigned(), Uint)]
+        };
         let results: Vec<Value> = words.iter().map(|&word| self.math(function, &[word])).collect();
         Ok(match (which, results.as_slice()) {
             (Intrinsic::CountBits, _) => self.fold(Add, &results),
@@ -151,7 +176,11 @@ impl Builder<'_, '_> {
             (_, &[low, high]) => {
                 // "None" has all bits set, so it stays "none".
                 let high = self.with(high, InclusiveOr, 32);
-                let (first, other, word) = if which == Intrinsic::FirstBitLow { (low, high, words[0]) } else { (high, low, words[1]) };
+                let (first, other, word) = if which == Intrinsic::FirstBitLow {
+                    (low, high, words[0])
+                } else {
+                    (high, low, words[1])
+                };
                 let found = self.convert(word, Uint, Bool);
                 self.select(found, first, other)
             }
@@ -160,7 +189,13 @@ impl Builder<'_, '_> {
     }
 
     /// `shape` is that of the first operand, and `kind` that of the result.
-    fn by_component(&mut self, which: Intrinsic, operands: &[Value], shape: (Scalar, u8), kind: Scalar) -> Result<Value> {
+    fn by_component(
+        &mut self,
+        which: Intrinsic,
+        operands: &[Value],
+        shape: (Scalar, u8),
+        kind: Scalar,
+    ) -> Result<Value> {
         let first = operands[0];
         let function = match which {
             Intrinsic::Reinterpret if types::scalar(shape.0) == types::scalar(kind) => return Ok(first),

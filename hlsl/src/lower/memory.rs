@@ -34,10 +34,17 @@ impl Builder<'_, '_> {
         let in_rows = matches!(self.globals.program.resources[buffer].kind, ResourceKind::Constants { .. });
         let word = |at: u32| {
             let word = self.with(first, Add, at);
-            let indices = if in_rows { vec![self.with(word, ShiftRight, 2), self.with(word, And, 3)] } else { vec![word] };
+            let indices = if in_rows {
+                vec![self.with(word, ShiftRight, 2), self.with(word, And, 3)]
+            } else {
+                vec![word]
+            };
             indices.into_iter().fold(base, |base, index| self.emit(Expression::Access { base, index }))
         };
-        let (words, unit) = ((0..kind.bits().div_ceil(32)).map(word).collect(), if kind.bits() == 64 { Uint64 } else { Uint });
+        let (words, unit) = (
+            (0..kind.bits().div_ceil(32)).map(word).collect(),
+            if kind.bits() == 64 { Uint64 } else { Uint },
+        );
         let shift = (cell.width < unit.bits()).then(|| {
             let within = self.with(byte, And, 3);
             let within = self.with(within, ShiftLeft, 3);
@@ -89,7 +96,9 @@ impl Builder<'_, '_> {
                 let both = self.math(MathFunction::Pack2x16float, &[pair]);
                 Ok(self.with(both, And, 0xffff))
             }
-            _ if kind.is_float() => self.reinterpret(value, &kind.unsigned().times(1)).map(|bits| self.convert(bits, kind.unsigned(), to)),
+            _ if kind.is_float() => self
+                .reinterpret(value, &kind.unsigned().times(1))
+                .map(|bits| self.convert(bits, kind.unsigned(), to)),
             _ => Ok(self.convert(value, kind, to)),
         }
     }
@@ -103,7 +112,13 @@ impl Builder<'_, '_> {
                 let bits = builder.load_unit(&unit);
                 let Some(shift) = unit.shift else { return builder.decode(bits, unit.kind, kind) };
                 let bits = builder.operator(ShiftRight, bits, shift);
-                let wide = if !kind.is_signed() { unit.kind } else if unit.kind == Uint { Scalar::Int } else { Scalar::Int64 };
+                let wide = if !kind.is_signed() {
+                    unit.kind
+                } else if unit.kind == Uint {
+                    Scalar::Int
+                } else {
+                    Scalar::Int64
+                };
                 let bits = builder.convert(bits, unit.kind, wide);
                 let bits = builder.low_bits(bits, wide, cell.width);
                 builder.decode(bits, wide, kind)
@@ -118,7 +133,8 @@ impl Builder<'_, '_> {
                 let unit = builder.unit(buffer, address.byte, cell, kind);
                 let mut bits = builder.encode(scalar, kind, unit.kind)?;
                 if let Some(shift) = unit.shift {
-                    let (old, mask) = (builder.load_unit(&unit), builder.constant(unit.kind, (1 << cell.width) - 1));
+                    let (old, mask) =
+                        (builder.load_unit(&unit), builder.constant(unit.kind, (1 << cell.width) - 1));
                     let [new, mask] = [bits, mask].map(|part| builder.operator(ShiftLeft, part, shift));
                     let changes = builder.operator(ExclusiveOr, old, new);
                     let changes = builder.operator(And, changes, mask);
@@ -136,15 +152,24 @@ impl Builder<'_, '_> {
 
     /// Gives the old value.
     pub(super) fn atomic(&mut self, op: AtomicOp, expr: &Expr) -> Result<Value> {
-        let Place::Memory(address) = self.place(&expr.operands[0])? else { return Err(internal("an atomic on a variable")) };
+        let Place::Memory(address) = self.place(&expr.operands[0])? else {
+            return Err(internal("an atomic on a variable"));
+        };
         let (kind, operands) = (address.ty.scalars()[0], self.values(&expr.operands[1..])?);
-        let operands: Vec<Value> = operands.into_iter().map(|operand| self.convert(operand, kind, Uint)).collect();
+        let operands: Vec<Value> =
+            operands.into_iter().map(|operand| self.convert(operand, kind, Uint)).collect();
         let old = self.dispatch(address.buffer, &Type::UINT, &mut |builder, buffer| {
             let pointer = builder.unit(buffer, address.byte, address.cells[0], kind).words[0];
             let fun = match op {
-                AtomicOp::CompareExchange => return Ok(builder.compare_exchange(pointer, operands[0], operands[1])),
-                AtomicOp::Min if kind.is_signed() => return builder.signed_extreme(MathFunction::Min, pointer, operands[0]),
-                AtomicOp::Max if kind.is_signed() => return builder.signed_extreme(MathFunction::Max, pointer, operands[0]),
+                AtomicOp::CompareExchange => {
+                    return Ok(builder.compare_exchange(pointer, operands[0], operands[1]));
+                }
+                AtomicOp::Min if kind.is_signed() => {
+                    return builder.signed_extreme(MathFunction::Min, pointer, operands[0]);
+                }
+                AtomicOp::Max if kind.is_signed() => {
+                    return builder.signed_extreme(MathFunction::Max, pointer, operands[0]);
+                }
                 AtomicOp::Add => AtomicFunction::Add,
                 AtomicOp::And => AtomicFunction::And,
                 AtomicOp::Or => AtomicFunction::InclusiveOr,
@@ -165,7 +190,12 @@ impl Builder<'_, '_> {
         let pair = naga::PredeclaredType::AtomicCompareExchangeWeakResult(types::scalar(Uint));
         let ty = self.globals.module.generate_predeclared_type(pair);
         let result = self.result_of_statement(Expression::AtomicResult { ty, comparison: true });
-        self.push(Statement::Atomic { pointer, fun: AtomicFunction::Exchange { compare: Some(expected) }, value, result: Some(result) });
+        self.push(Statement::Atomic {
+            pointer,
+            fun: AtomicFunction::Exchange { compare: Some(expected) },
+            value,
+            result: Some(result),
+        });
         self.part(result, 0)
     }
 

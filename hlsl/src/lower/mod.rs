@@ -16,7 +16,6 @@ use naga::back::spv;
 use naga::valid::{Capabilities, ShaderStages, SubgroupOperationSet, ValidationFlags, Validator};
 use naga::{AddressSpace, BuiltIn, Expression, Handle, Statement};
 
-
 use crate::error::{Error, ErrorKind, Result};
 use crate::ir::{Program, SystemValue};
 use crate::syntax::{Direction, Span};
@@ -35,8 +34,10 @@ pub enum Reconvergence {
 
 /// Compiles to SPIR-V 1.3, or 1.4 for ray queries, with each resource at its [`model::Register::binding`].
 pub fn lower(program: &Program, reconvergence: Reconvergence) -> Result<Vec<u32>> {
-    if program.is_library { return Err(ErrorKind::Unsupported.at(Span::default(), "a library of ray-tracing shaders")); }
-let mut globals = Globals::new(program)?;
+    if program.is_library {
+        return Err(ErrorKind::Unsupported.at(Span::default(), "a library of ray-tracing shaders"));
+    }
+    let mut globals = Globals::new(program)?;
     for function in &program.functions {
         let lowered = lower_function(&mut globals, function)?;
         let handle = globals.module.functions.append(lowered, NOWHERE);
@@ -98,7 +99,11 @@ impl<'a> Globals<'a> {
             .map(|variable| variable.global.then(|| private(&variable.name, &variable.ty)).transpose());
         let statics = statics.collect::<Result<_>>()?;
         let atomic = program.constructs.contains(&Construct::Atomic);
-let resources = program.resources.iter().map(|declared| resource::declare(&mut module, declared, atomic)).collect::<Result<_>>()?;
+        let resources = program
+            .resources
+            .iter()
+            .map(|declared| resource::declare(&mut module, declared, atomic))
+            .collect::<Result<_>>()?;
         Ok(Self { program, module, types, functions: Vec::new(), resources, statics, lane_index, lane_count })
     }
 
@@ -186,9 +191,10 @@ fn write_spirv(module: &naga::Module, traces_rays: bool) -> Result<Vec<u32>> {
     // naga's guards against undefined behaviour would hide the interpreter's mistakes.
     let options = spv::Options {
         lang_version: (1, if traces_rays { 4 } else { 3 }),
-zero_initialize_workgroup_memory: spv::ZeroInitializeWorkgroupMemoryMode::None,
-ray_query_initialization_tracking: false,
-use_storage_input_output_16: false,
+        zero_initialize_workgroup_memory: spv::ZeroInitializeWorkgroupMemoryMode::None,
+        // Without this one naga leaves a dead block, which maximal reconvergence forbids.
+        ray_query_initialization_tracking: true,
+        use_storage_input_output_16: false,
         flags: spv::WriterFlags::empty(),
         force_loop_bounding: false,
         emit_int_div_checks: false,
@@ -196,4 +202,3 @@ use_storage_input_output_16: false,
     };
     spv::write_vec(module, &info, &options, None).map_err(internal)
 }
-

@@ -64,7 +64,11 @@ impl Builder<'_, '_> {
             Place::Picked(whole, swizzle, picks) => {
                 for (scalar, &at) in self.scalars(value, &swizzle.ty).into_iter().zip(picks) {
                     let (row, column, width) = match swizzle.operands[0].ty {
-                        Type::Matrix(matrix) => (self.part(whole, (at / matrix.columns).into()), at % matrix.columns, matrix.columns.into()),
+                        Type::Matrix(matrix) => (
+                            self.part(whole, (at / matrix.columns).into()),
+                            at % matrix.columns,
+                            matrix.columns.into(),
+                        ),
                         ref vector => (whole, at, vector.size()),
                     };
                     let pointer = if width == 1 { row } else { self.part(row, column.into()) };

@@ -1,7 +1,9 @@
 //! Loads, samples and gathers, and ray queries.
 
 use model::Shape;
-use naga::{BinaryOperator, Expression, MathFunction, RayQueryFunction, SampleLevel, Statement, SwizzleComponent};
+use naga::{
+    BinaryOperator, Expression, MathFunction, RayQueryFunction, SampleLevel, Statement, SwizzleComponent,
+};
 
 use super::builder::{Builder, Value};
 use super::{NOWHERE, internal, types};
@@ -23,17 +25,26 @@ struct Read {
 impl Builder<'_, '_> {
     pub(super) fn texture_read(&mut self, expr: &Expr) -> Result<Value> {
         let Type::Resource(kind) = &expr.operands[0].ty else { return Err(internal("not a texture")) };
-        let ResourceKind::Texture { shape, scalar, .. } = **kind else { return Err(internal("not a texture")) };
+        let ResourceKind::Texture { shape, scalar, .. } = **kind else {
+            return Err(internal("not a texture"));
+        };
         let (texture, texel) = (self.handle(&expr.operands[0])?, scalar.times(4));
         let read = if expr.kind == ExprKind::TextureLoad {
             let operands = self.values(&expr.operands[1..])?;
             let location = self.scalars(operands[0], &expr.operands[1].ty);
             let position = self.compose(&Int.times(2), location[..2].into())?;
             let coordinate = self.operator(BinaryOperator::Add, position, operands[1]);
-            let (array_index, level) = ((shape == Shape::Array).then(|| location[2]), location.last().copied());
+            let (array_index, level) =
+                ((shape == Shape::Array).then(|| location[2]), location.last().copied());
             self.dispatch(texture, &texel, &mut |builder, id| {
                 let image = builder.resource(id);
-                Ok(builder.emit(Expression::ImageLoad { image, coordinate, array_index, sample: None, level }))
+                Ok(builder.emit(Expression::ImageLoad {
+                    image,
+                    coordinate,
+                    array_index,
+                    sample: None,
+                    level,
+                }))
             })?
         } else {
             let (sampler, operands) = (self.handle(&expr.operands[1])?, self.values(&expr.operands[2..])?);
@@ -46,9 +57,18 @@ impl Builder<'_, '_> {
             };
             self.dispatch(texture, &texel, &mut |builder, texture| {
                 builder.dispatch(sampler, &texel, &mut |builder, sampler| {
-                    let read = Read { image: builder.resource(texture), sampler: builder.resource(sampler), shape, gather, level, depth_ref };
+                    let read = Read {
+                        image: builder.resource(texture),
+                        sampler: builder.resource(sampler),
+                        shape,
+                        gather,
+                        level,
+                        depth_ref,
+                    };
                     let offsets = expr.operands[2..].iter().zip(&operands).skip(first_offset);
-                    let reads = offsets.map(|(offset, &steps)| builder.sample(read, operands[0], offset, steps)).collect::<Result<Vec<_>>>()?;
+                    let reads = offsets
+                        .map(|(offset, &steps)| builder.sample(read, operands[0], offset, steps))
+                        .collect::<Result<Vec<_>>>()?;
                     // naga has no gather with four offsets: take one component from each of four gathers.
                     let components = (0..4).map(|at| builder.part(reads[at % reads.len()], at)).collect();
                     builder.compose(&texel, components)
@@ -74,7 +94,8 @@ impl Builder<'_, '_> {
             }
             // naga takes only constant offsets, so move the coordinate by as many texels.
             None => {
-                let size = self.emit(Expression::ImageQuery { image, query: naga::ImageQuery::Size { level: None } });
+                let size = self
+                    .emit(Expression::ImageQuery { image, query: naga::ImageQuery::Size { level: None } });
                 let (steps, size) = (self.convert(steps, Int, Float), self.convert(size, Uint, Float));
                 let shift = self.operator(BinaryOperator::Divide, steps, size);
                 coordinate = self.operator(BinaryOperator::Add, coordinate, shift);
@@ -82,7 +103,17 @@ impl Builder<'_, '_> {
             }
         };
         let clamp_to_edge = false;
-        Ok(self.emit(Expression::ImageSample { image, sampler, gather, coordinate, array_index, offset, level, depth_ref, clamp_to_edge }))
+        Ok(self.emit(Expression::ImageSample {
+            image,
+            sampler,
+            gather,
+            coordinate,
+            array_index,
+            offset,
+            level,
+            depth_ref,
+            clamp_to_edge,
+        }))
     }
 
     pub(super) fn trace(&mut self, expr: &Expr) -> Result<Value> {
@@ -95,10 +126,17 @@ impl Builder<'_, '_> {
         components.extend([1, 3, 0, 2].map(|member| self.part(operands[2], member)));
         let descriptor = self.emit(Expression::Compose { ty: ray_type, components });
         self.dispatch(scene, &expr.ty, &mut |builder, id| {
-            let local = builder.function.local_variables.append(naga::LocalVariable { name: None, ty: query_type, init: None }, NOWHERE);
-            let (query, acceleration_structure) = (builder.emit(Expression::LocalVariable(local)), builder.resource(id));
+            let local = builder
+                .function
+                .local_variables
+                .append(naga::LocalVariable { name: None, ty: query_type, init: None }, NOWHERE);
+            let (query, acceleration_structure) =
+                (builder.emit(Expression::LocalVariable(local)), builder.resource(id));
             let result = builder.result_of_statement(Expression::RayQueryProceedResult);
-            for fun in [RayQueryFunction::Initialize { acceleration_structure, descriptor }, RayQueryFunction::Proceed { result }] {
+            for fun in [
+                RayQueryFunction::Initialize { acceleration_structure, descriptor },
+                RayQueryFunction::Proceed { result },
+            ] {
                 builder.push(Statement::RayQuery { query, fun });
             }
             let hit = builder.emit(Expression::RayQueryGetIntersection { query, committed: true });

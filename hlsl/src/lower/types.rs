@@ -12,14 +12,14 @@ pub(super) fn scalar(kind: Scalar) -> naga::Scalar {
     match kind {
         Scalar::Bool => naga::Scalar::BOOL,
         Scalar::Int16 => naga::Scalar::I16,
-Scalar::Uint16 => naga::Scalar::U16,
-Scalar::Int | Scalar::Min16Int => naga::Scalar::I32,
-Scalar::Uint | Scalar::Min16Uint => naga::Scalar::U32,
-Scalar::Int64 => naga::Scalar::I64,
-Scalar::Uint64 => naga::Scalar::U64,
-Scalar::Half => naga::Scalar::F16,
-Scalar::Float | Scalar::Min16Float => naga::Scalar::F32,
-Scalar::Double => naga::Scalar::F64,
+        Scalar::Uint16 => naga::Scalar::U16,
+        Scalar::Int | Scalar::Min16Int => naga::Scalar::I32,
+        Scalar::Uint | Scalar::Min16Uint => naga::Scalar::U32,
+        Scalar::Int64 => naga::Scalar::I64,
+        Scalar::Uint64 => naga::Scalar::U64,
+        Scalar::Half => naga::Scalar::F16,
+        Scalar::Float | Scalar::Min16Float => naga::Scalar::F32,
+        Scalar::Double => naga::Scalar::F64,
     }
 }
 
@@ -51,9 +51,11 @@ impl Types {
                 None => TypeInner::Scalar(scalar(kind)),
             },
             Type::Enum(_) | Type::Resource(_) => TypeInner::Scalar(scalar(ty.scalars()[0])),
-// naga has only float matrices, of at least two rows and columns.
-Type::Matrix(matrix) => return self.lower(module, &matrix.scalar.times(matrix.columns).array(matrix.rows.into())),
-Type::Array(element, length) => {
+            // naga has only float matrices, of at least two rows and columns.
+            Type::Matrix(matrix) => {
+                return self.lower(module, &matrix.scalar.times(matrix.columns).array(matrix.rows.into()));
+            }
+            Type::Array(element, length) => {
                 let base = self.lower(module, element)?;
                 let length = std::num::NonZeroU32::new(*length).ok_or_else(|| internal("an empty array"))?;
                 TypeInner::Array {
@@ -64,7 +66,8 @@ Type::Array(element, length) => {
             }
             Type::Struct(definition) => {
                 let (mut members, mut end, mut alignment) = (Vec::new(), 0, Alignment::ONE);
-                for member in &definition.members { let ty = self.lower(module, &member.ty)?;
+                for member in &definition.members {
+                    let ty = self.lower(module, &member.ty)?;
                     let layout = self.layouter[ty];
                     let offset = layout.alignment.round_up(end);
                     members.push(naga::StructMember { name: None, ty, binding: None, offset });

@@ -13,12 +13,20 @@ const MASK: Type = Type::Numeric(Scalar::Uint, 4);
 
 impl Builder<'_, '_> {
     /// `given` is the type of the first operand.
-    pub(super) fn wave(&mut self, op: WaveOp, operands: &[Value], given: &Type, result: &Type) -> Result<Value> {
+    pub(super) fn wave(
+        &mut self,
+        op: WaveOp,
+        operands: &[Value],
+        given: &Type,
+        result: &Type,
+    ) -> Result<Value> {
         match (op, given) {
             (WaveOp::Match, _) => self.matching_lanes(operands[0], given),
-            (_, Type::Matrix(_)) => self.by_row(&operands[..1], given, result, |builder, row, (kind, width)| {
-                builder.on_vector(op, &[row, &operands[1..]].concat(), &kind.times(width))
-            }),
+            (_, Type::Matrix(_)) => {
+                self.by_row(&operands[..1], given, result, |builder, row, (kind, width)| {
+                    builder.on_vector(op, &[row, &operands[1..]].concat(), &kind.times(width))
+                })
+            }
             _ => self.on_vector(op, operands, given),
         }
     }
@@ -32,37 +40,53 @@ impl Builder<'_, '_> {
                 return self.equals_first_lane(lane, &Type::UINT);
             }
             WaveOp::ActiveAllEqual => {
- let (equal, result) = (self.equals_first_lane(operands[0], ty)?, ty.of(Scalar::Bool));
- return self.by_scalar(&[equal], &result, &result, |builder, vote| builder.collective(SubgroupOperation::All, Reduce, vote[0], &Type::BOOL));
- }
- WaveOp::ActiveBallot => return Ok(self.ballot(Some(operands[0]))),
- WaveOp::QuadReadAcrossX => return self.read_lane(GatherMode::QuadSwap(Direction::X), operands[0], ty),
- WaveOp::QuadReadAcrossY => return self.read_lane(GatherMode::QuadSwap(Direction::Y), operands[0], ty),
- WaveOp::QuadReadAcrossDiagonal => return self.read_lane(GatherMode::QuadSwap(Direction::Diagonal), operands[0], ty),
- // SPIR-V 1.3 wants a constant lane for a quad's broadcast.
- WaveOp::QuadReadLaneAt => {
-    let lane = self.lane_value(self.globals.lane_index);
-    let first = self.with(lane, BinaryOperator::And, !3);
-    let lane = self.operator(BinaryOperator::Add, first, operands[1]);
-    return self.read_lane(GatherMode::Shuffle(lane), operands[0], ty);
- }
- WaveOp::QuadAny | WaveOp::QuadAll => {
-    let combine = if op == WaveOp::QuadAny { BinaryOperator::InclusiveOr } else { BinaryOperator::And };
-    return [Direction::X, Direction::Y].into_iter().try_fold(operands[0], |vote, direction| {
-        self.read_lane(GatherMode::QuadSwap(direction), vote, ty).map(|other| self.operator(combine, vote, other))
-    });
- }
- WaveOp::MultiPrefixCountBits => {
-    let vote = self.convert(operands[0], Scalar::Bool, Scalar::Uint);
-    return self.multi_prefix((BinaryOperator::Add, 0), &[vote, operands[1]], &Type::UINT);
- }
- WaveOp::MultiPrefixSum => return self.multi_prefix((BinaryOperator::Add, 0), operands, ty),
- WaveOp::MultiPrefixProduct => return self.multi_prefix((BinaryOperator::Multiply, 1), operands, ty),
- WaveOp::MultiPrefixBitAnd => return self.multi_prefix((BinaryOperator::And, -1), operands, ty),
- WaveOp::MultiPrefixBitOr => return self.multi_prefix((BinaryOperator::InclusiveOr, 0), operands, ty),
- WaveOp::MultiPrefixBitXor => return self.multi_prefix((BinaryOperator::ExclusiveOr, 0), operands, ty),
- WaveOp::Match => return Err(internal("`WaveMatch` by row")),
- WaveOp::ActiveCountBits | WaveOp::PrefixCountBits => {
+                let (equal, result) = (self.equals_first_lane(operands[0], ty)?, ty.of(Scalar::Bool));
+                return self.by_scalar(&[equal], &result, &result, |builder, vote| {
+                    builder.collective(SubgroupOperation::All, Reduce, vote[0], &Type::BOOL)
+                });
+            }
+            WaveOp::ActiveBallot => return Ok(self.ballot(Some(operands[0]))),
+            WaveOp::QuadReadAcrossX => {
+                return self.read_lane(GatherMode::QuadSwap(Direction::X), operands[0], ty);
+            }
+            WaveOp::QuadReadAcrossY => {
+                return self.read_lane(GatherMode::QuadSwap(Direction::Y), operands[0], ty);
+            }
+            WaveOp::QuadReadAcrossDiagonal => {
+                return self.read_lane(GatherMode::QuadSwap(Direction::Diagonal), operands[0], ty);
+            }
+            // SPIR-V 1.3 wants a constant lane for a quad's broadcast.
+            WaveOp::QuadReadLaneAt => {
+                let lane = self.lane_value(self.globals.lane_index);
+                let first = self.with(lane, BinaryOperator::And, !3);
+                let lane = self.operator(BinaryOperator::Add, first, operands[1]);
+                return self.read_lane(GatherMode::Shuffle(lane), operands[0], ty);
+            }
+            WaveOp::QuadAny | WaveOp::QuadAll => {
+                let combine =
+                    if op == WaveOp::QuadAny { BinaryOperator::InclusiveOr } else { BinaryOperator::And };
+                return [Direction::X, Direction::Y].into_iter().try_fold(operands[0], |vote, direction| {
+                    self.read_lane(GatherMode::QuadSwap(direction), vote, ty)
+                        .map(|other| self.operator(combine, vote, other))
+                });
+            }
+            WaveOp::MultiPrefixCountBits => {
+                let vote = self.convert(operands[0], Scalar::Bool, Scalar::Uint);
+                return self.multi_prefix((BinaryOperator::Add, 0), &[vote, operands[1]], &Type::UINT);
+            }
+            WaveOp::MultiPrefixSum => return self.multi_prefix((BinaryOperator::Add, 0), operands, ty),
+            WaveOp::MultiPrefixProduct => {
+                return self.multi_prefix((BinaryOperator::Multiply, 1), operands, ty);
+            }
+            WaveOp::MultiPrefixBitAnd => return self.multi_prefix((BinaryOperator::And, -1), operands, ty),
+            WaveOp::MultiPrefixBitOr => {
+                return self.multi_prefix((BinaryOperator::InclusiveOr, 0), operands, ty);
+            }
+            WaveOp::MultiPrefixBitXor => {
+                return self.multi_prefix((BinaryOperator::ExclusiveOr, 0), operands, ty);
+            }
+            WaveOp::Match => return Err(internal("`WaveMatch` by row")),
+            WaveOp::ActiveCountBits | WaveOp::PrefixCountBits => {
                 let vote = self.convert(operands[0], Scalar::Bool, Scalar::Uint);
                 let scope = if op == WaveOp::ActiveCountBits { Reduce } else { ExclusiveScan };
                 return self.collective(SubgroupOperation::Add, scope, vote, &Type::UINT);
@@ -91,7 +115,8 @@ impl Builder<'_, '_> {
     }
 
     fn has_lane(&mut self, mask: Value, lane: Value) -> Value {
-        let (index, bit) = (self.with(lane, BinaryOperator::ShiftRight, 5), self.with(lane, BinaryOperator::And, 31));
+        let (index, bit) =
+            (self.with(lane, BinaryOperator::ShiftRight, 5), self.with(lane, BinaryOperator::And, 31));
         let word = self.emit(Expression::Access { base: mask, index });
         let shifted = self.operator(BinaryOperator::ShiftRight, word, bit);
         let bit = self.with(shifted, BinaryOperator::And, 1);
@@ -134,7 +159,8 @@ impl Builder<'_, '_> {
     fn matching_lanes(&mut self, value: Value, ty: &Type) -> Result<Value> {
         let none = self.filled((Scalar::Uint, 4), 0);
         self.fold_lanes((value, ty), (none, &MASK), |builder, so_far, _, theirs| {
-            let pairs: Vec<_> = builder.scalars(value, ty).into_iter().zip(builder.scalars(theirs, ty)).collect();
+            let pairs: Vec<_> =
+                builder.scalars(value, ty).into_iter().zip(builder.scalars(theirs, ty)).collect();
             let always = builder.constant(Scalar::Bool, 1);
             let same = pairs.into_iter().fold(always, |same, (a, b)| {
                 let equal = builder.operator(BinaryOperator::Equal, a, b);
@@ -145,12 +171,19 @@ impl Builder<'_, '_> {
         })
     }
 
-    fn multi_prefix(&mut self, (op, identity): (BinaryOperator, i128), operands: &[Value], ty: &Type) -> Result<Value> {
+    fn multi_prefix(
+        &mut self,
+        (op, identity): (BinaryOperator, i128),
+        operands: &[Value],
+        ty: &Type,
+    ) -> Result<Value> {
         let first = self.filled((ty.scalars()[0], ty.size() as u8), identity);
         self.fold_lanes((operands[0], ty), (first, ty), |builder, so_far, lane, theirs| {
-            let (own, named) = (builder.lane_value(builder.globals.lane_index), builder.has_lane(operands[1], lane));
+            let (own, named) =
+                (builder.lane_value(builder.globals.lane_index), builder.has_lane(operands[1], lane));
             let earlier = builder.operator(BinaryOperator::Less, lane, own);
-            let (counts, combined) = (builder.operator(BinaryOperator::And, earlier, named), builder.operator(op, so_far, theirs));
+            let (counts, combined) =
+                (builder.operator(BinaryOperator::And, earlier, named), builder.operator(op, so_far, theirs));
             Ok(builder.select(counts, combined, so_far))
         })
     }

@@ -75,7 +75,8 @@ impl Expr {
     /// A number of any kind. It must lie in that kind's range.
     pub fn integer(kind: Scalar, value: i128) -> Self {
         let spelled = |suffix| {
-            Self::from(ExprKind::Literal(Literal::Integer(value.unsigned_abs() as u64, suffix))).negated_if(value < 0)
+            Self::from(ExprKind::Literal(Literal::Integer(value.unsigned_abs() as u64, suffix)))
+                .negated_if(value < 0)
         };
         match kind {
             Scalar::Bool => Self::bool(value != 0),
@@ -112,7 +113,12 @@ impl Expr {
     }
 
     pub fn method(self, name: impl Into<Path>, arguments: impl IntoIterator<Item = Expr>) -> Self {
-        ExprKind::Method { object: self.into(), name: name.into(), arguments: arguments.into_iter().collect() }.into()
+        ExprKind::Method {
+            object: self.into(),
+            name: name.into(),
+            arguments: arguments.into_iter().collect(),
+        }
+        .into()
     }
 
     pub fn unary(self, op: UnaryOp) -> Self {
@@ -135,7 +141,8 @@ impl Expr {
         ExprKind::Index(self.into(), index.into()).into()
     }
 
-    pub fn cast(self, ty: impl Into<Path>) -> Self { ExprKind::Cast(ty.into(), self.into()).into()
+    pub fn cast(self, ty: impl Into<Path>) -> Self {
+        ExprKind::Cast(ty.into(), self.into()).into()
     }
 
     /// Moves the expression out, leaving a placeholder.
@@ -176,4 +183,6 @@ impl From<Variable> for Stmt {
 
 impl Attribute {
     pub fn new(name: &str, arguments: &[u32]) -> Self {
-        Self { name: name.into(), arguments: arguments.iter().copied().map(Argument::Number).collect() } } }
+        Self { name: name.into(), arguments: arguments.iter().copied().map(Argument::Number).collect() }
+    }
+}

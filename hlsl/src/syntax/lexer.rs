@@ -61,7 +61,9 @@ pub(super) fn tokenize(source: &str) -> Result<Vec<Token<'_>>> {
             Ok(TokenKind::Directive) => {
                 return Err(ErrorKind::Unsupported.at(span, "a preprocessor directive"));
             }
-            Err(()) if lexer.slice().starts_with('"') => return Err(ErrorKind::Unsupported.at(span, "this string")),
+            Err(()) if lexer.slice().starts_with('"') => {
+                return Err(ErrorKind::Unsupported.at(span, "this string"));
+            }
             Ok(TokenKind::UnclosedComment) => {
                 return Err(ErrorKind::Invalid.at(span, "this comment never ends"));
             }

@@ -127,7 +127,9 @@ impl Parser<'_> {
     }
 
     fn member_or_method(&mut self, base: Expr) -> Result<ExprKind> {
-        if !(self.ahead(1).text == "(" || (self.ahead(1).text == "<" && ["Load", "Store"].contains(&self.peek().text))) {
+        if !(self.ahead(1).text == "("
+            || (self.ahead(1).text == "<" && ["Load", "Store"].contains(&self.peek().text)))
+        {
             return Ok(ExprKind::Member(base.into(), self.name()?));
         }
         let name = self.path(true)?;
@@ -138,7 +140,9 @@ impl Parser<'_> {
     fn primary(&mut self) -> Result<Expr> {
         let first = self.peek();
         let kind = match first.kind {
-            TokenKind::Integer => ExprKind::Literal(self.integer().map(|(value, kind)| Literal::Integer(value, kind))?),
+            TokenKind::Integer => {
+                ExprKind::Literal(self.integer().map(|(value, kind)| Literal::Integer(value, kind))?)
+            }
             TokenKind::Text => return Err(self.unsupported("a string")),
             TokenKind::Float => ExprKind::Literal(self.float()?),
             _ if self.eat("true") => ExprKind::Literal(Literal::Bool(true)),
@@ -182,9 +186,13 @@ impl Parser<'_> {
             "ull" => Some(Some(Scalar::Uint64)),
             _ => None,
         };
-        let fits = |&(value, kind): &(u64, Option<Scalar>)| kind.unwrap_or(Scalar::Uint).range().contains(&value.into());
+        let fits = |&(value, kind): &(u64, Option<Scalar>)| {
+            kind.unwrap_or(Scalar::Uint).range().contains(&value.into())
+        };
         let number = value.ok().zip(kind).filter(fits);
-        number.ok_or_else(|| ErrorKind::Unsupported.at(token.span, "an integer with this suffix, or too large for it"))
+        number.ok_or_else(|| {
+            ErrorKind::Unsupported.at(token.span, "an integer with this suffix, or too large for it")
+        })
     }
 
     fn float(&mut self) -> Result<Literal> {

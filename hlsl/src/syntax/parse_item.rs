@@ -93,7 +93,9 @@ impl Parser<'_> {
     fn attribute(&mut self) -> Result<Attribute> {
         let argument = |parser: &mut Self| match parser.peek().kind {
             TokenKind::Text => Ok(Argument::Text(parser.advance().text.trim_matches('"').into())),
-            TokenKind::Word if [",", ")"].contains(&parser.ahead(1).text) => parser.name().map(Argument::Word),
+            TokenKind::Word if [",", ")"].contains(&parser.ahead(1).text) => {
+                parser.name().map(Argument::Word)
+            }
             _ => parser.whole_number("an attribute's argument").map(Argument::Number),
         };
         let name = self.name()?;
@@ -120,7 +122,11 @@ impl Parser<'_> {
                 definition.members.extend(self.declarators(&ty, Self::member)?);
             }
         }
-        if self.eat(";") { Ok(definition) } else { Err(self.unsupported("a variable in a struct's declaration")) }
+        if self.eat(";") {
+            Ok(definition)
+        } else {
+            Err(self.unsupported("a variable in a struct's declaration"))
+        }
     }
 
     fn member(&mut self, declarator: Declarator) -> Result<MemberDecl> {
@@ -167,7 +173,8 @@ impl Parser<'_> {
             let slot = self.advance().text;
             let class = RegisterClass::ALL.into_iter().find(|class| slot.starts_with(class.letter()))?;
             let index = slot[1..].parse::<u16>().ok()?.into();
-            let space = if self.eat(",") { self.advance().text.strip_prefix("space")?.parse().ok()? } else { 0 };
+            let space =
+                if self.eat(",") { self.advance().text.strip_prefix("space")?.parse().ok()? } else { 0 };
             Some(Register { class, index, space })
         };
         let register = read().ok_or_else(|| self.unsupported("this kind of register"))?;

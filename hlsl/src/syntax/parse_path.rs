@@ -16,7 +16,8 @@ impl Parser<'_> {
     fn is_template(&self, name: &str) -> bool {
         self.templates.contains(name)
             || ["vector", "matrix", "RayQuery"].contains(&name)
-            || (name.starts_with(char::is_uppercase) && (name.ends_with("Buffer") || name.contains("Texture")))
+            || (name.starts_with(char::is_uppercase)
+                && (name.ends_with("Buffer") || name.contains("Texture")))
     }
 
     /// How far ahead the last part is, of a name such as `a::b::c` that starts at `distance`.
@@ -50,7 +51,11 @@ impl Parser<'_> {
             self.descend()?;
             while path.arguments.is_empty() || self.eat(",") {
                 let is_number = self.peek().kind == TokenKind::Integer;
-                path.arguments.push(if is_number { self.integer()?.0.to_string().into() } else { self.type_path()? });
+                path.arguments.push(if is_number {
+                    self.integer()?.0.to_string().into()
+                } else {
+                    self.type_path()?
+                });
             }
             self.depth -= 1;
             if !self.eat_closing_angle() {
@@ -88,7 +93,9 @@ impl Parser<'_> {
             let whole = declared(parser, declarator)?;
             match parser.peek().text {
                 "(" => Err(parser.unsupported("a static function")),
-                ":" | "=" | "<" => Err(parser.unsupported("a semantic, an annotation or an initializer here")),
+                ":" | "=" | "<" => {
+                    Err(parser.unsupported("a semantic, an annotation or an initializer here"))
+                }
                 _ => Ok(whole),
             }
         })?;

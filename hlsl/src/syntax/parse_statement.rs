@@ -44,7 +44,8 @@ impl Parser<'_> {
     fn at_declaration(&self) -> bool {
         let named = self.last_segment(0).is_some_and(|last| {
             let (name, next) = (self.ahead(last).text, self.ahead(last + 1));
-            Self::is_name(next) || (next.text == "<" && (self.is_type(name) || name.starts_with(char::is_uppercase)))
+            Self::is_name(next)
+                || (next.text == "<" && (self.is_type(name) || name.starts_with(char::is_uppercase)))
         });
         named || ["const", "row_major", "column_major"].contains(&self.peek().text)
     }

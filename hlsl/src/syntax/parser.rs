@@ -2,8 +2,6 @@
 
 use std::collections::HashSet;
 
-
-
 use super::lexer::{Token, TokenKind, tokenize};
 use super::*;
 
@@ -14,8 +12,19 @@ const MAX_DEPTH: usize = 256;
 
 /// Words of HLSL beyond our subset. Meeting one says nothing against the program.
 const UNSUPPORTED_WORDS: &[&str] = &[
-    "discard", "export", "extern", "globallycoherent", "inline", "interface", "precise", "tbuffer", "technique",
-    "uniform", "unsigned", "using", "volatile",
+    "discard",
+    "export",
+    "extern",
+    "globallycoherent",
+    "inline",
+    "interface",
+    "precise",
+    "tbuffer",
+    "technique",
+    "uniform",
+    "unsigned",
+    "using",
+    "volatile",
 ];
 
 const KEYWORDS: &[&str] = &[
@@ -25,8 +34,17 @@ const KEYWORDS: &[&str] = &[
 
 /// Keywords that we take in some places. HLSL allows them in more.
 const PARTLY_SUPPORTED_WORDS: &[&str] = &[
-    "cbuffer", "class", "column_major", "enum", "groupshared", "namespace", "operator", "row_major", "template",
-    "typedef", "::",
+    "cbuffer",
+    "class",
+    "column_major",
+    "enum",
+    "groupshared",
+    "namespace",
+    "operator",
+    "row_major",
+    "template",
+    "typedef",
+    "::",
 ];
 
 pub fn parse(source: &str) -> Result<Module> {
@@ -133,9 +151,7 @@ impl<'a> Parser<'a> {
     }
 
     pub fn is_name(token: Token<'_>) -> bool {
-        token.kind == TokenKind::Word
-            && !KEYWORDS.contains(&token.text)
-            && !is_unsupported(token.text)
+        token.kind == TokenKind::Word && !KEYWORDS.contains(&token.text) && !is_unsupported(token.text)
     }
 
     pub fn name(&mut self) -> Result<String> {
@@ -145,8 +161,6 @@ impl<'a> Parser<'a> {
             Err(self.unexpected("a name"))
         }
     }
-
-    
 
     /// Items separated by commas, up to and including `close`.
     pub fn list<T>(&mut self, close: &str, mut item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
@@ -164,12 +178,14 @@ impl<'a> Parser<'a> {
     }
 
     pub fn whole_number(&mut self, what: &str) -> Result<u32> {
-        if self.peek().kind != TokenKind::Integer || ![",", ")", "]", ":", ";", "}"].contains(&self.ahead(1).text) {
+        if self.peek().kind != TokenKind::Integer
+            || ![",", ")", "]", ":", ";", "}"].contains(&self.ahead(1).text)
+        {
             return Err(self.unsupported(&format!("{what} that is not a plain number")));
         }
         let token = self.peek();
-let (value, _) = self.integer()?;
-u32::try_from(value).map_err(|_| ErrorKind::Unsupported.at(token.span, format!("{what} past 32 bits")))
+        let (value, _) = self.integer()?;
+        u32::try_from(value)
+            .map_err(|_| ErrorKind::Unsupported.at(token.span, format!("{what} past 32 bits")))
     }
-
 }

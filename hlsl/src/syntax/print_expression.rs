@@ -15,7 +15,11 @@ impl Display for Literal {
                     Some(Scalar::Uint64) => "ull",
                     Some(_) => "u",
                 };
-                if value >= 0xffff && kind.is_some() { write!(f, "{value:#x}{suffix}") } else { write!(f, "{value}{suffix}") }
+                if value >= 0xffff && kind.is_some() {
+                    write!(f, "{value:#x}{suffix}")
+                } else {
+                    write!(f, "{value}{suffix}")
+                }
             }
             Self::Float(value, kind) => {
                 let suffix = match kind {

@@ -30,10 +30,16 @@ impl Printer {
                 let value = |(name, value): &(String, Option<u32>)| format!("{name}{}", after(" = ", value));
                 let values: Vec<String> = values.iter().map(value).collect();
                 let class = if *scoped { " class" } else { "" };
-                self.line(format!("enum{class} {name}{} {{ {} }};", after(" : ", underlying), Commas(&values)));
+                self.line(format!(
+                    "enum{class} {name}{} {{ {} }};",
+                    after(" : ", underlying),
+                    Commas(&values)
+                ));
             }
             Item::Typedef(alias) => self.line(format!("typedef {alias};")),
-            Item::Resource(declarator, register) => self.line(format!("{declarator} : register({register});")),
+            Item::Resource(declarator, register) => {
+                self.line(format!("{declarator} : register({register});"))
+            }
             Item::Constants { name, register, members } => {
                 self.line(format!("cbuffer {name} : register({register}) {{ {}}};", fields(members)));
             }
@@ -273,7 +279,12 @@ impl Display for Parameter {
             Direction::Out => "out ",
             Direction::InOut => "inout ",
         };
-        write!(f, "{direction}{}{}{}", self.declarator, after(" : ", &self.semantic), after(" = ", &self.default))
+        write!(
+            f,
+            "{direction}{}{}{}",
+            self.declarator,
+            after(" : ", &self.semantic),
+            after(" = ", &self.default)
+        )
     }
 }
-

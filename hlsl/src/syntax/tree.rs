@@ -21,7 +21,11 @@ pub enum Item {
     Typedef(Declarator),
     Resource(Declarator, Register),
     /// A `cbuffer`.
-    Constants { name: String, register: Register, members: Vec<Declarator> },
+    Constants {
+        name: String,
+        register: Register,
+        members: Vec<Declarator>,
+    },
     Static(Variable),
     Shared(Declarator),
     Function(Function),
@@ -179,7 +183,11 @@ pub enum ExprKind {
     Conditional(Box<Expr>, Box<Expr>, Box<Expr>),
     /// A call of a function, an intrinsic or a constructor.
     Call(Path, Vec<Expr>),
-    Method { object: Box<Expr>, name: Path, arguments: Vec<Expr> },
+    Method {
+        object: Box<Expr>,
+        name: Path,
+        arguments: Vec<Expr>,
+    },
     /// A struct's member or a swizzle.
     Member(Box<Expr>, String),
     Index(Box<Expr>, Box<Expr>),

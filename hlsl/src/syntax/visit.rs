@@ -24,10 +24,10 @@ impl Expr {
                 vec![left, right]
             }
             ExprKind::Conditional(condition, accept, reject) => vec![condition, accept, reject],
-            ExprKind::Method { object, arguments, .. } => [&mut **object].into_iter().chain(arguments).collect(),
-ExprKind::Call(_, arguments) | ExprKind::List(arguments) => {
-                arguments.iter_mut().collect()
+            ExprKind::Method { object, arguments, .. } => {
+                [&mut **object].into_iter().chain(arguments).collect()
             }
+            ExprKind::Call(_, arguments) | ExprKind::List(arguments) => arguments.iter_mut().collect(),
         }
     }
 
@@ -161,7 +161,9 @@ impl Module {
     pub fn walk_declarators(&mut self, visit: &mut impl FnMut(&mut Declarator)) {
         for item in self.leaves() {
             match item {
-                Item::Struct(definition) => definition.members.iter_mut().for_each(|member| visit(&mut member.declarator)),
+                Item::Struct(definition) => {
+                    definition.members.iter_mut().for_each(|member| visit(&mut member.declarator))
+                }
                 Item::Constants { members, .. } => members.iter_mut().for_each(&mut *visit),
                 Item::Static(variable) => visit(&mut variable.declarator),
                 Item::Typedef(only) | Item::Resource(only, _) | Item::Shared(only) => visit(only),
@@ -186,7 +188,9 @@ impl Module {
         }
         self.walk_declarators(&mut |declarator| declarator.ty.walk(visit));
         self.walk_expressions(&mut |expr| {
-            if let ExprKind::Call(path, _) | ExprKind::Cast(path, _) | ExprKind::Method { name: path, .. } = &mut expr.kind {
+            if let ExprKind::Call(path, _) | ExprKind::Cast(path, _) | ExprKind::Method { name: path, .. } =
+                &mut expr.kind
+            {
                 path.walk(visit);
             }
         });

@@ -73,16 +73,24 @@ fn thread_index(best: &Admitted) -> Option<Expr> {
 fn fewer_arguments(expr: &Expr) -> Vec<Expr> {
     let ExprKind::Method { object, name, arguments } = &expr.kind else { return Vec::new() };
     let call = |name: &str, arguments: Vec<Expr>| (**object).clone().method(name, arguments);
-    let mut found: Vec<Expr> = (1..=arguments.len()).map(|count| call(&name.name, arguments[..count].to_vec())).collect();
+    let mut found: Vec<Expr> =
+        (1..=arguments.len()).map(|count| call(&name.name, arguments[..count].to_vec())).collect();
     if let ("Store2" | "Store3" | "Store4", [address, value]) = (name.name.as_str(), arguments.as_slice()) {
-        found.extend(["x", "y", "z", "w"].map(|component| call("Store", vec![address.clone(), value.clone().member(component)])));
+        found.extend(
+            ["x", "y", "z", "w"]
+                .map(|component| call("Store", vec![address.clone(), value.clone().member(component)])),
+        );
     }
     found
 }
 
 fn smaller_literals(literal: Literal) -> Vec<Expr> {
     let literals = match literal {
-        Literal::Integer(value, suffix) => [0, 1, 4, 16].into_iter().filter(|&small| small < value).map(|small| Literal::Integer(small, suffix)).collect(),
+        Literal::Integer(value, suffix) => [0, 1, 4, 16]
+            .into_iter()
+            .filter(|&small| small < value)
+            .map(|small| Literal::Integer(small, suffix))
+            .collect(),
         Literal::Float(_, suffix) => vec![Literal::Float(0.0, suffix), Literal::Float(1.0, suffix)],
         Literal::Bool(_) => Vec::new(),
     };

@@ -1,5 +1,7 @@
 use hlsl::Type;
-use hlsl::syntax::{Block, Declarator, Direction, Parameter, Expr, ExprKind, Function, Item, Module, Stmt, StmtKind, Variable};
+use hlsl::syntax::{
+    Block, Declarator, Direction, Expr, ExprKind, Function, Item, Module, Parameter, Stmt, StmtKind, Variable,
+};
 
 use super::expressions::filled;
 use super::{nth_statement, replace_statement, substitute_in, uses};
@@ -146,19 +148,32 @@ pub(super) fn simplify_signature(best: &Admitted, site: usize) -> Option<Vec<Dra
 /// Makes a struct's last method a function that takes the object.
 pub(super) fn free_method(best: &Admitted, site: usize) -> Option<Vec<Draft>> {
     const OBJECT: &str = "object";
-    let Item::Struct(mut definition) = best.draft.module.items.get(site)?.clone() else { return Some(Vec::new()) };
+    let Item::Struct(mut definition) = best.draft.module.items.get(site)?.clone() else {
+        return Some(Vec::new());
+    };
     let Some(mut method) = definition.methods.pop() else { return Some(Vec::new()) };
     substitute_in(&mut method.body, "this", &Expr::name(OBJECT));
     for member in &definition.members {
-        substitute_in(&mut method.body, &member.declarator.name, &Expr::name(OBJECT).member(&member.declarator.name));
+        substitute_in(
+            &mut method.body,
+            &member.declarator.name,
+            &Expr::name(OBJECT).member(&member.declarator.name),
+        );
     }
     let draft = |direction| {
         let mut function = method.clone();
-        function.parameters.insert(0, Parameter::new(direction, Declarator::new(definition.name.as_str(), OBJECT)));
+        function
+            .parameters
+            .insert(0, Parameter::new(direction, Declarator::new(definition.name.as_str(), OBJECT)));
         best.edited(|draft| {
-            draft.module.items.splice(site..=site, [Item::Struct(definition.clone()), Item::Function(function)]);
+            draft
+                .module
+                .items
+                .splice(site..=site, [Item::Struct(definition.clone()), Item::Function(function)]);
             draft.module.walk_expressions(&mut |expr| {
-                if let ExprKind::Method { object, name, arguments } = &mut expr.kind && name.name == method.declarator.name {
+                if let ExprKind::Method { object, name, arguments } = &mut expr.kind
+                    && name.name == method.declarator.name
+                {
                     *expr = Expr::call(name.clone(), [object.take()].into_iter().chain(arguments.drain(..)));
                 }
             });

@@ -31,15 +31,23 @@ fn keep_used(items: &mut Vec<Item>, used: &HashSet<String>) {
             !inner.is_empty()
         }
         Item::Struct(definition) => {
-            definition.methods.retain(|method| method.declarator.name.starts_with("operator") || used.contains(&method.declarator.name));
+            definition.methods.retain(|method| {
+                method.declarator.name.starts_with("operator") || used.contains(&method.declarator.name)
+            });
             used.contains(&definition.name)
         }
-        Item::Enum(definition) => used.contains(&definition.name) || definition.values.iter().any(|(name, _)| used.contains(name)),
+        Item::Enum(definition) => {
+            used.contains(&definition.name) || definition.values.iter().any(|(name, _)| used.contains(name))
+        }
         Item::Constants { members, .. } => members.iter().any(|member| used.contains(&member.name)),
-        Item::Typedef(declarator) | Item::Resource(declarator, _) | Item::Shared(declarator) => used.contains(&declarator.name),
+        Item::Typedef(declarator) | Item::Resource(declarator, _) | Item::Shared(declarator) => {
+            used.contains(&declarator.name)
+        }
         Item::Static(variable) => used.contains(&variable.declarator.name),
         // Entry points have attributes.
-        Item::Function(function) => !function.attributes.is_empty() || used.contains(&function.declarator.name),
+        Item::Function(function) => {
+            !function.attributes.is_empty() || used.contains(&function.declarator.name)
+        }
     });
 }
 
@@ -72,19 +80,31 @@ fn smaller_items(item: &Item) -> Vec<Item> {
             plain.members.iter_mut().for_each(|member| member.bits = None);
             let methods = without_each(&old.methods).map(|methods| StructDecl { methods, ..old.clone() });
             let members = without_each(&old.members).map(|members| StructDecl { members, ..old.clone() });
-            methods.chain(members).chain([StructDecl { base: None, ..old.clone() }, plain]).map(Item::Struct).collect()
+            methods
+                .chain(members)
+                .chain([StructDecl { base: None, ..old.clone() }, plain])
+                .map(Item::Struct)
+                .collect()
         }
-        Item::Enum(old) => without_each(&old.values).map(|values| Item::Enum(EnumDecl { values, ..old.clone() })).collect(),
-        Item::Constants { name, register, members } => without_each(&members).map(|members| Item::Constants { name: name.clone(), register, members }).collect(),
+        Item::Enum(old) => {
+            without_each(&old.values).map(|values| Item::Enum(EnumDecl { values, ..old.clone() })).collect()
+        }
+        Item::Constants { name, register, members } => without_each(&members)
+            .map(|members| Item::Constants { name: name.clone(), register, members })
+            .collect(),
         _ => Vec::new(),
     }
 }
 
 /// A cast fits any layout of the struct `name`, where a list fits one.
 fn lists_to_casts(best: &Admitted, module: &mut Module, name: &str) {
-    let is_it = |part: &hlsl::Type| part.definition().is_some_and(|definition| definition.name.name.rsplit("::").next() == Some(name));
+    let is_it = |part: &hlsl::Type| {
+        part.definition().is_some_and(|definition| definition.name.name.rsplit("::").next() == Some(name))
+    };
     module.walk_expressions(&mut |expr| {
-        if let (ExprKind::List(_), Some(ty)) = (&expr.kind, best.program.type_at(expr.span)) && ty.holds(&is_it) {
+        if let (ExprKind::List(_), Some(ty)) = (&expr.kind, best.program.type_at(expr.span))
+            && ty.holds(&is_it)
+        {
             *expr = Expr::int(1).cast(ty);
         }
     });

@@ -26,8 +26,14 @@ pub(super) fn shrink_group(best: &Admitted, site: usize) -> Option<Vec<Draft>> {
 pub(super) fn drop_flags(best: &Admitted, site: usize) -> Option<Vec<Draft>> {
     match site.checked_sub(1) {
         None => {
-            let older = (0..best.draft.flags.profile.minor).map(|minor| best.edited(|draft| draft.flags.profile.minor = minor));
-            Some(older.chain([best.edited(|draft| draft.inputs.iter_mut().for_each(|inputs| inputs.wave_size = None))]).collect())
+            let older = (0..best.draft.flags.profile.minor)
+                .map(|minor| best.edited(|draft| draft.flags.profile.minor = minor));
+            Some(
+                older
+                    .chain([best
+                        .edited(|draft| draft.inputs.iter_mut().for_each(|inputs| inputs.wave_size = None))])
+                    .collect(),
+            )
         }
         // The language version stays: compilers differ in their default.
         Some(at) if best.draft.flags.options.get(at)?.first().is_some_and(|name| name == "-HV") => {
@@ -56,10 +62,13 @@ pub(super) fn shrink_inputs(best: &Admitted, site: usize) -> Option<Vec<Draft>> 
     };
     // Whole elements, or whole rows of a constant buffer.
     let unit = match &resource.content {
-        Content::Buffer(buffer) | Content::RwBuffer(buffer) => buffer.stride.map_or(1, |stride| stride.div_ceil(4).max(1) as usize),
+        Content::Buffer(buffer) | Content::RwBuffer(buffer) => {
+            buffer.stride.map_or(1, |stride| stride.div_ceil(4).max(1) as usize)
+        }
         _ => 4,
     };
-    let mut drafts: Vec<Draft> = (0..12).map(|power| change(&|buffer| buffer.words.truncate(unit << power))).collect();
+    let mut drafts: Vec<Draft> =
+        (0..12).map(|power| change(&|buffer| buffer.words.truncate(unit << power))).collect();
     drafts.push(change(&|buffer| buffer.words.fill(0)));
     Some(drafts)
 }
@@ -68,7 +77,10 @@ pub(super) fn shrink_inputs(best: &Admitted, site: usize) -> Option<Vec<Draft>> 
 pub(crate) fn fit_strides(program: &hlsl::Program, case: &mut model::Case) {
     for resource in case.inputs.iter_mut().flat_map(|inputs| &mut inputs.resources) {
         let stride = program.stride(resource.register(), &case.flags);
-        if let (Content::Buffer(buffer) | Content::RwBuffer(buffer), Some(stride)) = (&mut resource.content, stride) && buffer.stride != Some(stride) {
+        if let (Content::Buffer(buffer) | Content::RwBuffer(buffer), Some(stride)) =
+            (&mut resource.content, stride)
+            && buffer.stride != Some(stride)
+        {
             buffer.stride = Some(stride);
             buffer.words.resize(buffer.words.len().next_multiple_of(stride as usize / 4), 0);
         }

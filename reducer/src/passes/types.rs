@@ -11,7 +11,10 @@ use crate::draft::{Admitted, Draft};
 fn expand(module: &mut Module, alias: &str, meant: &Path) {
     module.walk_paths(&mut |path| {
         if path.name == alias {
-            *path = Path { dimensions: [path.dimensions.as_slice(), &meant.dimensions].concat(), ..meant.clone() };
+            *path = Path {
+                dimensions: [path.dimensions.as_slice(), &meant.dimensions].concat(),
+                ..meant.clone()
+            };
         }
     });
 }
@@ -57,7 +60,9 @@ fn instances(best: &Admitted, site: usize) -> Vec<Draft> {
     let mut plain = best.draft.clone();
     let (name, parameters) = match &mut plain.module.items[site] {
         Item::Struct(definition) => (definition.name.clone(), std::mem::take(&mut definition.template)),
-        Item::Function(function) => (function.declarator.name.clone(), std::mem::take(&mut function.template)),
+        Item::Function(function) => {
+            (function.declarator.name.clone(), std::mem::take(&mut function.template))
+        }
         _ => return Vec::new(),
     };
     let [parameter] = parameters.as_slice() else { return Vec::new() };
@@ -65,12 +70,17 @@ fn instances(best: &Admitted, site: usize) -> Vec<Draft> {
     plain.module.walk_paths(&mut |path| arguments.extend(path.arguments.pop_if(|_| path.name == name)));
     // It may be deduced.
     plain.module.walk_expressions(&mut |expr| {
-        if let ExprKind::Call(callee, given) = &expr.kind && callee.name == name {
-            arguments.extend(given.iter().filter_map(|argument| best.program.type_at(argument.span)).map(Type::path));
+        if let ExprKind::Call(callee, given) = &expr.kind
+            && callee.name == name
+        {
+            arguments.extend(
+                given.iter().filter_map(|argument| best.program.type_at(argument.span)).map(Type::path),
+            );
         }
     });
     let instance = |argument: &Path| {
-        let (mut draft, mut alone) = (plain.clone(), Module { items: vec![plain.module.items[site].clone()] });
+        let (mut draft, mut alone) =
+            (plain.clone(), Module { items: vec![plain.module.items[site].clone()] });
         expand(&mut alone, parameter, argument);
         draft.module.items.splice(site..=site, alone.items);
         draft
@@ -94,7 +104,9 @@ pub(super) fn usual_kind(best: &Admitted, site: usize) -> Option<Vec<Draft>> {
         });
         draft.module.walk_expressions(&mut |expr| match &mut expr.kind {
             ExprKind::Literal(Literal::Float(_, suffix)) if *suffix == Some(old) => *suffix = Some(new),
-            ExprKind::Literal(Literal::Integer(value, suffix)) if *suffix == Some(old) => (*value, *suffix) = (*value & 0x7fff_ffff, Some(new).filter(|&new| new != Scalar::Int)),
+            ExprKind::Literal(Literal::Integer(value, suffix)) if *suffix == Some(old) => {
+                (*value, *suffix) = (*value & 0x7fff_ffff, Some(new).filter(|&new| new != Scalar::Int))
+            }
             _ => {}
         });
     })])
@@ -122,15 +134,27 @@ fn plainer(path: &Path) -> Vec<Path> {
     let named = |name: String| Path { name, arguments: Vec::new(), ..path.clone() };
     let mut found = vec![Type::UINT.path(), Path { order: None, ..path.clone() }];
     if let ("vector" | "matrix", [kind, sides @ ..]) = (path.name.as_str(), path.arguments.as_slice()) {
-        found.push(named(format!("{kind}{}", sides.iter().map(|side| side.name.as_str()).collect::<Vec<_>>().join("x"))));
+        found.push(named(format!(
+            "{kind}{}",
+            sides.iter().map(|side| side.name.as_str()).collect::<Vec<_>>().join("x")
+        )));
     }
     if let Some((ty, kind)) = Type::builtin(&path.name).and_then(|ty| ty.component().map(|kind| (ty, kind))) {
-        let smaller = [kind.times(1), kind.times(2), Type::matrix(kind, 2, 2), ty.of(Scalar::Uint), ty.of(Scalar::Float)];
+        let smaller = [
+            kind.times(1),
+            kind.times(2),
+            Type::matrix(kind, 2, 2),
+            ty.of(Scalar::Uint),
+            ty.of(Scalar::Float),
+        ];
         found.extend(smaller.map(|ty| named(ty.to_string())));
     }
     for at in 0..path.dimensions.len() {
         for length in [None, Some(1), Some(2)] {
-            found.push(Path { dimensions: [&path.dimensions[..at], length.as_slice(), &path.dimensions[at + 1..]].concat(), ..path.clone() });
+            found.push(Path {
+                dimensions: [&path.dimensions[..at], length.as_slice(), &path.dimensions[at + 1..]].concat(),
+                ..path.clone()
+            });
         }
     }
     found

@@ -25,7 +25,10 @@ pub(super) fn inline(best: &Admitted, site: usize) -> Option<Vec<Draft>> {
     let draft = |value: &Expr| {
         best.edited(|draft| {
             replace_statement(&mut draft.module, &statement, &[]);
-            draft.module.functions().for_each(|function| substitute_in(&mut function.body, &declarator.name, value));
+            draft
+                .module
+                .functions()
+                .for_each(|function| substitute_in(&mut function.body, &declarator.name, value));
         })
     };
     Some(vec![draft(value), draft(&converted)])

@@ -1,58 +1,10 @@
-//! The interpreter's answers, worked out by hand from the language's rules.
-#![cfg(test)]
+//! Arithmetic, control flow, waves and textures.
 
-use hlslsmith_hlsl::interpret::{Interpreter, Layout, Run};
+use hlslsmith_hlsl::interpret::{Interpreter, Layout};
 use hlslsmith_hlsl::{ErrorKind, analyse};
-use model::{
-    Address, Buffer, Comparison, Content, Filter, Flags, Inputs, Resource, Sampler, TexelFormat, Texture,
-};
+use model::Flags;
 
-const HEAD: &str = "RWByteAddressBuffer o : register(u0); Texture2D<uint> t : register(t0); Texture2D<float> d : register(t1);
-SamplerState s : register(s0); SamplerComparisonState c : register(s1);\n";
-
-/// `t` is 4 by 4 and holds `10 * y + x`. `d` holds a thirty-second more than `(4 * y + x) / 16`.
-fn inputs() -> Inputs {
-    let texture = |format, words| {
-        Content::Texture(Texture { format, channels: 1, width: 4, height: 4, levels: 1, words })
-    };
-    let sampler = |comparison| {
-        Content::Sampler(Sampler { filter: Filter::Nearest, address: Address::Repeat, comparison })
-    };
-    let contents = [
-        ("o", 0, Content::RwBuffer(Buffer::raw(vec![0; 8]))),
-        ("t", 0, texture(TexelFormat::Uint, (0..16).map(|at| at / 4 * 10 + at % 4).collect())),
-        (
-            "d",
-            1,
-            texture(TexelFormat::Depth, (0..16).map(|at| ((at as f32 + 0.5) / 16.0).to_bits()).collect()),
-        ),
-        ("s", 0, sampler(None)),
-        ("c", 1, sampler(Some(Comparison::Less))),
-    ];
-    Inputs {
-        resources: contents
-            .map(|(name, index, content)| Resource { name: name.into(), index, space: 0, content })
-            .into(),
-        groups: [1; 3],
-    }
-}
-
-/// Runs `body` in `threads` threads at wave size 4. Each thread's `r` is its word of the output.
-fn run_with(flags: &str, before: &str, threads: usize, body: &str) -> Result<Run, hlslsmith_hlsl::Error> {
-    let source = format!(
-        "{HEAD}{before}\n[numthreads({threads}, 1, 1)] void main(uint id : SV_GroupIndex) {{ uint r = 0; {body} o.Store(id * 4, r); }}"
-    );
-    let program = analyse(&source, &Flags::parse(flags.split(' ')).unwrap())
-        .unwrap_or_else(|error| panic!("{}", error.locate(&source)));
-    Interpreter::new(&program, &inputs()).max_steps(100_000).run(&Layout::linear(4, threads))
-}
-
-#[track_caller]
-fn gives(before: &str, body: &str, expected: &[u32]) {
-    let run =
-        run_with("-T cs_6_0", before, expected.len(), body).unwrap_or_else(|error| panic!("{body}: {error}"));
-    assert_eq!(run.outputs["o"][..expected.len()], *expected, "{body}");
-}
+use crate::{HEAD, evaluates, gives, inputs, run_with, stops};
 
 #[test]
 fn arithmetic() {
@@ -154,7 +106,7 @@ fn it_stops_on_anything_undefined() {
         ("uint2 a; a.x = 1; r = a.y;", "uninitialized"),
         ("for (uint i = 0; i < 2; i++) { uint a; if (i == 1) r = a; a = 1; }", "uninitialized"),
         ("uint a; half_written(a, id);", "left unwritten"),
-        ("uint a = 1; both(a, a);", "different values"),
+        ("uint a = 1; both(a, a); r = a;", "uninitialized"),
         ("uint a[3] = { 1, 2, 3 }; r = a[id];", "index out of range"),
         ("r = 1u / id;", "division by zero"),
         ("r = asint(0x80000000u) / (int(id) - 1);", "overflow"),
@@ -172,15 +124,14 @@ fn it_stops_on_anything_undefined() {
         ("o.Store(28, id);", "race"),
         ("r = o.Load(0);", "race"),
         ("o.Store(32 + id * 4, id);", "outside the buffer"),
-        ("r = o.Load(id);", "multiple of 4"),
+        ("r = o.Load(id);", "not a multiple"),
         ("r = t.Load(int3(id, 0, 0), int2(1, 0));", "outside the texture"),
         ("r = t.Gather(s, 0.375f).x;", "rounding picks"),
         ("r = t.Gather(s, 0.5f, int2(29 + id, 0)).x;", "-32..31"),
         ("r = d.GatherCmp(c, 0.5f, 0.34375f).x;", "depth comparison"),
     ] {
         let functions = "void half_written(out uint a, uint b) { if (b > 0) a = 1; } void both(inout uint a, inout uint b) { a++; }";
-        let error = run_with("-T cs_6_0", functions, 4, body).expect_err(body);
-        assert!(error.kind == ErrorKind::Undefined && error.message.contains(why), "{body}: {error}");
+        stops(functions, body, why);
     }
 }
 
@@ -204,4 +155,46 @@ fn a_recorded_layout_is_replayed_if_it_can_exist() {
     {
         assert_eq!(Layout::from_record(&impossible, 2), None, "{impossible:?}");
     }
+}
+
+#[test]
+fn matches_multi_prefixes_and_quads() {
+    gives("", "r = WaveMatch(id % 3).x;", &[9, 2, 4, 9]);
+    gives("", "r = WaveMultiPrefixSum(id + 1, WaveMatch(id & 1));", &[0, 0, 1, 2]);
+    gives("", "r = WaveMultiPrefixCountBits(id != 1, WaveMatch(id / 3));", &[0, 1, 1, 0]);
+    gives(
+        "",
+        "r = QuadReadAcrossX(id) * 100 + QuadReadAcrossY(id) * 10 + QuadReadAcrossDiagonal(id);",
+        &[123, 32, 301, 210],
+    );
+    gives("", "r = QuadAny(id == 5);", &[0, 0, 0, 0, 1, 1, 1, 1]);
+    stops("", "if (id > 0) r = QuadReadAcrossX(id);", "quad");
+    stops("", "r = WaveMultiPrefixSum(id, uint4(3u << id, 0, 0, 0));", "masks");
+}
+
+#[test]
+fn packing_and_bit_intrinsics() {
+    evaluates(
+        "",
+        &[
+            ("uint(pack_u8(uint4(1, 2, 3, 0x1ff)))", 0xff03_0201),
+            ("uint(pack_clamp_s8(int4(-200, 200, -1, 0)))", 0x00ff_7f80),
+            ("unpack_s8s32(0x80ff0102u).w", -128i32 as u32),
+            ("dot4add_i8packed(0xff020304u, 0x01010101u, 10)", 18),
+            ("dot4add_u8packed(0xff020304u, 0x01010101u, 10u)", 274),
+            ("f32tof16(-1.5f)", 0xbe00),
+            ("f16tof32(0x4500u)", 5),
+            // The reference's zero bytes do not count: |9 - 2| + |1 - 4|, on top of 100.
+            ("msad4(0x00010009u, uint2(0x04030201u, 5), uint4(0, 100, 0, 0)).y", 110),
+            ("firstbithigh(int(-16))", 3),
+            ("asdouble(0u, 0x40080000u)", 3),
+        ],
+    );
+}
+
+#[test]
+fn an_inexact_result_may_only_be_stored() {
+    assert!(run_with("-T cs_6_0", "", 1, "r = asuint(sqrt(2.0f));").is_ok());
+    stops("", "if (sqrt(2.0f + id) > 1.0f) r = 1;", "inexact");
+    stops("", "r = asuint(log2(float(id)));", "no accuracy");
 }
