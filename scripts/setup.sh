@@ -84,5 +84,5 @@ use_unpacked_packages
 install_packages
 install_rust
 hlslsmith=${CARGO_TARGET_DIR:-$repository/target}/release/hlslsmith
-[ -x "$hlslsmith" ] || say "Building. The first build takes about 12 minutes on two cores."
+[ -x "$hlslsmith" ] || say "Building. The first build takes 12 to 25 minutes on two cores."
 cargo build --release --locked --manifest-path "$repository/Cargo.toml" >&2

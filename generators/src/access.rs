@@ -95,6 +95,11 @@ impl Generator<'_, '_> {
         Some((self.path(&variable, &ty, access, 1), ty))
     }
 
+    /// DXC drops a store to an element of a swizzle. That would hide other faults, so few programs have one.
+    pub fn stores_into_swizzles(&mut self) -> bool {
+        self.habit("stores into swizzles", 10)
+    }
+
     /// The whole of a variable.
     pub fn root(&mut self, variable: &Variable, depth: u32) -> Expr {
         let name = match variable.name.split_once('.') {
@@ -124,8 +129,12 @@ impl Generator<'_, '_> {
         loop {
             (path, ty) = match (&ty, wanted) {
                 (&Type::Numeric(_, have @ 2..), Type::Numeric(_, 1)) if self.entropy.percent(25) => {
-                    let length =
-                        if self.entropy.percent(25) { self.entropy.range(2..=have.into()) as u8 } else { 0 };
+                    let may_swizzle = access == Access::Read || self.stores_into_swizzles();
+                    let length = if may_swizzle && self.entropy.percent(25) {
+                        self.entropy.range(2..=have.into()) as u8
+                    } else {
+                        0
+                    };
                     let (vector, length) = if length == 0 {
                         (path, have)
                     } else {

@@ -54,6 +54,10 @@ impl Generator<'_, '_> {
     }
 
     fn packed_load(&mut self, ty: &Type, depth: u32) -> Option<Expr> {
+        // Every DXC transposes these in DXIL. That would hide other faults, so few programs have them.
+        if matches!(ty, Type::Matrix(_)) && !self.likes(Feature::Matrices, "bare matrix loads", 10) {
+            return None;
+        }
         let (ty, packing) = (ty.ordered(None), Packing::structured(&self.dialect.flags));
         let copies = self.is_templatable(&ty).then(|| ty.clone().array(PACKED_COPIES))?;
         let plan = &mut self.resources.packed;

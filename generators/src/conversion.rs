@@ -57,7 +57,7 @@ impl Generator<'_, '_> {
             _ => want.of(self.scalar_kind()),
         };
         let value = self.numeric(given);
-        self.guarded_if(value, conversion_limit(given, want.kind).map(Guard::Whole))
+        self.guarded_if(value, conversion_limit(given, want.kind).map(Box::new).map(Guard::Whole))
     }
 
     fn larger(&mut self, want: Want) -> Want {

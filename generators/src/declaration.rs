@@ -146,7 +146,7 @@ impl Generator<'_, '_> {
         if place.namespace.is_some()
             && !has_methods
             && self.dialect.has_model_6(0)
-            && self.entropy.percent(50)
+            && self.entropy.percent(15)
         {
             place.name = self.entropy.pick(BUILTIN_NAMES).into();
         }

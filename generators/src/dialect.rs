@@ -49,7 +49,7 @@ impl Dialect {
             (30, &["-Od", "-Od", "-O0", "-O1", "-O2", "-O3"]),
             (matrix_order, &["-Zpr", "-Zpr", "-Zpc"]),
             (debugging, &["-Zi"]),
-            (4, &["-Gfp", "-Gis"]),
+            (4, &["-Gfp", "-Gfp", "-Gfp", "-Gis"]),
         ];
         for (chance, options) in choices {
             if entropy.percent(chance)

@@ -15,7 +15,7 @@ pub(crate) enum Guard {
     /// Confines the operands, in order. Bare numbers are left alone: they are chosen to be safe.
     Confine(Vec<Limit>),
     /// Confines or replaces the expression itself.
-    Whole(Limit),
+    Whole(Box<Limit>),
 }
 
 #[derive(Clone)]
@@ -98,7 +98,7 @@ impl Guard {
     }
 
     pub fn instead(other: Expr) -> Self {
-        Self::Whole(Limit::Replace(other))
+        Self::Whole(Limit::Replace(other).into())
     }
 
     fn apply(&self, expr: &mut Expr) {

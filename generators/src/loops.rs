@@ -105,8 +105,11 @@ impl Generator<'_, '_> {
         let (place, ty) =
             self.part(Access::Write, 40, |_| true).filter(|(_, ty)| ty.definition().is_none())?;
         // A part of a matrix's swizzle is no place.
-        if matches!(&place.kind, ExprKind::Member(_, name) if name.starts_with('_')) {
-            return None;
+        if let ExprKind::Member(_, name) = &place.kind {
+            let is_swizzle = name.chars().all(|letter| "xyzwrgba".contains(letter));
+            if name.starts_with('_') || (is_swizzle && !self.stores_into_swizzles()) {
+                return None;
+            }
         }
         let (parts, counter) = (ty.parts(), self.fresh_name("i"));
         // A row of one column is a vector to DXC, and a scalar to us.

@@ -71,7 +71,7 @@ impl Generator<'_, '_> {
     /// Which types a constant or structured buffer may hold.
     fn typed_buffer_test(&mut self) -> impl Fn(&Type) -> bool + use<> {
         // DXC's SPIR-V back end has these only by row, so few programs have them by column.
-        let any_order = self.likes(Feature::Matrices, "integer columns", 25);
+        let any_order = self.likes(Feature::Matrices, "integer columns", 10);
         let unstated =
             if self.dialect.flags.option("-Zpr").is_some() { Order::RowMajor } else { Order::ColumnMajor };
         let by_column = move |part: &Type| matches!(part, Type::Matrix(matrix) if !matrix.scalar.is_float() && matrix.order.unwrap_or(unstated) == Order::ColumnMajor);

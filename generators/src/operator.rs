@@ -19,9 +19,9 @@ impl Generator<'_, '_> {
         }
     }
 
-    /// DXC's SPIR-V back end has only `+`, `-` and `*` for integer matrices, so few programs ask for more.
-    fn has_all_operators(&mut self, want: Want) -> bool {
-        want.rows.is_none() || self.likes(crate::Feature::Matrices, "all matrix operators", 12)
+    /// DXC's SPIR-V back end has little but `+`, `-` and `*` for matrices, so few programs ask for more.
+    pub fn has_all_operators(&mut self, want: Want) -> bool {
+        want.rows.is_none() || self.likes(crate::Feature::Matrices, "all matrix operators", 8)
     }
 
     /// An arithmetic or bit operator for `want`, its right operand, and its guard if it needs one.
@@ -91,7 +91,8 @@ impl Generator<'_, '_> {
     }
 
     pub fn comparison(&mut self, want: Want) -> Option<Expr> {
-        let operands = (want.kind == Bool).then(|| want.of(self.number_kind()))?;
+        let operands =
+            (want.kind == Bool && self.has_all_operators(want)).then(|| want.of(self.number_kind()))?;
         let op = self.entropy.pick([Less, LessEqual, Greater, GreaterEqual, Equal, NotEqual]);
         Some(self.numeric(operands).binary(op, self.second_operand(operands)))
     }
@@ -104,7 +105,7 @@ impl Generator<'_, '_> {
     }
 
     pub fn logic(&mut self, want: Want) -> Option<Expr> {
-        let left = (want.kind == Bool).then(|| self.numeric(want))?;
+        let left = (want.kind == Bool && self.has_all_operators(want)).then(|| self.numeric(want))?;
         let right = self.diverging(|generator| generator.numeric(want));
         let (op, function) = self.entropy.pick([(LogicalAnd, "and"), (LogicalOr, "or")]);
         Some(if !want.is_scalar() && self.dialect.is_hlsl_2021() {
@@ -116,7 +117,8 @@ impl Generator<'_, '_> {
 
     pub fn unary(&mut self, want: Want) -> Option<Expr> {
         let op = match want.kind {
-            Bool => UnaryOp::Not,
+            Bool if self.has_all_operators(want) => UnaryOp::Not,
+            Bool => return None,
             Min16Uint => return None,
             kind if kind.is_float() || !self.has_all_operators(want) => UnaryOp::Negate,
             _ => self.entropy.pick([UnaryOp::Negate, UnaryOp::Complement]),
@@ -128,7 +130,8 @@ impl Generator<'_, '_> {
     }
 
     pub fn selection(&mut self, want: Want) -> Expr {
-        let tested = self.entropy.pick([want.wide(1), want]);
+        let tested =
+            if self.has_all_operators(want) && self.entropy.percent(50) { want } else { want.wide(1) };
         let condition = self.test(tested);
         let (accept, reject) = self.diverging(|generator| (generator.numeric(want), generator.numeric(want)));
         if self.dialect.is_hlsl_2021() && (!tested.is_scalar() || self.entropy.percent(15)) {

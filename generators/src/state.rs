@@ -155,7 +155,12 @@ impl<'a, 'bytes> Generator<'a, 'bytes> {
 
     /// Whether this program uses `habit`, as `share` percent of those with the feature do.
     pub fn likes(&mut self, feature: Feature, habit: &'static str, share: u32) -> bool {
-        self.dialect.has(feature) && *self.habits.entry(habit).or_insert_with(|| self.entropy.percent(share))
+        self.dialect.has(feature) && self.habit(habit, share)
+    }
+
+    /// Whether this program uses `habit`, as `share` percent of all do.
+    pub fn habit(&mut self, habit: &'static str, share: u32) -> bool {
+        *self.habits.entry(habit).or_insert_with(|| self.entropy.percent(share))
     }
 
     /// Decided anew each time.

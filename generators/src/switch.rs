@@ -40,12 +40,7 @@ impl Generator<'_, '_> {
             cases.push(SwitchCase { labels: own, body: self.case_body(one_selector, falls) });
             fallen_into = falls;
         }
-        Some(vec![
-            self.with_hint(
-                StmtKind::Switch { selector, cases },
-                &["branch", "branch", "forcecase", "flatten"],
-            ),
-        ])
+        Some(vec![self.with_hint(StmtKind::Switch { selector, cases }, &["branch", "forcecase", "flatten"])])
     }
 
     fn case_body(&mut self, one_selector: bool, falls: bool) -> Block {

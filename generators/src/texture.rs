@@ -38,7 +38,7 @@ impl Generator<'_, '_> {
     /// An offset that is known at compile time.
     fn int2(&mut self, offset: [i32; 2]) -> Expr {
         let spelled = |sign: i32| Expr::call("int2", offset.map(|axis| Expr::int(sign * axis)));
-        if self.entropy.percent(4) { spelled(-1).unary(UnaryOp::Negate) } else { spelled(1) }
+        if self.entropy.percent(2) { spelled(-1).unary(UnaryOp::Negate) } else { spelled(1) }
     }
 
     fn immediate_offset(&mut self, reach: i32) -> Expr {

@@ -56,6 +56,9 @@ impl Generator<'_, '_> {
     pub fn wave_operation(&mut self, want: Want) -> Option<Expr> {
         let ordered = self.waves.filter(|_| self.context.waves_allowed && !want.kind.is_minimum())?
             == WaveMode::Recorded;
+        if !self.has_all_operators(want) {
+            return None;
+        }
         let names = self.wave_names(want, ordered);
         let name = self.entropy.choose(&names)?;
         self.used_waves = true;

@@ -38,13 +38,14 @@ impl Bench<'_> {
         self.confirmed(first, subject, pipeline).await
     }
 
-    /// Compiles one program once, and runs it on each set of inputs up to the first that shows a fault.
-    pub(crate) async fn judge_sets<'s>(
+    /// Compiles one program once, and runs it on each set of inputs. Gives the first result that
+    /// shows a fault, not yet confirmed, or else that of the first set.
+    pub(crate) async fn attempt_sets<'s, 'c>(
         &mut self,
-        first: &Subject<'s>,
-        others: &[Subject<'s>],
+        first: &'s Subject<'c>,
+        others: &'s [Subject<'c>],
         pipeline: &Pipeline,
-    ) -> (&'s Case, JobResult) {
+    ) -> (&'s Subject<'c>, JobResult) {
         let Attempt { result, built } = self.attempt(first, pipeline).await;
         if let (Some(built), Some(adapter), Outcome::Ok, true) =
             (built, self.lab.adapter(), result.outcome, result.compared)
@@ -57,14 +58,19 @@ impl Bench<'_> {
                     |halt| halt.outcome.is_fault(),
                     |ran| matches!(ran.judgement, Judgement::Wrong { .. }),
                 ) {
-                    return (other.case, self.judge(other, pipeline).await);
+                    return (other, self.attempt(other, pipeline).await.result);
                 }
             }
         }
-        (first.case, self.confirmed(result, first, pipeline).await)
+        (first, result)
     }
 
-    async fn confirmed(&mut self, first: JobResult, subject: &Subject<'_>, pipeline: &Pipeline) -> JobResult {
+    pub(crate) async fn confirmed(
+        &mut self,
+        first: JobResult,
+        subject: &Subject<'_>,
+        pipeline: &Pipeline,
+    ) -> JobResult {
         if !first.outcome.is_fault() {
             return first;
         }

@@ -45,6 +45,8 @@ const DOCUMENTED_LIMITS: &[&str] = &[
     "invalid profile",
     "unknown argument",
     "unknown hlsl version",
+    "unknown shader module",
+    "is not supported with -spirv",
     "unknown spir-v target environment",
     "spir-v codegen not available",
     // DXC: what it says itself that it lacks.
@@ -52,6 +54,9 @@ const DOCUMENTED_LIMITS: &[&str] = &[
     "not supported yet",
     "expression yet",
     "is currently limited to",
+    // DXC before 1.9: an enum in a templated load or store, and some operators as methods.
+    "must be a single numeric type",
+    "overloading 'operator",
 ];
 
 /// What compilers and DXC's validator say of a program that is at fault itself.

@@ -18,21 +18,26 @@ fn combination(opcode: Spv) -> Option<fold::Fold> {
         Spv::GroupNonUniformUMax => fold::GREATEST_UNSIGNED,
         Spv::GroupNonUniformFMin => fold::LEAST_FLOAT,
         Spv::GroupNonUniformFMax => fold::GREATEST_FLOAT,
-        Spv::GroupNonUniformBitwiseAnd | Spv::GroupNonUniformLogicalAnd | Spv::GroupNonUniformAll => {
-            fold::ALL
-        }
-        Spv::GroupNonUniformBitwiseOr | Spv::GroupNonUniformLogicalOr | Spv::GroupNonUniformAny => fold::ANY,
+        Spv::GroupNonUniformBitwiseAnd
+        | Spv::GroupNonUniformLogicalAnd
+        | Spv::GroupNonUniformAll
+        | Spv::GroupNonUniformQuadAllKHR => fold::ALL,
+        Spv::GroupNonUniformBitwiseOr
+        | Spv::GroupNonUniformLogicalOr
+        | Spv::GroupNonUniformAny
+        | Spv::GroupNonUniformQuadAnyKHR => fold::ANY,
         Spv::GroupNonUniformBitwiseXor => fold::PARITY,
         _ => return None,
     })
 }
 
 impl Lowering<'_> {
-    /// The first operand is always the scope.
+    /// The first operand is the scope, but for a quad's vote.
     pub(super) fn wave(&mut self, line: &Instruction) -> Result<Vec<Slot>> {
         let opcode = line.class.opcode;
         let (lanes, at) = match line.operands.get(1) {
             None if opcode == Spv::GroupNonUniformElect => return Ok(vec![self.program.is_first_lane()]),
+            None => (Lanes::Quad, 0),
             Some(Operand::GroupOperation(GroupOperation::Reduce)) => (Lanes::All, 2),
             Some(Operand::GroupOperation(GroupOperation::ExclusiveScan)) => (Lanes::Before, 2),
             Some(Operand::GroupOperation(GroupOperation::InclusiveScan)) => (Lanes::UpToOwn, 2),

@@ -183,7 +183,14 @@ impl Running<'_> {
             self.census.borrow_mut().count(program.constructs());
         }
         for pipeline in self.campaign.pipelines.iter().filter(|pipeline| pipeline.takes(&case.flags)) {
-            let (case, result) = bench.judge_sets(&subject, &others, pipeline).await;
+            let (tried, mut result) = bench.attempt_sets(&subject, &others, pipeline).await;
+            let case = tried.case;
+            // Confirming a hang stops every slot, and one that repeats a finding is only counted.
+            let hangs =
+                result.outcome == Outcome::Hang && result.stage.is_some_and(model::Stage::is_compiler);
+            if !hangs || self.known_title(case, &result).await?.is_none() {
+                result = bench.confirmed(result, tried, pipeline).await;
+            }
             self.count(&result)?;
             if !result.outcome.is_fault() {
                 continue;

@@ -12,6 +12,7 @@ use super::protocol::AdapterFacts;
 
 const MAXIMAL_RECONVERGENCE: &CStr = ash::khr::shader_maximal_reconvergence::NAME;
 
+const QUAD_CONTROL: &CStr = ash::khr::shader_quad_control::NAME;
 /// Orders a compute shader's threads in quads. It shares its feature structure with NVIDIA's extension.
 const COMPUTE_DERIVATIVES: &CStr = c"VK_KHR_compute_shader_derivatives";
 
@@ -35,6 +36,7 @@ struct Offered {
     memory_model_device_scope: bool,
     wave_extended_types: bool,
     linear_quads: bool,
+    quad_control: bool,
     /// wgpu turns these two on by itself.
     int8: bool,
     dot_products: bool,
@@ -65,6 +67,7 @@ fn offered(adapter: &wgpu::Adapter) -> Option<Offered> {
     let mut version_1_2 = vk::PhysicalDeviceVulkan12Features::default();
     let mut reconvergence = vk::PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR::default();
     let mut derivatives = vk::PhysicalDeviceComputeShaderDerivativesFeaturesNV::default();
+    let mut quads = vk::PhysicalDeviceShaderQuadControlFeaturesKHR::default();
     let mut dot_products = vk::PhysicalDeviceShaderIntegerDotProductFeatures::default();
     let mut features = vk::PhysicalDeviceFeatures2::default().push_next(&mut version_1_2);
     if known.supports_extension(COMPUTE_DERIVATIVES) {
@@ -72,6 +75,9 @@ fn offered(adapter: &wgpu::Adapter) -> Option<Offered> {
     }
     if known.supports_extension(ash::khr::shader_integer_dot_product::NAME) {
         features = features.push_next(&mut dot_products);
+    }
+    if known.supports_extension(QUAD_CONTROL) {
+        features = features.push_next(&mut quads);
     }
     if known.supports_extension(MAXIMAL_RECONVERGENCE) {
         features = features.push_next(&mut reconvergence);
@@ -97,6 +103,7 @@ fn offered(adapter: &wgpu::Adapter) -> Option<Offered> {
         memory_model_device_scope: version_1_2.vulkan_memory_model_device_scope == vk::TRUE,
         wave_extended_types: version_1_2.shader_subgroup_extended_types == vk::TRUE,
         linear_quads: derivatives.compute_derivative_group_linear == vk::TRUE,
+        quad_control: quads.shader_quad_control == vk::TRUE,
         int8: version_1_2.shader_int8 == vk::TRUE,
         dot_products: dot_products.shader_integer_dot_product == vk::TRUE,
     })
@@ -154,6 +161,7 @@ fn open_raw(
     let mut extensions = hal.required_device_extensions(descriptor.required_features);
     extensions.extend(offered.maximal_reconvergence.then_some(MAXIMAL_RECONVERGENCE));
     extensions.extend(offered.linear_quads.then_some(COMPUTE_DERIVATIVES));
+    extensions.extend(offered.quad_control.then_some(QUAD_CONTROL));
     let names: Vec<_> = extensions.iter().map(|name| name.as_ptr()).collect();
     let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];
     let mut wgpu_features = hal.physical_device_features(&extensions, descriptor.required_features);
@@ -172,6 +180,7 @@ fn open_raw(
         .shader_subgroup_extended_types(offered.wave_extended_types);
     let mut derivatives =
         vk::PhysicalDeviceComputeShaderDerivativesFeaturesNV::default().compute_derivative_group_linear(true);
+    let mut quads = vk::PhysicalDeviceShaderQuadControlFeaturesKHR::default().shader_quad_control(true);
     let info = vk::DeviceCreateInfo::default().queue_create_infos(&queues).enabled_extension_names(&names);
     // wgpu sets the core features here, so ours must come after.
     let mut info = wgpu_features
@@ -184,6 +193,9 @@ fn open_raw(
     }
     if offered.linear_quads {
         info = info.push_next(&mut derivatives);
+    }
+    if offered.quad_control {
+        info = info.push_next(&mut quads);
     }
     // wgpu has chained the memory model, switched off. A chain may hold a structure only once.
     let mut next = info.p_next.cast_mut().cast::<vk::BaseOutStructure<'_>>();
@@ -220,6 +232,7 @@ fn capabilities(offered: &Offered, facts: &AdapterFacts, features: wgpu::Feature
         (&[Shader, Matrix, ImageQuery, DerivativeControl], true),
         (&[ImageGatherExtended], facts.extended_gathers),
         (&[ComputeDerivativeGroupLinearKHR], offered.linear_quads),
+        (&[QuadControlKHR], offered.quad_control),
         (&[Int8], offered.int8),
         (&[DotProduct, DotProductInput4x8BitPacked], offered.dot_products),
         (

@@ -136,7 +136,10 @@ impl Checker<'_> {
             }
             Mul => return multiplication(arguments),
             Msad4 => {
-                return finish(arguments.converted(&[1, 2, 4].map(|width| Uint.times(width)))?, Uint.times(4));
+                return finish(
+                    arguments.converted(&[1, 2, 4].map(|width| Uint.times(width)))?,
+                    Uint.times(4),
+                );
             }
             Dot4Add => {
                 let sum = if name.contains("i8") { Type::INT } else { Type::UINT };

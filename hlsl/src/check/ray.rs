@@ -144,7 +144,7 @@ impl Checker<'_> {
         let wanted = if marked { vec![everywhere("read"), everywhere("write")] } else { Vec::new() };
         let plain = self.flags.profile.at_least(6, 7)
             && ty.parts().iter().all(|part| !part.holds(&|inner| inner.definition().is_some()));
-        if (!definition.attributes.is_empty() && !(marked && plain))
+        if !(definition.attributes.is_empty() || (marked && plain))
             || definition.members.iter().any(|member| member.access != wanted)
         {
             return unsupported(span, "these attributes or access qualifiers on a struct");

@@ -186,6 +186,7 @@ fn packing_and_bit_intrinsics() {
             ("f16tof32(0x4500u)", 5),
             // The reference's zero bytes do not count: |9 - 2| + |1 - 4|, on top of 100.
             ("msad4(0x00010009u, uint2(0x04030201u, 5), uint4(0, 100, 0, 0)).y", 110),
+            ("msad4(1u, 0x5d44cfcau, 0u).y", 0xce),
             ("firstbithigh(int(-16))", 3),
             ("asdouble(0u, 0x40080000u)", 3),
         ],
