@@ -47,11 +47,7 @@ fn invalid_programs_are_refused_with_the_cause() {
         ErrorKind::Invalid,
         "without returning",
     );
-    refused(
-        check("-T cs_6_0 -E other", "[numthreads(1, 1, 1)] void main() {}"),
-        ErrorKind::Invalid,
-        "`other` is not defined",
-    );
+    refused(check("-T cs_6_0 -E other", "void main() {}"), ErrorKind::Invalid, "`other` is not defined");
 }
 
 /// Accepting any of these would let a compiler be blamed for a refusal or a result that is its right.
@@ -62,7 +58,7 @@ fn what_compilers_may_differ_on_is_unsupported() {
         ("uint a[2] = { 0, 0 }; uint i = 0; a[i++] = i;", "order of evaluation"),
         ("uint a = 1 << id;", "does not settle its type"),
         ("int a = -8; a = a >> id;", "does not settle its type"),
-        ("int a = 1; a = clamp(a, 0, id);", "`clamp` on these types"),
+        ("int a = 1; a = clamp(a, 0, id);", "`clamp` with these arguments"),
         ("int a = -1; bool b = a < 0x80000000;", "unsuffixed number"),
         ("uint a = id / 0u;", "constant zero"),
         ("float a = 1.0f % float(id);", "`%` on `float`"),

@@ -46,6 +46,8 @@ pub(crate) fn lower(container: &[u8]) -> Result<Program> {
     while !tokens.is_empty() {
         lowering.instruction(&decode::instruction(&mut tokens)?)?;
     }
+    // FXC may leave out the last `ret`.
+    lowering.program.ops.push(Op::Return);
     Ok(lowering.program)
 }
 

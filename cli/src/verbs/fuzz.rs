@@ -113,6 +113,9 @@ impl Progress {
                 format!("program {program}: {} in {}: {id} {title}", result.outcome, result.pipeline)
             }
             Event::Reduced { id, title, lines } => format!("reduced to {lines} lines: {id} {title}"),
+            Event::Skipped { program, why } => {
+                format!("program {program} is skipped, for a fault in hlslsmith: {why}")
+            }
             Event::Progress(summary) => {
                 let faults = summary.total(|tally| {
                     tally

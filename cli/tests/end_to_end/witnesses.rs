@@ -12,9 +12,10 @@ async fn witnesses_agree_with_a_driver_that_is_right() {
     for &kind in PipelineKind::ALL {
         let pipeline = Pipeline::resolve(&kind.into(), lab.toolchains()).unwrap();
         let (programs, mut opinions) = (Programs::new(11, &Feature::ALL, &[kind]), Vec::new());
-        for number in 0..20 {
-            let examined =
-                harness::witnesses(&mut bench, &programs.generate(number).unwrap().case, &pipeline).await;
+        let cases = (0..40).map(|number| programs.generate(number).unwrap().case);
+        // Ray queries are not interpreted.
+        for case in cases.filter(|case| !case.source.contains("TraceRayInline")) {
+            let examined = harness::witnesses(&mut bench, &case, &pipeline).await;
             if let Some((_, witnesses)) =
                 examined.filter(|(result, _)| result.outcome == Outcome::Ok && result.compared)
             {
@@ -22,7 +23,7 @@ async fn witnesses_agree_with_a_driver_that_is_right() {
             }
         }
         assert!(
-            opinions.len() >= 10 && opinions.iter().all(|opinion| *opinion == Opinion::Right),
+            opinions.len() >= 20 && opinions.iter().all(|opinion| *opinion == Opinion::Right),
             "{kind}: {opinions:?}"
         );
     }

@@ -45,6 +45,7 @@ pub enum Event<'a> {
     Progress(&'a CampaignSummary),
     Found { id: &'a FindingId, title: &'a str, result: &'a JobResult, program: u64 },
     Reduced { id: &'a FindingId, title: &'a str, lines: usize },
+    Skipped { program: u64, why: &'a str },
 }
 
 pub struct CampaignEnd {
@@ -170,7 +171,14 @@ impl Running<'_> {
     }
 
     async fn try_program(&self, bench: &mut Bench<'_>, number: u64) -> Result<()> {
-        let Generated { case, other_inputs } = self.programs.generate(number)?;
+        let Generated { case, other_inputs } = match self.programs.generate(number) {
+            Ok(generated) => generated,
+            // Our own mistake, which should not cost the rest of the night.
+            Err(error) => {
+                (self.report)(Event::Skipped { program: number, why: &error.to_string() });
+                return Ok(());
+            }
+        };
         let other_cases: Vec<Case> = other_inputs
             .into_iter()
             .map(|inputs| Case { inputs: Some(inputs), expected: None, ..case.clone() })

@@ -57,7 +57,8 @@ impl<'a> Checker<'a> {
             _ => return self.define(name, Symbol::Functions(vec![index]), *span),
         };
         self.add_overload(&mut overloads, index, *span)?;
-        self.globals.insert(qualified, (self.globals.len(), Symbol::Functions(overloads)));
+        // As the newest name, which earlier templates do not see.
+        self.globals.insert(qualified, (self.globals.len() - 1, Symbol::Functions(overloads)));
         Ok(())
     }
 

@@ -112,7 +112,7 @@ fn it_stops_on_anything_undefined() {
         ("r = asint(0x80000000u) / (int(id) - 1);", "overflow"),
         ("r = int(0x7fffffff) + int(id);", "overflow"),
         ("r = (int(id) - 1) % 2;", "negative operand"),
-        ("r = float(id) - 1.0f;", "range of `uint`"),
+        ("r = float(id) - 1.0f;", "outside the range"),
         ("r = float(0x1000001u + id);", "rounding"),
         // Exact from left to right, but not if the last two terms are added first.
         ("float big = 16777216.0f + float(id * 0); r = big - big + 1.0f;", "rounding"),

@@ -5,16 +5,13 @@ use crate::{evaluates, gives};
 #[test]
 fn the_arguments_pick_the_function() {
     let functions = "uint f(uint a) { return 1; } uint f(float a) { return 2; } uint g(uint a, uint b = 5) { return a * 10 + b; }
-        namespace inner { uint g() { return 3; } } template <typename T> T doubled(T a) { return a * T(3) - a; }";
-    evaluates(
-        functions,
-        &[
-            ("f(id) * 10 + f(1.0f)", 12),
-            ("g(1) * 100 + g(2, 3)", 1523),
-            ("inner::g()", 3),
-            ("doubled(1.5f) + doubled<uint>(1.5f)", 5),
-        ],
-    );
+        namespace inner { uint g() { return 3; } }";
+    let template = "template <typename T> T doubled(T a) { return a * T(3) - a; }";
+    gives(template, "r = doubled(1.5f) + doubled<uint>(1.5f);", &[5]);
+    let overloads =
+        "uint f() { return 1; } uint f(uint a) { return a; } template <typename T> T g(T a) { return f(a); }";
+    gives(overloads, "r = g(7u);", &[7]);
+    evaluates(functions, &[("f(id) * 10 + f(1.0f)", 12), ("g(1) * 100 + g(2, 3)", 1523), ("inner::g()", 3)]);
 }
 
 #[test]

@@ -14,6 +14,11 @@ fn function<'a>(module: &'a mut Module, name: &str) -> Option<&'a mut Function> 
     })
 }
 
+/// By position, since overloads share a name.
+fn function_at(module: &mut Module, site: usize) -> Option<&mut Function> {
+    if let Item::Function(function) = module.items.get_mut(site)? { Some(function) } else { None }
+}
+
 /// Moves the body of a function that is called once to before the statement that calls it.
 pub(super) fn inline(best: &Admitted, site: usize) -> Option<Vec<Draft>> {
     let statement = nth_statement(&best.draft.module, site)?;
@@ -91,7 +96,7 @@ pub(super) fn simplify_signature(best: &Admitted, site: usize) -> Option<Vec<Dra
     let Item::Function(old) = best.draft.module.items.get(site)? else { return Some(Vec::new()) };
     let name = &old.declarator.name;
     let change = |edit: &dyn Fn(&mut Function)| {
-        best.edited(|draft| function(&mut draft.module, name).into_iter().for_each(edit))
+        best.edited(|draft| function_at(&mut draft.module, site).into_iter().for_each(edit))
     };
     let returning = |ty: Type| {
         change(&|function| {
@@ -125,7 +130,7 @@ pub(super) fn simplify_signature(best: &Admitted, site: usize) -> Option<Vec<Dra
                 .next()
                 .map_or_else(|| filled(ty, 0), |first| super::expressions::constant(ty, first))
         });
-        if let Some(function) = function(&mut as_local.module, name).filter(|_| value.is_some()) {
+        if let Some(function) = function_at(&mut as_local.module, site).filter(|_| value.is_some()) {
             function.body.insert(
                 0,
                 Variable {
