@@ -78,11 +78,13 @@ impl Generator<'_, '_> {
 
     /// The first scalars of a struct or an array in scope, as a `ty`.
     pub fn flat_cast(&mut self, ty: &Type, depth: u32) -> Option<Expr> {
+        // FXC cuts nothing off to make a matrix.
+        let may_cut = !matches!(ty, Type::Matrix(_)) || self.dialect.has_model_6(0);
         let fits = |from: &Type| {
             from.component().is_none()
                 && !matches!(from, Type::Resource(_))
                 && is_regular(from)
-                && from.size() >= ty.size()
+                && (from.size() == ty.size() || (may_cut && from.size() > ty.size()))
                 && from != ty
         };
         let sources: Vec<Type> =

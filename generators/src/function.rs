@@ -102,11 +102,14 @@ impl Generator<'_, '_> {
         let pure = self.entropy.percent(45);
         let in_template = matches!(&form, Form::Free(path) if !path.arguments.is_empty())
             || form.object().is_some_and(|object| !object.path().arguments.is_empty());
+        // DXC hangs on many methods that give an array, and each hang costs its time limit.
+        let may_give_array = !in_template
+            && self.dialect.has_model_6(0)
+            && self.dialect.has(Feature::Functions)
+            && (form.object().is_none() || self.habit("array methods", 20));
         let result = match self.entropy.percent(35) {
             true if !pure => Type::Void,
-            true if self.dialect.has_model_6(0) && self.dialect.has(Feature::Functions) && !in_template => {
-                self.any_type()
-            }
+            true if may_give_array => self.any_type(),
             _ => self.named_type(),
         };
         // The first parameter brings in something that differs between threads.
@@ -174,7 +177,7 @@ impl Generator<'_, '_> {
             // Under its bare name a bit field could be taken for an `out` argument.
             self.declare_in(Home::Object, &field.name, &field.ty, field.bits.is_none());
         }
-        if self.dialect.has_model_6(0) && self.types.structs.contains(&object) && self.entropy.percent(30) {
+        if self.dialect.has_model_6(0) && self.types.structs.contains(&object) && self.entropy.percent(12) {
             self.declare_in(Home::Object, "this", &object, true);
         }
     }

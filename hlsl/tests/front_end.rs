@@ -84,6 +84,7 @@ fn shader_model_5_and_hlsl_2018_have_their_own_rules() {
     for body in [
         "uint a = WaveGetLaneIndex();",
         "RayDesc r;",
+        "uint a[5] = { 1, 2, 3, 4, 5 }; uint2x2 m = (uint2x2)a;",
         "uint a = o.Load<uint>(0);",
         "switch (id) { case 0: id = 1; case 1: break; }",
     ] {

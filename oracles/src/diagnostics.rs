@@ -15,6 +15,7 @@ const MEANINGS: &[(Outcome, &[&str])] = &[
             "llvm::cast",
             "cast<x>()",
             "llvm_unreachable",
+            "unreachable executed",
             "assertion",
             "aborted unexpectedly",
             "internal error",
@@ -52,7 +53,6 @@ const DOCUMENTED_LIMITS: &[&str] = &[
     // DXC: what it says itself that it lacks.
     "unimplemented",
     "not supported yet",
-    "expression yet",
     "is currently limited to",
     // DXC before 1.9: an enum in a templated load or store, and some operators as methods.
     "must be a single numeric type",

@@ -119,7 +119,7 @@ fn dispatch(
     device.poll(wgpu::PollType::wait_indefinitely()).map_err(|error| error.to_string())?;
     let mut outputs = inputs.untouched_outputs();
     for (name, readback) in readbacks {
-        let bytes = readback.get_mapped_range(..).map_err(|error| error.to_string())?;
+        let bytes = readback.get_mapped_range(..).map_err(|error| format!("the device was lost\n{error}"))?;
         outputs
             .insert(name.clone(), bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect());
     }

@@ -19,7 +19,35 @@ pub(super) fn validate(words: &[u32]) -> Result<(), String> {
     let options = ValidatorOptions { scalar_block_layout: true, ..ValidatorOptions::default() };
     spirv_tools::val::create(Some(environment))
         .validate(words, Some(options))
-        .map_err(|error| error.to_string())
+        .map_err(|error| error.to_string())?;
+    rspirv::dr::load_words(words).map_or(Ok(()), |module| check_matrix_decorations(&module))
+}
+
+/// A rule of SPIR-V that spirv-val leaves out. A driver may refuse a module that breaks it.
+fn check_matrix_decorations(module: &Module) -> Result<(), String> {
+    let definition = |id: u32| module.types_global_values.iter().find(|line| line.result_id == Some(id));
+    let operand = |line: &Instruction, index: usize| definition(line.operands.get(index)?.id_ref_any()?);
+    for line in &module.annotations {
+        let [
+            Operand::IdRef(whole),
+            Operand::LiteralBit32(member),
+            Operand::Decoration(
+                found @ (Decoration::RowMajor | Decoration::ColMajor | Decoration::MatrixStride),
+            ),
+            ..,
+        ] = line.operands[..]
+        else {
+            continue;
+        };
+        let ty = definition(whole).and_then(|whole| operand(whole, member as usize));
+        let mut elements = std::iter::successors(ty, |ty| {
+            operand(ty, 0).filter(|_| matches!(ty.class.opcode, Op::TypeArray | Op::TypeRuntimeArray))
+        });
+        if !elements.any(|ty| ty.class.opcode == Op::TypeMatrix) {
+            return Err(format!("the decoration {found:?} is on a member that holds no matrix"));
+        }
+    }
+    Ok(())
 }
 
 /// A compute shader with all its resources in set 0, at dense bindings.

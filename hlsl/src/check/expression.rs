@@ -40,7 +40,14 @@ impl Checker<'_> {
                 self.element(base, index, span)?
             }
             Syntax::Cast(ty, operand) => {
-                convert::explicit(self.expression(operand)?, &self.named_type(ty, span)?, span)?
+                let (value, to) = (self.expression(operand)?, self.named_type(ty, span)?);
+                if matches!(to, Type::Matrix(_))
+                    && value.ty.component().is_none()
+                    && value.ty.size() > to.size()
+                {
+                    self.need_shader_model_6(0, span, "a cast that cuts an aggregate to a matrix")?;
+                }
+                convert::explicit(value, &to, span)?
             }
             Syntax::List(_) => return invalid(span, "a list can only initialize a variable"),
         };
