@@ -79,7 +79,7 @@ impl Generator<'_, '_> {
 
     fn operator_definition(&mut self, object: &Type) -> Function {
         use BinaryOp::*;
-        let op = self.entropy.pick([Add, Subtract, Multiply, Divide, And, Xor, ShiftLeft, Less, Equal]);
+        let op = self.entropy.pick([Add, Subtract, Multiply, Divide, And, Xor, Remainder, Less, Equal]);
         let (symbol, form) = match self.entropy.range(0..=3) {
             0 => ("()", Form::Functor(object.clone())),
             1 => ("[]", Form::Index(object.clone())),

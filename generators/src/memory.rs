@@ -68,7 +68,7 @@ impl Generator<'_, '_> {
         }
     }
 
-    /// Which types a constant or structured buffer may hold.
+    /// Which types a constant buffer, a structured buffer or `groupshared` memory may hold.
     fn typed_buffer_test(&mut self) -> impl Fn(&Type) -> bool + use<> {
         // DXC's SPIR-V back end has these only by row, so few programs have them by column.
         let any_order = self.likes(Feature::Matrices, "integer columns", 10);
@@ -124,7 +124,11 @@ impl Generator<'_, '_> {
     fn structured_variable(&mut self, home: Home, length: u32) {
         let (writable, fits) = (home == Home::Slot, self.typed_buffer_test());
         let ty = self.element_type(|ty| {
-            fits(ty) && !matches!(ty, Type::Array(..) | Type::Enum(_)) && !(writable && ty.has_bit_fields())
+            // Some compilers lose an order that stands in the angle brackets.
+            fits(ty)
+                && fits(&ty.ordered(None))
+                && !matches!(ty, Type::Array(..) | Type::Enum(_))
+                && !(writable && ty.has_bit_fields())
         });
         // FXC takes no qualifier there.
         let ty = if self.dialect.is_model_5() { ty.ordered(None) } else { ty };
@@ -148,7 +152,8 @@ impl Generator<'_, '_> {
     }
 
     fn shared_variable(&mut self) {
-        let (name, ty) = (self.fresh_name("tile"), self.element_type(|_| true));
+        let fits = self.typed_buffer_test();
+        let (name, ty) = (self.fresh_name("tile"), self.element_type(fits));
         let declarator = Declarator::new(self.spelled(&ty.clone().array(self.threads)), &name);
         self.items.push(Item::Shared(declarator));
         let first = self.within(

@@ -69,11 +69,11 @@ impl Adapter {
     /// Itself, at the wave size that `case` asks for if it can be.
     pub(crate) fn suiting(&self, case: &model::Case) -> Self {
         // Lavapipe crashes while it builds a scene at any wave size but its own.
-        let is_scene = |resource: &model::Resource| matches!(resource.content, model::Content::Scene(_));
+
         let chosen_wave_size = case
             .inputs
             .as_ref()
-            .filter(|inputs| !inputs.resources.iter().any(is_scene))
+            .filter(|inputs| !inputs.has_scene())
             .and_then(|inputs| inputs.wave_size)
             .filter(|size| self.wave_size_choices().contains(size));
         let wave_sizes = chosen_wave_size.map(|size| (size, size)).or(self.facts.wave_sizes);

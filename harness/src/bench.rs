@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::process::Command;
+use std::time::Duration;
 
 use model::{Inputs, Outcome, Outputs, Stage};
 
@@ -16,6 +17,10 @@ use crate::worker::protocol::{Reply, Request};
 
 /// Workers leak, so each is replaced after this many requests.
 const WORKER_LIFETIME: u32 = 500;
+/// An executor gets several requests for each job, and is slow to start.
+const EXECUTOR_LIFETIME: u32 = 2500;
+/// Before its first scene, a driver may compile its own code for building one. That is part of its start.
+const SCENE_ALLOWANCE: Duration = Duration::from_secs(20);
 
 pub struct Bench<'a> {
     pub(crate) lab: &'a Lab,
@@ -74,8 +79,8 @@ impl<'a> Bench<'a> {
     }
 
     /// Out of the map while it works, so that a cancelled request ends its worker.
-    fn take_worker(&mut self, name: &str) -> Option<Worker> {
-        self.workers.remove(name).filter(|worker| worker.answered < WORKER_LIFETIME)
+    fn take_worker(&mut self, name: &str, lifetime: u32) -> Option<Worker> {
+        self.workers.remove(name).filter(|worker| worker.answered < lifetime)
     }
 
     pub(crate) async fn compile(
@@ -84,7 +89,7 @@ impl<'a> Bench<'a> {
         toolchain: &Toolchain,
         order: &Order<'_>,
     ) -> Result<Vec<u8>, Halt> {
-        let mut warm = self.take_worker(&toolchain.name());
+        let mut warm = self.take_worker(&toolchain.name(), WORKER_LIFETIME);
         let answer =
             compile::run(self.lab.toolchains.home(), toolchain, &mut warm, order, self.limits).await?;
         self.workers.extend(warm.map(|worker| (toolchain.name(), worker)));
@@ -104,13 +109,17 @@ impl<'a> Bench<'a> {
         request: &Request,
     ) -> Result<(Reply, String), Halt> {
         let name = adapter.map(Adapter::to_string).unwrap_or_default();
-        let mut worker = match self.take_worker(&name) {
+        let mut worker = match self.take_worker(&name, adapter.map_or(WORKER_LIFETIME, |_| EXECUTOR_LIFETIME))
+        {
             Some(worker) => worker,
             None => self.start_worker(adapter).await?,
         };
+        let mut limits = self.limits;
+        if matches!(request, Request::Execute { inputs, .. } if inputs.has_scene()) {
+            limits.time = limits.time.saturating_add(SCENE_ALLOWANCE);
+        }
         let request = postcard::to_stdvec(request).map_err(garbled)?;
-        let reply =
-            worker.ask(&request, self.limits).await.map_err(|failure| Halt::failed(stage, &failure))?;
+        let reply = worker.ask(&request, limits).await.map_err(|failure| Halt::failed(stage, &failure))?;
         let (reply, log) = (postcard::from_bytes(&reply).map_err(garbled)?, worker.take_log());
         // A failed dispatch may have lost the device.
         if adapter.is_none() || !matches!(reply, Reply::Failed(_)) {

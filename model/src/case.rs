@@ -29,6 +29,10 @@ pub struct Inputs {
 }
 
 impl Inputs {
+    pub fn has_scene(&self) -> bool {
+        self.resources.iter().any(|resource| matches!(resource.content, Content::Scene(_)))
+    }
+
     /// For one group, at the adapter's own wave size.
     pub fn new(resources: Vec<Resource>) -> Self {
         Self { resources, groups: [1; 3], wave_size: None }

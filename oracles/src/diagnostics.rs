@@ -54,9 +54,8 @@ const DOCUMENTED_LIMITS: &[&str] = &[
     "unimplemented",
     "not supported yet",
     "is currently limited to",
-    // DXC before 1.9: an enum in a templated load or store, and some operators as methods.
+    // DXC before 1.9: an enum in a templated load or store.
     "must be a single numeric type",
-    "overloading 'operator",
 ];
 
 /// What compilers and DXC's validator say of a program that is at fault itself.

@@ -65,6 +65,24 @@ fn recorded_layouts_replay_at_every_wave_size() {
 }
 
 #[test]
+fn a_drivers_first_scene_does_not_count_against_the_time_limit() {
+    if lacks_pinned(LAVAPIPE) {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    sandbox.run("generate --seed 1 --count 20 --features builtin-structs,wave --out rays").exits(0);
+    let mut files = (0..20).map(|number| format!("rays/1-{number:05}.test"));
+    let file = files
+        .find(|file| sandbox.read(file).contains("TraceRayInline") && !sandbox.read(file).contains("lib_6"))
+        .unwrap();
+    let json = sandbox
+        .run(&format!("run {file} --on builtin --adapter lavapipe --timeout 1s --json"))
+        .exits(0)
+        .json();
+    assert_eq!(json["results"][0]["compared"], true, "{json:#}");
+}
+
+#[test]
 fn a_lesser_driver_gets_programs_that_it_can_run() {
     let json = Sandbox::new()
         .run("fuzz --on builtin --adapter swiftshader --seed 2 --runs 15 --no-reduce --timeout 2m --json")

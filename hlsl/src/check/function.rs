@@ -86,7 +86,8 @@ impl<'a> Checker<'a> {
             match name.strip_prefix("operator") {
                 Some(symbol) => {
                     self.need_hlsl_2021(*span, "an operator")?;
-                    let unary = symbol == "[]" || symbol.parse::<BinaryOp>().is_ok_and(|op| !op.is_logical());
+                    let unary = symbol == "[]"
+                        || symbol.parse::<BinaryOp>().is_ok_and(|op| !op.is_logical() && !op.is_shift());
                     let plain = method.parameters.iter().all(|parameter| parameter.default.is_none());
                     if !(plain && (symbol == "()" || (unary && method.parameters.len() == 1))) {
                         return unsupported(*span, format!("this `{name}`"));
