@@ -52,6 +52,9 @@ impl Generator<'_, '_> {
             "min" | "max" | "dot" | "step" | "cross" => 2,
             _ => 1,
         };
+        if count > 1 && operand.ty().is_thin_matrix() {
+            return None;
+        }
         let call = Expr::call(name, (0..count).map(|_| self.numeric(operand)).collect::<Vec<_>>());
         let guard = match name {
             "clamp" => {

@@ -232,6 +232,12 @@ impl Type {
             }
     }
 
+    /// With one row or one column. Beside a scalar, compilers turn it into a vector, which an
+    /// intrinsic then does not take beside a matrix.
+    pub fn is_thin_matrix(&self) -> bool {
+        matches!(self, Self::Matrix(matrix) if matrix.rows == 1 || matrix.columns == 1)
+    }
+
     pub fn has_bit_fields(&self) -> bool {
         let has_one = |definition: &Struct| definition.members.iter().any(|member| member.bits.is_some());
         self.holds(&|ty| ty.definition().is_some_and(has_one))

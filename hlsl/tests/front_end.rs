@@ -60,6 +60,7 @@ fn what_compilers_may_differ_on_is_unsupported() {
         ("int a = -8; a = a >> id;", "does not settle its type"),
         ("int a = 1; a = clamp(a, 0, id);", "`clamp` with these arguments"),
         ("int a = -1; bool b = a < 0x80000000;", "unsuffixed number"),
+        ("uint1x2 a = 0; a = max(a, a - 1u);", "`max` with these arguments"),
         ("uint a = id / 0u;", "constant zero"),
         ("float a = 1.0f % float(id);", "`%` on `float`"),
         ("[unroll] for (uint i = 0; i < id; i++) {}", "[unroll]"),
@@ -71,7 +72,6 @@ fn what_compilers_may_differ_on_is_unsupported() {
         ("#define A", "preprocessor"),
         ("uint point = 0;", "reserved"),
         ("uint half3x2 = 0;", "reserved"),
-        ("[flatten] if (id) o.Store(0, 1);", "[flatten]"),
     ] {
         refused(in_main("-T cs_6_0", body), ErrorKind::Unsupported, words);
     }

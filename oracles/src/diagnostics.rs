@@ -32,6 +32,11 @@ const DOCUMENTED_LIMITS: &[&str] = &[
     "error x3500",
     "error x3511",
     "error x3531",
+    // FXC: an index that it folds to one out of range, even in code that never runs.
+    "error x3504",
+    // FXC: a run-time index among doubles, and minimum precision under `-Gis`.
+    "error x3512",
+    "error x4028",
     // FXC: `continue` inside `switch`.
     "error x3708",
     // FXC: `[flatten]` on side effects or on a loop.

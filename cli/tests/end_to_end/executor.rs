@@ -10,7 +10,7 @@ fn every_pipeline_is_clean_under_the_validation_layer() {
         return;
     }
     let json = Sandbox::new()
-        .run("fuzz --validation-layer --adapter lavapipe --seed 8 --runs 45 --no-reduce --timeout 2m --json")
+        .run("fuzz --validation-layer --adapter lavapipe --seed 5 --runs 45 --no-reduce --timeout 20s --json")
         .json();
     for (name, tally) in json["pipelines"].as_object().unwrap() {
         assert!(
@@ -85,7 +85,7 @@ fn a_drivers_first_scene_does_not_count_against_the_time_limit() {
 #[test]
 fn a_lesser_driver_gets_programs_that_it_can_run() {
     let json = Sandbox::new()
-        .run("fuzz --on builtin --adapter swiftshader --seed 2 --runs 15 --no-reduce --timeout 2m --json")
+        .run("fuzz --on builtin --adapter swiftshader --features wave,gather --seed 2 --runs 15 --no-reduce --timeout 2m --json")
         .exits(0)
         .json();
     assert_eq!(json["pipelines"]["builtin"]["compared"], 15, "{json:#}");

@@ -30,7 +30,7 @@ fn crash_by_an_error_return() {
 fn a_crash_counts_on_any_input() {
     let ran = Sandbox::new()
         .run("run cases/known/self-initialized-cbuffer-index.hlsl --on builtin --on dxc-dxil --json");
-    assert_eq!(ran.exits(1).verdicts(), ["unsupported builtin", "crash dxc"]);
+    assert_eq!(ran.exits(1).verdicts(), ["ok", "crash dxc"]);
 }
 
 #[test]

@@ -5,7 +5,7 @@ const WRONG_ON_1_8: &str = "cases/known/abs-of-unsigned.test";
 #[test]
 fn with_nothing_installed_builtin_runs_and_the_rest_is_named() {
     let sandbox = Sandbox::bare();
-    let ran = sandbox.run("fuzz --seed 1 --runs 3 --json").exits(0);
+    let ran = sandbox.run("fuzz --seed 1 --runs 3 --features none --json").exits(0);
     assert_eq!(ran.json()["executed"], serde_json::json!({ "builtin": 3 }));
     assert!(
         ["toolchain install dxc", "toolchain install fxc"].iter().all(|advice| ran.stderr.contains(advice)),

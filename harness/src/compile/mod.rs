@@ -80,7 +80,12 @@ async fn run_executable(
     let mut command =
         wine.as_ref().map_or_else(|| Command::new(&compiler.path), |wine| wine.command(&compiler.path));
     compiler.expose_its_libraries(command.args(arguments).current_dir(&scratch));
-    Ok(Process::run(command, wine.as_ref(), limits).await?.and_then(|(code, log)| {
+    let ended = Process::run(command, wine.as_ref(), limits).await?;
+    // A wrapper script, or the loader, could not start the compiler.
+    if let Ok((126 | 127, log)) = ended {
+        return Err(crate::error::Error::Setup(log));
+    }
+    Ok(ended.and_then(|(code, log)| {
         match (code, fs_err::read(scratch.path().join(OUTPUT_FILE))) {
             (0, Ok(output)) => Ok(Answer::Output(output)),
             // A wrapper script reports its child's signal this way.

@@ -50,6 +50,9 @@ impl Arguments<'_> {
 
     /// `count` operands in their common type, whose kind must be one of `kinds`.
     pub fn alike(self, count: usize, kinds: Kinds) -> Result<(Vec<Expr>, Type)> {
+        if self.list.iter().filter(|argument| argument.ty.is_thin_matrix()).count() > 1 {
+            return self.unsupported();
+        }
         let ty = common_shape(&self.list.iter().collect::<Vec<_>>(), self.kind(count, kinds)?, self.span)?;
         Ok((self.converted(&vec![ty.clone(); count])?, ty))
     }
