@@ -123,6 +123,10 @@ impl Generator<'_, '_> {
 
     fn structured_variable(&mut self, home: Home, length: u32) {
         let (writable, fits) = (home == Home::Slot, self.typed_buffer_test());
+        // FXC keeps its own default order here, whatever the flags.
+        let is_disputed = self.dialect.is_model_5() && self.dialect.flags.option("-Zpr").is_some();
+        let fits =
+            |ty: &Type| fits(ty) && !(is_disputed && ty.holds(&|part| matches!(part, Type::Matrix(_))));
         let ty = self.element_type(|ty| {
             // Some compilers lose an order that stands in the angle brackets.
             fits(ty)

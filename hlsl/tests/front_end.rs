@@ -93,6 +93,8 @@ fn shader_model_5_and_hlsl_2018_have_their_own_rules() {
     }
     let slicing = "struct A { uint a; }; struct B : A { uint b; }; [numthreads(1, 1, 1)] void main() { B b = (B)0; A a = b; }";
     assert!(check("-T cs_6_0", slicing).is_ok() && check("-T cs_5_0", slicing).is_err());
+    let matrices = "StructuredBuffer<float2x2> m : register(t0); [numthreads(1, 1, 1)] void main() {}";
+    assert!(check("-T cs_6_0 -Zpr", matrices).is_ok() && check("-T cs_5_0 -Zpr", matrices).is_err());
     let vector_logic = "bool2 a = true; a = a && a;";
     assert_eq!(in_main("-T cs_6_0 -HV 2018", vector_logic), Ok(()));
     assert_eq!(in_main("-T cs_5_0", vector_logic), Ok(()));

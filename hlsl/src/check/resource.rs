@@ -22,7 +22,11 @@ impl Checker<'_> {
             ("StructuredBuffer", [element], _) if element.dimensions.is_empty() => {
                 let element = self.named_type(element, span)?;
                 self.check_storable(&element, span)?;
-                let unspellable = element.qualified_path().order.is_some() && !self.shader_model_6();
+                // FXC takes no order in the angle brackets, and none from the flags.
+                let by_flag = self.flags.option("-Zpr").is_some()
+                    && element.holds(&|part| matches!(part, Type::Matrix(_)));
+                let unspellable =
+                    (by_flag || element.qualified_path().order.is_some()) && !self.shader_model_6();
                 if unspellable
                     || matches!(element, Type::Array(..) | Type::Enum(_))
                     || !Packing::structured(self.flags).pack(&element).size.is_multiple_of(4)
