@@ -6,7 +6,6 @@ use hlsl::{Scalar, Type};
 use crate::Feature;
 use crate::expression::Want;
 use crate::state::Generator;
-use crate::types::is_regular;
 
 impl Generator<'_, '_> {
     /// Something that converts implicitly to `ty`.
@@ -60,7 +59,7 @@ impl Generator<'_, '_> {
                 Expr::name(name)
             }
             (Type::Enum(_), _) => self.small_uint().cast(ty),
-            _ if is_regular(ty) => self.small_uint().cast(ty),
+            _ if ty.is_regular() => self.small_uint().cast(ty),
             _ => Expr::int(0).cast(ty),
         }
     }

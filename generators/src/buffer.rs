@@ -8,7 +8,6 @@ use crate::access::Access;
 use crate::program::THREAD;
 use crate::resources::Name;
 use crate::state::Generator;
-use crate::types::is_storable;
 
 /// Loads start in the first this many words of `words` and `reals`.
 const LOAD_STARTS: u32 = 28;
@@ -50,7 +49,7 @@ impl Generator<'_, '_> {
     /// Whether `Load<T>` and `Store<T>` take it.
     fn is_templatable(&self, ty: &Type) -> bool {
         let laid_out = ty.numeric().is_some() || self.dialect.direct3d_layout;
-        self.dialect.has_model_6(0) && laid_out && is_storable(ty) && !matches!(ty, Type::Array(..))
+        self.dialect.has_model_6(0) && laid_out && ty.is_storable() && !matches!(ty, Type::Array(..))
     }
 
     fn packed_load(&mut self, ty: &Type, depth: u32) -> Option<Expr> {

@@ -9,7 +9,6 @@ use crate::expression::Want;
 use crate::guard::{Guard, Limit};
 
 use crate::state::Generator;
-use crate::types::is_regular;
 
 /// What keeps a value of the wanted type convertible to `to`. `None` if all are.
 pub(crate) fn conversion_limit(value: Want, to: Scalar) -> Option<Limit> {
@@ -83,13 +82,13 @@ impl Generator<'_, '_> {
         let fits = |from: &Type| {
             from.component().is_none()
                 && !matches!(from, Type::Resource(_))
-                && is_regular(from)
+                && from.is_regular()
                 && (from.size() == ty.size() || (may_cut && from.size() > ty.size()))
                 && from != ty
         };
         let sources: Vec<Type> =
             self.variables.iter().map(|variable| variable.ty.clone()).filter(fits).collect();
-        let source = self.entropy.choose(&sources).filter(|_| is_regular(ty))?;
+        let source = self.entropy.choose(&sources).filter(|_| ty.is_regular())?;
         let cast = self.read(&source, depth)?.cast(ty);
         let can_fail = source
             .scalars()

@@ -11,7 +11,6 @@ use crate::access::Access;
 use crate::contents::{Plan, Recipe};
 use crate::program::THREAD;
 use crate::state::{self, Generator, Home};
-use crate::types::is_storable;
 
 /// A static copy of the thread's index, for functions.
 const OWN_THREAD: &str = "ownThread";
@@ -75,7 +74,7 @@ impl Generator<'_, '_> {
         let unstated =
             if self.dialect.flags.option("-Zpr").is_some() { Order::RowMajor } else { Order::ColumnMajor };
         let by_column = move |part: &Type| matches!(part, Type::Matrix(matrix) if !matrix.scalar.is_float() && matrix.order.unwrap_or(unstated) == Order::ColumnMajor);
-        move |ty| is_storable(ty) && (any_order || !ty.holds(&by_column))
+        move |ty| ty.is_storable() && (any_order || !ty.holds(&by_column))
     }
 
     fn constant_buffer(&mut self) {
@@ -118,7 +117,7 @@ impl Generator<'_, '_> {
     /// A type of which neighbours share no word.
     fn element_type(&mut self, test: impl Fn(&Type) -> bool) -> Type {
         let packing = Packing::structured(&self.dialect.flags);
-        self.type_where(|ty| is_storable(ty) && packing.pack(ty).size.is_multiple_of(4) && test(ty))
+        self.type_where(|ty| ty.is_storable() && packing.pack(ty).size.is_multiple_of(4) && test(ty))
     }
 
     fn structured_variable(&mut self, home: Home, length: u32) {

@@ -11,7 +11,6 @@ use crate::observe::CHECKSUM;
 use crate::ray::shader_attribute;
 use crate::resources::Name;
 use crate::state::{Context, Generator, Home};
-use crate::types::is_regular;
 use crate::wave::WaveMode;
 
 /// The entry point's `SV_GroupIndex`.
@@ -44,7 +43,7 @@ impl Generator<'_, '_> {
     fn constant(&mut self, ty: &Type) -> Expr {
         match Want::like(ty, 0) {
             Some(want) => self.literal(want),
-            None if is_regular(ty) => {
+            None if ty.is_regular() => {
                 ExprKind::List(ty.parts().iter().map(|part| self.constant(part)).collect()).into()
             }
             None => Expr::int(0).cast(ty),

@@ -21,20 +21,6 @@ pub(crate) struct Types {
     pub payload: Option<Type>,
 }
 
-/// Whether it can be cast and listed scalar by scalar.
-pub(crate) fn is_regular(ty: &Type) -> bool {
-    !ty.has_bit_fields() && !ty.holds(&|part| matches!(part, Type::Enum(_)))
-}
-
-/// Whether compilers agree on how a buffer holds it.
-pub(crate) fn is_storable(ty: &Type) -> bool {
-    !ty.holds(&|part| match part {
-        Type::Enum(definition) => !definition.fixed,
-        Type::Resource(_) => true,
-        _ => part.component().is_some_and(Scalar::is_minimum),
-    })
-}
-
 impl Generator<'_, '_> {
     pub fn kind_where(&mut self, test: impl Fn(Scalar) -> bool) -> Option<Scalar> {
         let kinds: Vec<Scalar> = self.dialect.kinds.iter().copied().filter(|&kind| test(kind)).collect();

@@ -69,7 +69,6 @@ impl Adapter {
     /// Itself, at the wave size that `case` asks for if it can be.
     pub(crate) fn suiting(&self, case: &model::Case) -> Self {
         // Lavapipe crashes while it builds a scene at any wave size but its own.
-
         let chosen_wave_size = case
             .inputs
             .as_ref()

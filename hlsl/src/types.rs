@@ -238,6 +238,20 @@ impl Type {
         matches!(self, Self::Matrix(matrix) if matrix.rows == 1 || matrix.columns == 1)
     }
 
+    /// Whether compilers agree on casting and listing it scalar by scalar.
+    pub fn is_regular(&self) -> bool {
+        !self.has_bit_fields() && !self.holds(&|part| matches!(part, Self::Enum(_)))
+    }
+
+    /// Whether compilers agree on how a buffer holds it.
+    pub fn is_storable(&self) -> bool {
+        !self.holds(&|part| match part {
+            Self::Enum(definition) => !definition.fixed,
+            Self::Resource(_) => true,
+            _ => part.component().is_some_and(Scalar::is_minimum),
+        })
+    }
+
     pub fn has_bit_fields(&self) -> bool {
         let has_one = |definition: &Struct| definition.members.iter().any(|member| member.bits.is_some());
         self.holds(&|ty| ty.definition().is_some_and(has_one))

@@ -20,7 +20,7 @@ fn all_four_pipelines_execute_and_builtin_agrees_with_the_interpreter() {
     let json = Sandbox::new().run("fuzz --seed 5 --runs 60 --no-reduce --timeout 20s --json").json();
     assert_eq!((&json["programs"], &json["jobs"]), (&60.into(), &200.into()));
     for (pipeline, least) in
-        [("builtin", 55), ("dxc-dxil@1.9.5517", 48), ("dxc-spirv@1.9.2602", 48), ("fxc@10.0", 15)]
+        [("builtin", 55), ("dxc-dxil@1.9.5517", 50), ("dxc-spirv@1.9.2602", 50), ("fxc@10.0", 15)]
     {
         assert!(json["pipelines"][pipeline]["compared"].as_u64().unwrap() >= least, "{json:#}");
         assert!(json["executed"][pipeline].as_u64().unwrap() >= least, "{json:#}");

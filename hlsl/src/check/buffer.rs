@@ -13,13 +13,8 @@ pub(super) fn memory(buffer: Expr, address: Expr, cells: Vec<Cell>, ty: Type) ->
 }
 
 impl Checker<'_> {
-    /// Whether compilers agree on how a buffer holds a `ty`.
     pub(super) fn check_storable(&self, ty: &Type, span: Span) -> Result<()> {
-        let is_open = |part: &Type| match part {
-            Type::Enum(definition) => !definition.fixed,
-            _ => part.component().is_some_and(Scalar::is_minimum),
-        };
-        if !is_data(ty) || ty.holds(&is_open) {
+        if !is_data(ty) || !ty.is_storable() {
             unsupported(span, format!("`{ty}` in a buffer"))
         } else {
             Ok(())

@@ -81,11 +81,6 @@ impl Checker<'_> {
     }
 }
 
-/// Compilers differ on what a flat cast does to these.
-fn is_irregular(ty: &Type) -> bool {
-    ty.has_bit_fields() || ty.holds(&|part| matches!(part, Type::Enum(_)))
-}
-
 pub(super) fn explicit(value: Expr, to: &Type, span: Span) -> Result<Expr> {
     let is_zero = value.ty.size() == 1 && value.spelled_integers().is_some_and(|spelled| spelled == [0]);
     let allowed = match (&value.ty, to) {
@@ -97,7 +92,7 @@ pub(super) fn explicit(value: Expr, to: &Type, span: Span) -> Result<Expr> {
         (Type::Enum(_), Type::Numeric(_, 1)) => true,
         (Type::Numeric(scalar, 1), Type::Enum(definition)) => scalar.is_integer() && definition.fixed,
         _ if let Some(base) = sliced(&value, to) => return Ok(Expr { span, ..base }),
-        (from, to) if is_irregular(from) || is_irregular(to) => false,
+        (from, to) if !from.is_regular() || !to.is_regular() => false,
         (Type::Numeric(_, 1), _) => true,
         (from, to) => from.size() == to.size() || (from.size() > to.size() && from.component().is_none()),
     };
