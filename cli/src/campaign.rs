@@ -34,7 +34,7 @@ pub async fn run(
     let progress = Progress::start();
     let end = campaign.run(lab, store, interrupt, &|event| progress.show(&event)).await;
     progress.bar.finish_and_clear();
-    let CampaignEnd { started, summary, findings, baselines_only, census } = end?;
+    let CampaignEnd { started, summary, findings, baselines_only, census, met_after, stages, cpu } = end?;
     let (fixed, broken): (Vec<&Finding>, Vec<&Finding>) =
         findings.iter().partition(|finding| baselines_only.contains(&finding.id));
     // What a candidate breaks fails each run of the check, and not only the first.
@@ -50,6 +50,8 @@ pub async fn run(
     let census = shows_census.then_some(&census);
     if settings.json {
         let mut object = as_json(&summary, &findings, news.len(), census);
+        (object["stages"], object["cpu_seconds"]) = (json!(stages), json!(cpu));
+        object["met_after"] = met_after.iter().map(|(id, &seconds)| (id.to_string(), seconds)).collect();
         if campaign.comparison.is_some() {
             (object["broken"], object["fixed"]) = (json!(broken), json!(fixed));
         }
@@ -165,7 +167,8 @@ fn as_json(
         "seed": summary.seed,
         "adapter": summary.adapter,
         "programs": summary.programs,
-    "skipped": summary.skipped,
+        "skipped": summary.skipped,
+        "feedback": summary.feedback,
         "input_sets": summary.input_sets,
         "jobs": summary.total(|tally| tally.jobs),
         "executed": executed,
@@ -218,6 +221,11 @@ fn show(summary: &CampaignSummary) {
         let [tried, failed] = [|tally: &CheckTally| tally.tried, |tally: &CheckTally| tally.failed]
             .map(|count| summary.total(|tally| tally.checks.get(&check).map_or(0, count)));
         (tried > 0).then(|| say(format!("  {check}: {tried} more jobs, {failed} failed")));
+    }
+    if let Some(model::FeedbackTally { kept, mutants, spared }) = summary.feedback {
+        say(format!(
+            "  feedback: {kept} programs kept, {mutants} mutants, {spared} jobs left out as likely repeats"
+        ));
     }
 }
 

@@ -55,6 +55,10 @@ enum Verb {
     /// Compile here, and execute on a machine that has a GPU
     #[command(subcommand)]
     Bundle(verbs::bundle::Arguments),
+    /// Judge the programs that a libFuzzer target failed on, and store their findings
+    Import(verbs::import::Arguments),
+    /// Count or minimize the corpus of programs that feedback kept
+    Corpus(verbs::specimens::Arguments),
     /// Manage compilers and drivers
     #[command(subcommand)]
     Toolchain(verbs::toolchain::Arguments),
@@ -84,8 +88,13 @@ async fn main() -> ExitCode {
 async fn dispatch(verb: Verb, options: Options) -> anyhow::Result<Exit> {
     let interrupt =
         if matches!(verb, Verb::Worker { .. }) { CancellationToken::new() } else { harness::on_interrupt()? };
-    let saves_its_work =
-        matches!(verb, Verb::Fuzz(_) | Verb::Reduce(_) | Verb::Bundle(verbs::bundle::Arguments::Run { .. }));
+    let saves_its_work = matches!(
+        verb,
+        Verb::Fuzz(_)
+            | Verb::Import(_)
+            | Verb::Reduce(_)
+            | Verb::Bundle(verbs::bundle::Arguments::Run { .. })
+    );
     let settings = || Settings::resolve(options);
     let work = async {
         match verb {
@@ -99,6 +108,8 @@ async fn dispatch(verb: Verb, options: Options) -> anyhow::Result<Exit> {
             Verb::Toolchain(arguments) => verbs::toolchain::run(arguments, &settings()?).await,
             Verb::Bisect(arguments) => verbs::bisect::run(arguments, &settings()?).await,
             Verb::Serve(arguments) => verbs::serve::run(arguments, &settings()?).await,
+            Verb::Import(arguments) => verbs::import::run(arguments, &settings()?, &interrupt).await,
+            Verb::Corpus(arguments) => verbs::specimens::run(arguments, &settings()?).await,
             Verb::Merge(arguments) => verbs::merge::run(arguments, &settings()?).await,
             Verb::Bundle(arguments) => verbs::bundle::run(arguments, &settings()?, &interrupt).await,
             Verb::Completions { shell } => {

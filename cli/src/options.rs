@@ -58,6 +58,8 @@ pub struct Options {
     #[arg(skip)]
     checks: Option<Vec<String>>,
     #[arg(skip)]
+    feedback: bool,
+    #[arg(skip)]
     pipelines: BTreeMap<PipelineKind, Recipe>,
 }
 
@@ -100,6 +102,7 @@ pub struct Settings {
     pub database: PathBuf,
     pub database_is_named: bool,
     pub json: bool,
+    pub feedback: bool,
     jobs: Option<NonZeroUsize>,
     known: Option<PathBuf>,
     pub recipes: Recipes,
@@ -126,6 +129,7 @@ impl Settings {
             database_is_named: given.db.is_some(),
             database: given.db.or(file.db).unwrap_or_else(|| DEFAULT_DATABASE.into()),
             json: given.json,
+            feedback: file.feedback,
             jobs: file.jobs,
             recipes: Recipes::new(&file.pipelines).context(SETTINGS_FILE)?,
             features: file.features,

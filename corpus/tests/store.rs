@@ -136,3 +136,42 @@ async fn a_file_that_is_not_ours_is_refused_untouched() {
         assert_eq!(std::fs::read(path).unwrap(), before);
     }
 }
+
+#[tokio::test]
+async fn only_a_certain_and_shorter_case_is_better() {
+    let folder = tempfile::tempdir().unwrap();
+    let store = Store::create(&folder.path().join("a.db")).await.unwrap();
+    let campaign = store.start_campaign(&CampaignSummary::default(), &[]).await.unwrap().id;
+    let ([short, middling, long], sure) = (["a", "bb", "ccc"].map(case), result());
+    let unsure = JobResult { uncertain: true, ..result() };
+    let example = |case, result| Example { title: "t", case, result };
+    store.record(campaign, 0, example(&short, &unsure)).await.unwrap();
+    assert!(!store.has_better_than(example(&long, &sure)).await.unwrap());
+    store.record(campaign, 1, example(&middling, &sure)).await.unwrap();
+    assert!(store.has_better_than(example(&long, &sure)).await.unwrap());
+    assert!(!store.has_better_than(example(&short, &unsure)).await.unwrap());
+}
+
+#[tokio::test]
+async fn specimens_merge_and_minimizing_loses_no_trait_of_any_grammar() {
+    let folder = tempfile::tempdir().unwrap();
+    let [ours, theirs] = ["a.db", "b.db"].map(|name| folder.path().join(name));
+    let (store, other) = (Store::create(&ours).await.unwrap(), Store::create(&theirs).await.unwrap());
+    let specimen = |grammar: &str, traits: &[u32]| model::Specimen {
+        grammar: grammar.into(),
+        genome: model::Genome { bytes: format!("{traits:?}").into(), cuts: vec![1, 70_000] },
+        traits: traits.into(),
+    };
+    let needed = [specimen("g", &[1, 2, 3]), specimen("g", &[4, 5]), specimen("h", &[1])];
+    for one in &needed {
+        store.keep_specimen(one).await.unwrap();
+    }
+    for one in [&specimen("g", &[3, 4]), &specimen("g", &[2]), &needed[0]] {
+        other.keep_specimen(one).await.unwrap();
+    }
+    store.merge(&theirs).await.unwrap();
+    assert_eq!(store.specimens().await.unwrap().len(), 5);
+    store.minimize_specimens().await.unwrap();
+    let left = store.specimens().await.unwrap();
+    assert!(left.len() == 3 && needed.iter().all(|one| left.contains(one)), "{left:?}");
+}

@@ -1,18 +1,37 @@
 use std::ops::RangeInclusive;
 
 use arbitrary::Unstructured;
+use model::Genome;
 
 /// Choices that cannot fail: once the bytes run out, each takes its first option.
-pub(crate) struct Entropy<'a, 'bytes>(&'a mut Unstructured<'bytes>);
+pub(crate) struct Entropy<'a, 'bytes> {
+    bytes: &'a mut Unstructured<'bytes>,
+    all: &'bytes [u8],
+    cuts: Vec<u32>,
+}
 
 impl<'a, 'bytes> Entropy<'a, 'bytes> {
     pub fn new(bytes: &'a mut Unstructured<'bytes>) -> Self {
-        Self(bytes)
+        Self { all: bytes.peek_bytes(bytes.len()).unwrap_or_default(), bytes, cuts: Vec::new() }
+    }
+
+    fn spent(&self) -> usize {
+        self.all.len() - self.bytes.len()
+    }
+
+    /// Notes that a statement starts here.
+    pub fn cut(&mut self) {
+        self.cuts.push(self.spent() as u32);
+    }
+
+    /// All that was read so far.
+    pub fn genome(&self) -> Genome {
+        Genome { bytes: self.all[..self.spent()].into(), cuts: self.cuts.clone() }
     }
 
     pub fn range(&mut self, range: RangeInclusive<u32>) -> u32 {
         let first = *range.start();
-        self.0.int_in_range(range).unwrap_or(first)
+        self.bytes.int_in_range(range).unwrap_or(first)
     }
 
     pub fn signed(&mut self, range: RangeInclusive<i32>) -> i32 {
@@ -25,7 +44,7 @@ impl<'a, 'bytes> Entropy<'a, 'bytes> {
     }
 
     pub fn choose<T: Clone>(&mut self, options: &[T]) -> Option<T> {
-        self.0.choose(options).ok().cloned()
+        self.bytes.choose(options).ok().cloned()
     }
 
     pub fn pick<T: Clone, const N: usize>(&mut self, options: [T; N]) -> T {

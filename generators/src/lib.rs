@@ -17,6 +17,7 @@ mod dialect;
 mod entropy;
 mod expression;
 mod function;
+mod genome;
 mod guard;
 mod inexact;
 mod intrinsic;
@@ -42,10 +43,11 @@ mod types;
 mod wave;
 
 use arbitrary::Unstructured;
-use hlsl::interpret::{Interpreter, Run};
+use hlsl::interpret::Run;
 use hlsl::syntax::Module;
-use model::{Case, Flags, Inputs};
+use model::{Case, Flags, Genome, Inputs};
 
+pub use genome::{from_fuzzer_input, mutate};
 pub use rules::{RULES, Rule, breach_alone, break_a_rule};
 pub use settings::{Feature, Settings, ShaderModel};
 pub use twins::{Rewrite, twin, with_user_structs};
@@ -58,8 +60,9 @@ const OTHER_INPUT_SETS: usize = 3;
 
 pub struct Generated {
     pub case: Case,
-    /// More inputs on which the program is defined.
+    /// More inputs to try. The guards were not chosen for them, so on some the program is undefined.
     pub other_inputs: Vec<Inputs>,
+    pub genome: Genome,
 }
 
 /// The generator broke its own rules.
@@ -72,17 +75,19 @@ pub struct GeneratorFault {
 
 pub fn generate(bytes: &mut Unstructured<'_>, settings: &Settings) -> Result<Generated, GeneratorFault> {
     let entropy = entropy::Entropy::new(bytes);
-    let (mut module, flags, inputs, other_inputs, guards) = if settings.shader_model == ShaderModel::Three {
+    let (mut module, flags, inputs, other_inputs, guards, genome) = if settings.shader_model
+        == ShaderModel::Three
+    {
         let mut grammar = model3::Grammar::new(entropy);
         let (module, flags, inputs) = grammar.program();
-        (module, flags, inputs, Vec::new(), grammar.guards)
+        (module, flags, inputs, Vec::new(), grammar.guards, grammar.entropy.genome())
     } else {
         let mut generator = state::Generator::new(entropy, settings);
-        let (module, inputs) = (generator.program(), generator.inputs());
+        let (module, genome, inputs) = (generator.program(), generator.entropy.genome(), generator.inputs());
         let others = (0..OTHER_INPUT_SETS).map(|_| generator.inputs_near(&inputs)).collect();
-        (module, generator.dialect.flags, inputs, others, generator.guards)
+        (module, generator.dialect.flags, inputs, others, generator.guards, genome)
     };
-    settle(&guards, &mut module, flags, inputs, other_inputs)
+    settle(&guards, &mut module, flags, inputs, other_inputs, genome)
         .map_err(|error| GeneratorFault { error, source_text: hlsl::syntax::print(&module) })
 }
 
@@ -92,16 +97,15 @@ fn settle(
     flags: Flags,
     inputs: Inputs,
     mut other_inputs: Vec<Inputs>,
+    genome: Genome,
 ) -> Result<Generated, hlsl::Error> {
     let runs = guards.settle(module, &flags, &inputs)?;
-    let program = hlsl::check(module, &flags)?;
     let executes = !flags.profile.is_library();
-    other_inputs.retain(|other| {
-        executes && *other != inputs && Interpreter::new(&program, other).run_sampled_layouts().is_ok()
-    });
+    other_inputs.retain(|other| executes && *other != inputs);
     let expected = Run::common(&runs).filter(|_| executes).map(Run::exact_outputs);
     Ok(Generated {
         case: Case { inputs: Some(inputs), expected, ..Case::bare(hlsl::syntax::print(module), flags) },
         other_inputs,
+        genome,
     })
 }

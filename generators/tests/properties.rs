@@ -151,15 +151,16 @@ fn waves_stay_in_uniform_flow_when_asked() {
 }
 
 #[test]
-fn the_other_input_sets_are_distinct_and_defined() {
+fn the_other_input_sets_are_distinct_and_mostly_defined() {
     let (settings, mut count) = (Settings::new(Feature::ALL, ShaderModel::Six), 0);
     for seed in 0..40 {
         let mut bytes = vec![0; ENOUGH_BYTES];
         ChaCha8Rng::seed_from_u64(seed).fill_bytes(&mut bytes);
         let generated = generate(&mut Unstructured::new(&bytes), &settings).unwrap();
-        for inputs in generated.other_inputs.into_iter().map(Some) {
-            assert_ne!(inputs, generated.case.inputs);
-            count += usize::from(!runs(&Case { inputs, ..generated.case.clone() }).is_empty());
+        let program = hlsl::analyse(&generated.case.source, &generated.case.flags).unwrap();
+        for inputs in &generated.other_inputs {
+            assert_ne!(Some(inputs), generated.case.inputs.as_ref());
+            count += usize::from(Interpreter::new(&program, inputs).run_sampled_layouts().is_ok());
         }
     }
     assert!(count > 60, "{count}");
@@ -188,4 +189,24 @@ fn each_rewrite_changes_the_text_and_keeps_the_result() {
         }
         assert!(count >= 3, "{rewrite} applied {count} times");
     }
+}
+
+#[test]
+fn a_genome_gives_its_program_again_and_its_mutants_are_close_but_other() {
+    let settings = Settings::new(Feature::ALL.into_iter().take(8), ShaderModel::Six);
+    let grown = |start: &[u8], seed| {
+        let mut bytes = vec![0; ENOUGH_BYTES];
+        ChaCha8Rng::seed_from_u64(seed).fill_bytes(&mut bytes);
+        generate(&mut Unstructured::new(&[start, &bytes].concat()), &settings).unwrap()
+    };
+    let (mut other, mate) = (0, grown(&[], 99).genome);
+    for seed in 0..30 {
+        let parent = grown(&[], seed);
+        assert_eq!(grown(&parent.genome.bytes, 100).genome, parent.genome);
+        let choices = &mut Unstructured::new(&mate.bytes[seed as usize..]);
+        let mutant = grown(&hlslsmith_generators::mutate(&parent.genome, &mate, choices), 100);
+        assert_eq!(mutant.case.flags.profile, parent.case.flags.profile);
+        other += u32::from(mutant.genome != parent.genome && !runs(&mutant.case).is_empty());
+    }
+    assert!(other > 25, "{other}");
 }

@@ -22,6 +22,10 @@ const VECTOR_WIDTH: &str = "LP_NATIVE_VECTOR_WIDTH";
 /// With this, lavapipe leaves out LLVM's optimiser.
 const UNOPTIMISED: (&str, &str) = ("GALLIVM_PERF", "nopt");
 
+/// Otherwise glibc hands each shader's memory back to the kernel, and faults it in again for the next.
+const KEPT_HEAP: [(&str, &str); 2] =
+    [("MALLOC_TRIM_THRESHOLD_", "33554432"), ("MALLOC_MMAP_THRESHOLD_", "4194304")];
+
 /// How hard a driver works on a shader that will run once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Effort {
@@ -118,6 +122,7 @@ impl Drivers {
         let mut command = Command::new(worker);
         // The cache would grow with every program, and jobs already fill the cores.
         command.arg(WORKER_ARGUMENT).env("MESA_SHADER_CACHE_DISABLE", "true").env("LP_NUM_THREADS", "0");
+        command.envs(KEPT_HEAP);
         if let Some(manifest) = &self.manifest {
             command.env("VK_DRIVER_FILES", manifest).env("VK_ICD_FILENAMES", manifest);
         }

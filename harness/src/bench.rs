@@ -27,11 +27,18 @@ const SCENE_ALLOWANCE: Duration = Duration::from_secs(20);
 /// Past this, software drivers take minutes and gigabytes to compile a module.
 const MAX_EXECUTED_BYTES: usize = 1 << 20;
 
+/// With the name of its toolchain or adapter.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Role {
+    OwnTools,
+    Compiler(String),
+    Executor(String),
+}
+
 pub struct Bench<'a> {
     pub(crate) lab: &'a Lab,
     pub(crate) limits: Limits,
-    /// By the name of a toolchain or an adapter. The empty name is for our own tools.
-    workers: HashMap<String, Worker>,
+    workers: HashMap<Role, Worker>,
     /// That of the executors among them.
     effort: Effort,
     /// How many threads a compiler's library does each order on.
@@ -134,19 +141,19 @@ impl<'a> Bench<'a> {
     /// Gives the effort that held before.
     pub(crate) fn set_effort(&mut self, effort: Effort) -> Effort {
         if effort != self.effort {
-            self.workers.clear();
+            self.workers.retain(|role, _| !matches!(role, Role::Executor(_)));
         }
         std::mem::replace(&mut self.effort, effort)
     }
 
     /// Ends the worker that runs `toolchain`, or without one our own tools.
     pub(crate) fn retire(&mut self, toolchain: Option<&Toolchain>) {
-        self.workers.remove(&toolchain.map(Toolchain::name).unwrap_or_default());
+        self.workers.remove(&toolchain.map_or(Role::OwnTools, |toolchain| Role::Compiler(toolchain.name())));
     }
 
     /// Out of the map while it works, so that a cancelled request ends its worker.
-    fn take_worker(&mut self, name: &str, lifetime: u32) -> Option<Worker> {
-        self.workers.remove(name).filter(|worker| worker.answered < lifetime)
+    fn take_worker(&mut self, role: &Role, lifetime: u32) -> Option<Worker> {
+        self.workers.remove(role).filter(|worker| worker.answered < lifetime)
     }
 
     pub(crate) async fn compile(
@@ -155,11 +162,12 @@ impl<'a> Bench<'a> {
         toolchain: &Toolchain,
         order: &Order<'_>,
     ) -> Result<Compiled, Halt> {
-        let mut warm = self.take_worker(&toolchain.name(), WORKER_LIFETIME);
+        let (role, _lap) = (Role::Compiler(toolchain.name()), self.lab.stopwatch.lap(toolchain.name()));
+        let mut warm = self.take_worker(&role, WORKER_LIFETIME);
         let answer =
             compile::run(self.lab.toolchains.home(), toolchain, &mut warm, order, self.limits, self.threads)
                 .await?;
-        self.workers.extend(warm.map(|worker| (toolchain.name(), worker)));
+        self.workers.extend(warm.map(|worker| (role, worker)));
         Compiled::of(stage, answer)
     }
 
@@ -170,8 +178,13 @@ impl<'a> Bench<'a> {
         stage: Stage,
         request: &Request,
     ) -> Result<(Reply, String), Halt> {
-        let name = adapter.map(Adapter::to_string).unwrap_or_default();
-        let mut worker = match self.take_worker(&name, adapter.map_or(WORKER_LIFETIME, |_| EXECUTOR_LIFETIME))
+        let _lap = self.lab.stopwatch.lap(match (adapter, request) {
+            (Some(adapter), _) => adapter.name(),
+            (_, Request::Validate(_)) => "spirv-val".into(),
+            _ => stage.to_string(),
+        });
+        let role = adapter.map_or(Role::OwnTools, |adapter| Role::Executor(adapter.to_string()));
+        let mut worker = match self.take_worker(&role, adapter.map_or(WORKER_LIFETIME, |_| EXECUTOR_LIFETIME))
         {
             Some(worker) => worker,
             None => self.start_worker(adapter).await?,
@@ -185,7 +198,7 @@ impl<'a> Bench<'a> {
         let (reply, log) = (postcard::from_bytes(&reply).map_err(garbled)?, worker.take_log());
         // A failed dispatch may have lost the device.
         if adapter.is_none() || !matches!(reply, Reply::Failed(_)) {
-            self.workers.insert(name, worker);
+            self.workers.insert(role, worker);
         }
         Ok((reply, log))
     }

@@ -137,8 +137,12 @@ impl Bundle {
         let (programs, mut bench, mut counts) =
             (Programs::for_lab(seed, features, pipelines, lab).await, Bench::new(lab), (0, 0));
         for number in 0..runs {
-            let Generated { case, other_inputs } = programs.generate(number)?;
+            let Generated { case, mut other_inputs, .. } = programs.generate(number)?;
             let (subject, mut jobs) = (Subject::new(&case), Vec::new());
+            other_inputs.retain(|inputs| {
+                let other = Case { inputs: Some(inputs.clone()), ..case.clone() };
+                subject.own_reference().with_inputs_of(&other).shown_defined().is_ok()
+            });
             let constructs = subject
                 .own_reference()
                 .program()
@@ -222,7 +226,7 @@ impl Bundle {
             }
             pipelines.push(pipeline);
         }
-        Ok((Generated { case, other_inputs }, pipelines))
+        Ok((Generated { case, other_inputs, genome: Default::default() }, pipelines))
     }
 }
 

@@ -28,30 +28,45 @@ enum Evidence {
 }
 
 impl Bench<'_> {
-    /// Compiles one program once, and runs it on each set of inputs. Gives the first result that
-    /// shows a fault, not yet confirmed, or else that of the first set.
+    /// Compiles one program once, and runs it on each set of inputs on which it is defined. Gives the first attempt that
+    /// shows a fault, not yet confirmed, or else that of the first set. Also gives how many sets it took.
     pub(crate) async fn attempt_sets<'s, 'c>(
         &mut self,
         first: Job<'s, 'c>,
         others: &'s [Subject<'c>],
-    ) -> (Job<'s, 'c>, JobResult) {
-        let Attempt { result, built, .. } = self.attempt(first).await;
+    ) -> (Job<'s, 'c>, Attempt, u64) {
+        let (attempt, mut sets) = (self.attempt(first).await, 1);
+        let Attempt { result, built, .. } = &attempt;
         if let (Some(built), Some(adapter), Outcome::Ok, true) =
-            (built, first.pipeline.adapter(self.lab), result.outcome, result.compared)
+            (built, first.adapter(self.lab), result.outcome, result.compared)
         {
-            for other in others.iter().map(|other| other.through(first.pipeline)) {
+            let layout = self.layout_of(&adapter, first.reference(), result.actual.as_ref()).await;
+            let others = others.iter().map(|other| other.through(first.pipeline));
+            for other in others.filter(|other| other.reference().is_defined_under(layout.as_ref())) {
                 let shared = self.lab.machine.read().await;
-                let ran = self.run(&adapter.suiting(other.case()), other, &built).await;
+                let ran = self.run(&adapter, other, built).await;
                 drop(shared);
-                if ran.map_or_else(
+                sets += 1;
+                let fails = ran.map_or_else(
                     |halt| halt.outcome.is_fault(),
                     |ran| matches!(ran.judgement, Judgement::Wrong { .. }),
-                ) {
-                    return (other, self.attempt(other).await.result);
+                );
+                // Trying every layout is slow, and only a case that is stored needs it.
+                if fails && other.reference().shown_defined().is_ok() {
+                    return (other, self.attempt(other).await, sets);
                 }
             }
         }
-        (first, result)
+        (first, attempt, sets)
+    }
+
+    /// The attempt's result, if its stage can be named in warm workers and with no second driver.
+    pub(crate) async fn blamed_at_once(&mut self, job: Job<'_, '_>, attempt: Attempt) -> Option<JobResult> {
+        if attempt.result.outcome != Outcome::WrongCode {
+            return Symptom::of(&attempt.result).has_message().then_some(attempt.result);
+        }
+        let result = self.blame(job, attempt, Evidence::Enough).await;
+        (!result.uncertain && result.stage != Some(Stage::Driver)).then_some(result)
     }
 
     /// Confirms any fault in fresh workers.

@@ -17,16 +17,25 @@ pub(crate) struct Subject<'a> {
     pub case: &'a Case,
     references: [OnceCell<Reference<'a>>; 2],
     declarations: OnceCell<Option<Declarations>>,
+    /// One with the same program, whose front end's work this one shares.
+    sibling: Option<&'a Subject<'a>>,
 }
 
 impl<'a> Subject<'a> {
     pub fn new(case: &'a Case) -> Self {
-        Self { case, references: Default::default(), declarations: OnceCell::new() }
+        Self { case, references: Default::default(), declarations: OnceCell::new(), sibling: None }
+    }
+
+    /// `case` must differ from this one's only in its inputs and expected outputs.
+    pub fn with_inputs_of(&'a self, case: &'a Case) -> Self {
+        Self { sibling: Some(self), ..Self::new(case) }
     }
 
     fn reference(&self, language: Language) -> &Reference<'a> {
-        self.references[usize::from(language == Language::Hlsl2021)]
-            .get_or_init(|| Reference::new(self.case, language))
+        self.references[usize::from(language == Language::Hlsl2021)].get_or_init(|| match self.sibling {
+            Some(sibling) => sibling.reference(language).with_inputs_of(self.case),
+            None => Reference::new(self.case, language),
+        })
     }
 
     /// In the language version that the flags give.

@@ -6,6 +6,7 @@ use crate::adapter::{self, Adapter};
 use crate::error::{Error, Result};
 use crate::pipeline::Recipes;
 use crate::process::Limits;
+use crate::stopwatch::Stopwatch;
 use crate::toolchain::{Tool, Toolchain, Toolchains};
 
 pub struct LabSettings {
@@ -31,6 +32,7 @@ pub struct Lab {
     pub(crate) layer: Option<Toolchain>,
     /// Jobs share the machine. A suspected hang has it alone.
     pub(crate) machine: RwLock<()>,
+    pub(crate) stopwatch: Stopwatch,
 }
 
 impl Lab {
@@ -57,6 +59,7 @@ impl Lab {
             chosen_adapters,
             layer,
             machine: RwLock::new(()),
+            stopwatch: Stopwatch::default(),
         })
     }
 

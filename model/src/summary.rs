@@ -10,7 +10,7 @@ use crate::{JobResult, Outcome, PipelineName};
 pub struct CampaignSummary {
     pub seed: u64,
     pub programs: u64,
-    /// Over all programs. Each binary runs on all of its program's.
+    /// Over all programs. Those on which a program is undefined are left out.
     pub input_sets: u64,
     pub seconds: f64,
     /// The adapter that executed, and whether it is hardware.
@@ -24,8 +24,21 @@ pub struct CampaignSummary {
     pub constructs: BTreeMap<String, u64>,
     /// Programs that could not be made or read.
     pub skipped: u64,
+    /// `None` without feedback.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub feedback: Option<FeedbackTally>,
     /// `None` once it has reached its end.
     pub position: Option<Position>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FeedbackTally {
+    /// Programs that reached something new.
+    pub kept: u64,
+    /// Programs that were made from a kept one.
+    pub mutants: u64,
+    /// Jobs that were left out, as likely repeats of a fault.
+    pub spared: u64,
 }
 
 /// Where a campaign that was cut short goes on.

@@ -1,5 +1,8 @@
 //! The wrong-code oracle: what a case's outputs must be.
 
+use std::cell::RefCell;
+use std::rc::Rc;
+
 use hlsl::interpret::{Interpreter, Layout, Run};
 use hlsl::{Program, Unit};
 use model::{Case, Flags, Language, Outputs};
@@ -11,12 +14,14 @@ const MAX_BYTECODE_STEPS: u64 = 200_000_000;
 /// A case as our front end and interpreter see it, in one language version.
 pub struct Reference<'a> {
     case: &'a Case,
-    unit: Option<Unit>,
-    program: Result<Program, hlsl::Error>,
+    unit: Option<Rc<Unit>>,
+    program: Result<Rc<Program>, hlsl::Error>,
     /// Why there is no answer under some sampled lane layout.
     failure: Option<hlsl::Error>,
     /// The answer, if it is the same under every sampled lane layout.
     fixed: Option<Run>,
+    /// The last run under a given layout. Each pipeline tends to meet the same.
+    last_run: RefCell<Option<(Layout, Result<Run, String>)>>,
 }
 
 /// What came out of a dispatch, and what is known of how it ran.
@@ -50,6 +55,15 @@ impl<'a> Reference<'a> {
         }
         let unit = Unit::read(&case.source, &case.includes, &flags);
         let program = unit.as_ref().map_err(Clone::clone).and_then(Unit::check);
+        Self::of_checked(case, unit.ok().map(Rc::new), program.map(Rc::new))
+    }
+
+    /// For a `case` that differs from this one's only in its inputs and expected outputs.
+    pub fn with_inputs_of<'b>(&self, case: &'b Case) -> Reference<'b> {
+        Reference::of_checked(case, self.unit.clone(), self.program.clone())
+    }
+
+    fn of_checked(case: &'a Case, unit: Option<Rc<Unit>>, program: Result<Rc<Program>, hlsl::Error>) -> Self {
         let runs = program
             .as_ref()
             .ok()
@@ -60,15 +74,16 @@ impl<'a> Reference<'a> {
         });
         Self {
             case,
-            unit: unit.ok(),
+            unit,
             program,
             fixed: runs.as_deref().ok().and_then(Run::common),
             failure: runs.err(),
+            last_run: RefCell::default(),
         }
     }
 
     pub fn unit(&self) -> Option<&Unit> {
-        self.unit.as_ref()
+        self.unit.as_deref()
     }
 
     /// What our interpreter makes of the case, on an adapter with this `wave_size`.
@@ -122,7 +137,7 @@ impl<'a> Reference<'a> {
 
     /// The checked program. If there is one, the source is valid HLSL.
     pub fn program(&self) -> Result<&Program, &hlsl::Error> {
-        self.program.as_ref()
+        self.program.as_deref()
     }
 
     /// `Err` says why the program cannot be shown to be well defined, on its inputs or on stand-ins.
@@ -176,13 +191,18 @@ impl<'a> Reference<'a> {
             return Ok(run.clone());
         }
         let layout = self.layout(execution)?;
-        let (Ok(program), Some(inputs)) = (&self.program, &self.case.inputs) else {
-            return Err(Judgement::Unjudged("the case cannot be interpreted".into()));
-        };
-        if let Some(error) = self.failure.as_ref().filter(|_| !program.uses_waves()) {
-            return Err(Judgement::Unjudged(error.to_string()));
+        match &self.failure {
+            Some(error) if self.program().is_ok_and(|program| !program.uses_waves()) => {
+                Err(error.to_string())
+            }
+            _ => self.ends(Some(&layout)),
         }
-        Interpreter::new(program, inputs).run(&layout).map_err(|error| Judgement::Unjudged(error.to_string()))
+        .map_err(Judgement::Unjudged)
+    }
+
+    /// As far as is known without more than one run. [`Self::shown_defined`] tries every layout.
+    pub fn is_defined_under(&self, layout: Option<&Layout>) -> bool {
+        self.fixed.is_some() || (self.failure.is_none() && self.ends(layout).is_ok())
     }
 
     /// `Err` says why the program is not known to end, on an adapter with this `layout`.
@@ -190,7 +210,13 @@ impl<'a> Reference<'a> {
         let program = self.program().map_err(|error| error.to_string())?;
         let inputs = self.case.inputs.as_ref().ok_or("the case has no inputs")?;
         let layout = layout.ok_or("the lane layout is not known")?;
-        Interpreter::new(program, inputs).run(layout).map_err(|error| error.to_string())
+        if let Some(run) = self.fixed.as_ref().filter(|_| !program.uses_waves()) {
+            return Ok(run.clone());
+        }
+        let mut last = self.last_run.borrow_mut();
+        last.take_if(|(known, _)| known != layout);
+        let run = || Interpreter::new(program, inputs).run(layout).map_err(|error| error.to_string());
+        last.get_or_insert_with(|| (layout.clone(), run())).1.clone()
     }
 
     /// Judges a stage's output by interpreting it, with no translator or driver involved.

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use corpus::Store;
-use harness::{Bundle, Campaign, Shard, Source};
+use harness::{Bundle, Campaign, Source};
 use indicatif::ProgressBar;
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
@@ -69,18 +69,12 @@ pub async fn run(
         }
         Arguments::Run { bundle, time, jobs } => {
             let bundle = Bundle::open(&bundle)?;
+            let (seed, runs, pipelines) = (bundle.seed, Some(bundle.programs), bundle.pipelines.clone());
             let campaign = Campaign {
-                pipelines: bundle.pipelines.clone(),
-                comparison: None,
-                checks: Vec::new(),
-                seed: bundle.seed,
-                runs: Some(bundle.programs),
-                source: Source::Bundle(bundle),
+                seed,
+                runs,
                 time,
-                slots: settings.slots(jobs),
-                shard: Shard::WHOLE,
-                reduce: false,
-                resumes: None,
+                ..Campaign::plain(Source::Bundle(bundle), pipelines, settings.slots(jobs))
             };
             crate::campaign::run(
                 &campaign,

@@ -40,6 +40,12 @@ pub struct Arguments {
     /// Store failing cases as they are
     #[arg(long)]
     no_reduce: bool,
+    /// Keep the programs that reach something new in the database, mutate them, and spend less on known faults
+    #[arg(long, overrides_with = "no_feedback")]
+    feedback: bool,
+    /// Make each program depend on the seed alone, so that it replays and shards add up [default]
+    #[arg(long)]
+    no_feedback: bool,
     /// Also show how many programs had each construct, and each pair of them
     #[arg(long)]
     constructs: bool,
@@ -80,6 +86,7 @@ pub async fn run(
         slots: settings.slots(arguments.jobs),
         shard: arguments.shard,
         reduce: !arguments.no_reduce,
+        feedback: !arguments.no_feedback && (arguments.feedback || settings.feedback),
         resumes,
     };
     crate::campaign::run(&campaign, (&lab, &store), settings, interrupt, arguments.constructs).await

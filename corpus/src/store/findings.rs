@@ -37,13 +37,24 @@ fn kept_id<'a>(id: &'a FindingId, merges: &'a HashMap<FindingId, FindingId>) -> 
 
 impl Store {
     /// Each with the occurrence that has its best case.
-    async fn listed(&self) -> Result<Vec<(Headline, OccurrenceId)>> {
+    async fn listed(&self, only: Option<&FindingId>) -> Result<Vec<(Headline, OccurrenceId)>> {
+        let latest: HashMap<FindingId, Option<String>> =
+            self.notes(MERGE, None).await?.into_iter().map(|(id, _, kept)| (id, kept)).collect();
+        let merges: HashMap<FindingId, FindingId> =
+            latest.into_iter().filter_map(|(id, kept)| Some((id, FindingId(kept?)))).collect();
+        let merged_with = |id| {
+            let kept = kept_id(id, &merges);
+            let ids = merges.keys().filter(|other| kept_id(other, &merges) == kept).chain([kept]);
+            serde_json::to_string(&ids.map(|id| &id.0).collect::<Vec<_>>())
+        };
         let rows: Vec<Row> = sqlx::query_as(
             "SELECT findings.id, outcome, stage, title, first_seen, best.id AS occurrence, pipeline, reduced, lines, uncertain,
                     (SELECT count(*) FROM occurrences WHERE finding_id = findings.id) AS count
              FROM findings
-             JOIN occurrences AS best ON best.id = (SELECT id FROM occurrences WHERE finding_id = findings.id ORDER BY rank LIMIT 1)",
+             JOIN occurrences AS best ON best.id = (SELECT id FROM occurrences WHERE finding_id = findings.id ORDER BY rank LIMIT 1)
+             WHERE ?1 IS NULL OR findings.id IN (SELECT value FROM json_each(?1))",
         )
+        .bind(only.map(merged_with).transpose()?)
         .fetch_all(&self.pool)
         .await?;
         let mut found = BTreeMap::new();
@@ -66,10 +77,6 @@ impl Store {
             };
             found.insert(headline.id.clone(), (headline, OccurrenceId(row.occurrence)));
         }
-        let latest: HashMap<FindingId, Option<String>> =
-            self.notes(MERGE, None).await?.into_iter().map(|(id, _, kept)| (id, kept)).collect();
-        let merges: HashMap<FindingId, FindingId> =
-            latest.into_iter().filter_map(|(id, kept)| Some((id, FindingId(kept?)))).collect();
         for id in merges.keys() {
             let kept = kept_id(id, &merges);
             let duplicate = (kept != id && found.contains_key(kept)).then(|| found.remove(id));
@@ -96,7 +103,13 @@ impl Store {
     }
 
     pub async fn headlines(&self) -> Result<Vec<Headline>> {
-        Ok(self.listed().await?.into_iter().map(|(headline, _)| headline).collect())
+        Ok(self.listed(None).await?.into_iter().map(|(headline, _)| headline).collect())
+    }
+
+    /// The one that has this id, or that it was merged into.
+    pub async fn headline(&self, id: &FindingId) -> Result<Option<Headline>> {
+        let mut headlines = self.listed(Some(id)).await?.into_iter().map(|(headline, _)| headline);
+        Ok(headlines.find(|headline| headline.ids().any(|own| own == id)))
     }
 
     async fn with_case(
@@ -109,7 +122,7 @@ impl Store {
 
     pub async fn findings_where(&self, wanted: impl Fn(&Headline) -> bool) -> Result<Vec<Finding>> {
         let mut findings = Vec::new();
-        for listed in self.listed().await?.into_iter().filter(|(headline, _)| wanted(headline)) {
+        for listed in self.listed(None).await?.into_iter().filter(|(headline, _)| wanted(headline)) {
             findings.push(self.with_case(listed).await?.0);
         }
         Ok(findings)
@@ -121,7 +134,7 @@ impl Store {
 
     /// The finding with this id or unique start of one, and the occurrence that its case comes from.
     pub async fn finding(&self, id: &str) -> Result<(Finding, OccurrenceId)> {
-        let mut matches = self.listed().await?;
+        let mut matches = self.listed(None).await?;
         matches.retain(|(headline, _)| !id.is_empty() && headline.ids().any(|own| own.0.starts_with(id)));
         match (matches.pop(), matches.is_empty()) {
             (Some(only), true) => self.with_case(only).await,

@@ -8,7 +8,7 @@ use super::occurrences::prune_findings;
 use super::{Result, Store, StoreError};
 
 /// Each keeps the better of two rows by an order that both databases agree on, so the order of merging does not matter.
-const STATEMENTS: [&str; 12] = [
+const STATEMENTS: [&str; 13] = [
     "INSERT INTO campaigns (key, started, summary) SELECT key, started, summary FROM other.campaigns WHERE true
      ON CONFLICT (key) DO UPDATE SET summary = excluded.summary
      WHERE (excluded.summary ->> 'seconds', excluded.summary) > (summary ->> 'seconds', summary)",
@@ -18,6 +18,8 @@ const STATEMENTS: [&str; 12] = [
     "INSERT INTO findings SELECT * FROM other.findings WHERE true
      ON CONFLICT (id) DO UPDATE SET first_seen = min(first_seen, excluded.first_seen)",
     "INSERT OR IGNORE INTO notes SELECT * FROM other.notes",
+    "INSERT INTO specimens SELECT * FROM other.specimens WHERE true
+     ON CONFLICT (key) DO UPDATE SET traits = max(traits, excluded.traits), kept_at = max(kept_at, excluded.kept_at)",
     "CREATE TEMP TABLE taken AS
      SELECT theirs.*, (SELECT coalesce(max(id), 0) FROM main.cases) AS shift
      FROM other.occurrences AS theirs LEFT JOIN main.occurrences AS ours USING (key)

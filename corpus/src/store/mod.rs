@@ -5,6 +5,7 @@ mod findings;
 mod merge;
 mod notes;
 mod occurrences;
+mod specimens;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;

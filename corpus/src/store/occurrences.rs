@@ -220,6 +220,16 @@ impl Store {
         Ok(found)
     }
 
+    /// Whether the example's finding has a case that is certain, and reduced or shorter. Then this one will not be shown.
+    pub async fn has_better_than(&self, example: Example<'_>) -> Result<bool> {
+        let query = sqlx::query_scalar(
+            "SELECT EXISTS (SELECT 1 FROM occurrences WHERE finding_id = ? AND rank < ? AND NOT uncertain)",
+        );
+        let certain = JobResult { uncertain: false, ..example.result.clone() };
+        let query = query.bind(FindingId::of(example.result, example.title).0);
+        Ok(query.bind(rank(Example { result: &certain, ..example }, false)).fetch_one(&self.pool).await?)
+    }
+
     /// The title that this very case ended under, if it has failed so before and was reduced.
     pub async fn title_once_reduced(&self, case: &Case, result: &JobResult) -> Result<Option<String>> {
         let query = sqlx::query_scalar(

@@ -39,7 +39,7 @@ struct Helper {
 }
 
 pub(crate) struct Grammar<'a, 'bytes> {
-    entropy: Entropy<'a, 'bytes>,
+    pub entropy: Entropy<'a, 'bytes>,
     pub guards: Guards,
     variables: Vec<Named>,
     helpers: Vec<Helper>,

@@ -8,7 +8,7 @@ use super::backlog::Unreduced;
 use super::{Event, Running};
 use crate::bench::Bench;
 use crate::error::{Error, Result};
-use crate::job::Subject;
+use crate::job::{Attempt, Job, Subject};
 use crate::pipeline::Pipeline;
 use crate::triage::{Shrinking, note_failure, recheck};
 
@@ -54,13 +54,9 @@ impl Running<'_> {
         (self.report)(Event::Changed { id, title, decision });
     }
 
-    async fn headline(&self, id: &FindingId) -> Result<Option<Headline>> {
-        Ok(self.store.headlines().await?.into_iter().find(|finding| finding.ids().any(|own| own == id)))
-    }
-
     /// A finding that was fixed may have come back.
     async fn follow(&self, id: &FindingId, pipeline: &Pipeline) -> Result<()> {
-        if let Some(finding) = self.headline(id).await? {
+        if let Some(finding) = self.store.headline(id).await? {
             note_failure(self.store, self.lab, &finding, pipeline)
                 .await?
                 .iter()
@@ -83,6 +79,7 @@ impl Running<'_> {
         let title = known.clone().unwrap_or_else(|| oracles::title(result, None));
         let (id, occurrence) =
             self.store.record(self.record.id, number, Example { title: &title, case, result }).await?;
+        self.met_after.borrow_mut().entry(id.clone()).or_insert_with(|| self.seconds());
         let is_repeat = !self.touched.borrow_mut().insert(id.clone());
         (self.report)(Event::Found { id: &id, title: &title, result, program: number, is_repeat });
         if known.is_some() || symptom.has_message() {
@@ -125,6 +122,7 @@ impl Running<'_> {
         };
         let Some(id) = shrunk.id.filter(|_| shrunk.finished) else { return Ok(()) };
         self.touched.borrow_mut().insert(id.clone());
+        self.met_after.borrow_mut().entry(id.clone()).or_insert_with(|| self.seconds());
         let title = oracles::title(&shrunk.result, Some(&shrunk.case));
         (self.report)(Event::Reduced { id: &id, title: &title, lines: shrunk.case.source.lines().count() });
         self.follow(&id, pipeline).await?;
@@ -158,7 +156,7 @@ impl Running<'_> {
                 continue;
             }
             // A finding that has a reduced case of its own has been judged on that.
-            match (self.headline(id).await?, self.headline(&twin).await?) {
+            match (self.store.headline(id).await?, self.store.headline(&twin).await?) {
                 (Some(kept), None) => self.store.merge_findings(&twin, &kept.id).await?,
                 (Some(kept), Some(found))
                     if found.id != kept.id
@@ -173,16 +171,30 @@ impl Running<'_> {
         Ok(())
     }
 
-    /// Whether a first result needs no confirming, since it repeats a finding that is reduced and still open.
+    /// A first attempt's result, if it needs no confirming: its finding is open, and has a better case to show.
     /// Fresh workers cost several jobs' time, and confirming a hang stops every slot.
-    pub(super) async fn is_only_counted(&self, case: &Case, first: &JobResult) -> Result<bool> {
-        let has_its_stage = Symptom::of(first).has_message()
-            || (first.outcome == Outcome::Hang && first.stage.is_some_and(model::Stage::is_compiler));
-        let Some(title) = (if has_its_stage { self.known_title(case, first).await? } else { None }) else {
-            return Ok(false);
-        };
-        let finding = self.headline(&FindingId::of(first, &title)).await?;
-        Ok(finding.is_some_and(|finding| finding.status != model::Status::Fixed))
+    pub(super) async fn as_repeat(
+        &self,
+        bench: &mut Bench<'_>,
+        job: Job<'_, '_>,
+        first: Attempt,
+    ) -> Result<Option<JobResult>> {
+        let is_stuck = first.result.outcome == Outcome::Hang
+            && first.result.stage.is_some_and(model::Stage::is_compiler);
+        let blamed = if is_stuck { Some(first.result) } else { bench.blamed_at_once(job, first).await };
+        let Some(mut result) = blamed else { return Ok(None) };
+        let known = self.known_title(job.case(), &result).await?;
+        let title = known.clone().unwrap_or_else(|| oracles::title(&result, None));
+        let example = Example { title: &title, case: job.case(), result: &result };
+        if known.is_none() && (is_stuck || !self.store.has_better_than(example).await?) {
+            return Ok(None);
+        }
+        let finding = self.store.headline(&FindingId::of(&result, &title)).await?;
+        result.uncertain = true;
+        result
+            .evidence
+            .push("It was not run again in fresh workers, as its finding had a better case.".into());
+        Ok(finding.is_some_and(|finding| finding.status != model::Status::Fixed).then_some(result))
     }
 
     /// The title that this fault is stored under, if its finding has a reduced case already.
@@ -191,6 +203,7 @@ impl Running<'_> {
         if symptom.has_message() {
             let title = oracles::title(result, None);
             return Ok(self
+                .store
                 .headline(&FindingId::of(result, &title))
                 .await?
                 .filter(|finding| finding.reduced)

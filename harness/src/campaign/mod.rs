@@ -2,12 +2,13 @@
 
 mod backlog;
 mod census;
+mod feedback;
 mod filing;
 mod programs;
 mod trial;
 
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
 use corpus::{CampaignRecord, Store};
@@ -23,8 +24,10 @@ use crate::bundle::Bundle;
 use crate::error::{Error, Result};
 use crate::lab::Lab;
 use crate::pipeline::{Comparison, Pipeline};
+use crate::process::CpuSeconds;
 use backlog::Backlog;
 pub use census::Census;
+use feedback::Feedback;
 pub use programs::{Programs, Shard};
 
 /// A pipeline that fails this often without ever working is broken, and ends the campaign.
@@ -39,6 +42,8 @@ pub enum Source {
     /// The user's own, to make twins of. Not empty.
     Shaders(Vec<Case>),
     Bundle(Bundle),
+    /// What libFuzzer gave a target that generates. The campaign's `runs` must be their number.
+    FuzzerInputs(Vec<Vec<u8>>),
 }
 
 pub struct Campaign {
@@ -55,6 +60,8 @@ pub struct Campaign {
     pub slots: usize,
     pub shard: Shard,
     pub reduce: bool,
+    /// Makes each generated program depend on those before it, and on the database.
+    pub feedback: bool,
     /// One that was cut short, of which this is the rest.
     pub resumes: Option<CampaignRecord>,
 }
@@ -93,6 +100,11 @@ pub struct CampaignEnd {
     /// In a comparison, those of them that only a baseline has.
     pub baselines_only: BTreeSet<FindingId>,
     pub census: Census,
+    /// For each finding that it met, after how many seconds it first did.
+    pub met_after: BTreeMap<FindingId, f64>,
+    /// Seconds on the clock in each tool.
+    pub stages: BTreeMap<String, f64>,
+    pub cpu: CpuSeconds,
 }
 
 struct Running<'a> {
@@ -108,6 +120,8 @@ struct Running<'a> {
     position: RefCell<Position>,
     backlog: Backlog,
     census: RefCell<Census>,
+    feedback: Option<RefCell<Feedback>>,
+    met_after: RefCell<BTreeMap<FindingId, f64>>,
     /// The findings that it has reported on.
     touched: RefCell<BTreeSet<FindingId>>,
     started: Instant,
@@ -116,6 +130,24 @@ struct Running<'a> {
 }
 
 impl Campaign {
+    /// One that only runs the programs, and has no end.
+    pub fn plain(source: Source, pipelines: Vec<Pipeline>, slots: usize) -> Self {
+        Self {
+            pipelines,
+            comparison: None,
+            source,
+            checks: Vec::new(),
+            seed: 0,
+            runs: None,
+            time: None,
+            slots,
+            shard: Shard::WHOLE,
+            reduce: false,
+            feedback: false,
+            resumes: None,
+        }
+    }
+
     /// Runs until the runs or the time are used up, or until `interrupt`. All that was confirmed by then is stored.
     pub async fn run(
         &self,
@@ -144,6 +176,11 @@ impl Campaign {
         let (again, next) = (position.under_way.clone(), position.next);
         // Those that were under way are counted when they start again.
         let counted = record.summary.programs.saturating_sub(again.len() as u64);
+        let mut feedback = None;
+        if self.feedback && matches!(self.source, Source::Generated(_)) {
+            store.minimize_specimens().await?;
+            feedback = Some(Feedback::new(self.seed, store.specimens().await?).into());
+        }
         let running = Running {
             campaign: self,
             pipelines: self.pipelines.iter().flat_map(|pipeline| pipeline.on_each_adapter(lab)).collect(),
@@ -160,6 +197,8 @@ impl Campaign {
             record,
             backlog: Backlog::default(),
             census: RefCell::default(),
+            feedback,
+            met_after: RefCell::default(),
             touched: RefCell::default(),
             started,
             saved: Cell::new(started),
@@ -303,6 +342,9 @@ impl Running<'_> {
             findings,
             baselines_only,
             census: self.census.take(),
+            met_after: self.met_after.take(),
+            stages: self.lab.stopwatch.totals(),
+            cpu: CpuSeconds::so_far(),
         })
     }
 }

@@ -1,10 +1,14 @@
 //! Which program has which number, and what else is tried with it.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
+
 use arbitrary::Unstructured;
 use generators::{ENOUGH_BYTES, Feature, Generated, Rewrite, Settings, ShaderModel};
 use model::{Case, Check, Flags, SPIRV_OPT_PASSES};
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{RngCore, SeedableRng};
+use sha2::{Digest, Sha256};
 
 use crate::adapter::Adapter;
 use crate::bench::Bench;
@@ -15,6 +19,7 @@ use crate::pipeline::{Pipeline, Scope};
 /// How often a program is drawn anew because no pipeline takes it.
 const MAX_DRAWS: u32 = 40;
 const MAX_PASSES: u32 = 8;
+const GRAMMAR_SAMPLES: u64 = 3;
 /// Of so many programs one gets the check, unless that is the only one asked for.
 const CHECK_SHARES: [(Check, u32); 3] = [(Check::Twins, 5), (Check::Rules, 6), (Check::Determinism, 40)];
 
@@ -25,6 +30,8 @@ pub struct Programs {
     /// Of the pipelines that have a say in what is generated.
     scopes: Vec<Scope>,
     has_all_features: bool,
+    /// By their settings, as text.
+    grammars: RefCell<HashMap<String, String>>,
 }
 
 fn fill(random: &mut ChaCha8Rng, length: usize) -> Vec<u8> {
@@ -41,6 +48,7 @@ impl Programs {
             settings: Settings::new(features.iter().copied(), ShaderModel::Six),
             scopes,
             has_all_features: Feature::ALL.iter().all(|feature| features.contains(feature)),
+            grammars: RefCell::default(),
         }
     }
 
@@ -97,12 +105,32 @@ impl Programs {
         random
     }
 
+    /// Names what bytes mean for program `number`: its settings and, by a sample, the generator.
+    pub(super) fn grammar(&self, number: u64) -> String {
+        let settings = self.settings_for(number);
+        let named = |described: &String| {
+            let sample = |seed| {
+                let bytes = fill(&mut ChaCha8Rng::seed_from_u64(seed), ENOUGH_BYTES);
+                generators::generate(&mut Unstructured::new(&bytes), &settings)
+                    .map(|sample| sample.case.source)
+            };
+            let text: String = (0..GRAMMAR_SAMPLES).flat_map(sample).chain([described.clone()]).collect();
+            hex::encode(&Sha256::digest(text)[..8])
+        };
+        self.grammars.borrow_mut().entry(format!("{settings:?}")).or_insert_with_key(named).clone()
+    }
+
     pub fn generate(&self, number: u64) -> Result<Generated> {
+        self.grow(number, &[])
+    }
+
+    /// Program `number`, if its bytes began with `start`.
+    pub(super) fn grow(&self, number: u64, mut start: &[u8]) -> Result<Generated> {
         let (mut random, settings, mut draws) =
             (self.random(number, 0), self.settings_for(number), 1..MAX_DRAWS);
         loop {
-            let mut generated =
-                generators::generate(&mut Unstructured::new(&fill(&mut random, ENOUGH_BYTES)), &settings)?;
+            let bytes = [std::mem::take(&mut start), &fill(&mut random, ENOUGH_BYTES)].concat();
+            let mut generated = generators::generate(&mut Unstructured::new(&bytes), &settings)?;
             if self.is_taken(&generated.case) || draws.next().is_none() {
                 let count = if self.scopes.iter().any(|scope| scope.wants_passes) {
                     random.next_u32() % (MAX_PASSES + 1)

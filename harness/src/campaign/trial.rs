@@ -1,12 +1,15 @@
 //! One program's turn in a campaign.
 
-use generators::Generated;
-use model::{Case, Check, JobResult, Outcome, Stage};
+use std::cell::RefCell;
 
+use generators::Generated;
+use model::{Case, Check, FeedbackTally, JobResult, Outcome, Stage};
+
+use super::feedback::{Feedback, Outing};
 use super::{Event, Running, Source};
 use crate::bench::{Bench, Memo};
 use crate::error::Result;
-use crate::job::{Job, Subject};
+use crate::job::{Attempt, Job, Subject};
 use crate::pipeline::{Comparison, Pipeline, Step};
 
 impl Running<'_> {
@@ -21,16 +24,20 @@ impl Running<'_> {
                 let (program, packed) = bundle.unpack(number)?;
                 let pipelines: Vec<_> =
                     packed.iter().flat_map(|pipeline| pipeline.on_each_adapter(self.lab)).collect();
-                self.try_generated(bench, number, program, &pipelines).await
+                self.try_generated(bench, number, program, &pipelines, None).await
             }
-            Source::Generated(_) => match self.programs.generate(number) {
-                Ok(program) => self.try_generated(bench, number, program, &self.pipelines).await,
-                // Our own mistake, which should not cost the rest of the night.
-                Err(error) => {
-                    self.skip(number, &format!("a fault in hlslsmith: {error}"));
-                    Ok(())
-                }
-            },
+            Source::FuzzerInputs(inputs) => {
+                let program = generators::from_fuzzer_input(&inputs[number as usize]);
+                self.try_new(bench, number, program.map_err(Into::into), None).await
+            }
+            Source::Generated(_) => {
+                let set_out = |feedback: &RefCell<Feedback>| {
+                    feedback.borrow_mut().set_out(self.programs.grammar(number))
+                };
+                let (outing, start) = self.feedback.as_ref().map(set_out).unzip();
+                self.try_new(bench, number, self.programs.grow(number, &start.unwrap_or_default()), outing)
+                    .await
+            }
         };
         bench.memo = None;
         tried
@@ -41,37 +48,76 @@ impl Running<'_> {
         (self.report)(Event::Skipped { program, why });
     }
 
+    fn count_feedback(&self, count: impl FnOnce(&mut FeedbackTally)) {
+        count(self.summary.borrow_mut().feedback.get_or_insert_default());
+    }
+
+    async fn try_new(
+        &self,
+        bench: &mut Bench<'_>,
+        number: u64,
+        program: Result<Generated>,
+        mut outing: Option<Outing>,
+    ) -> Result<()> {
+        let mut program = match program {
+            Ok(program) => program,
+            // Our own mistake, which should not cost the rest of the night.
+            Err(error) => {
+                self.skip(number, &format!("a fault in hlslsmith: {error}"));
+                return Ok(());
+            }
+        };
+        let genome = std::mem::take(&mut program.genome);
+        self.try_generated(bench, number, program, &self.pipelines, outing.as_mut()).await?;
+        let Some((feedback, outing)) = self.feedback.as_ref().zip(outing) else { return Ok(()) };
+        self.count_feedback(|tally| tally.mutants += u64::from(outing.is_mutant()));
+        let Some(specimen) = feedback.borrow_mut().take_back(outing, genome) else { return Ok(()) };
+        self.count_feedback(|tally| tally.kept += 1);
+        Ok(self.store.keep_specimen(&specimen).await?)
+    }
+
     async fn try_generated(
         &self,
         bench: &mut Bench<'_>,
         number: u64,
         program: Generated,
         pipelines: &[Pipeline],
+        outing: Option<&mut Outing>,
     ) -> Result<()> {
-        let Generated { case, other_inputs } = program;
+        let Generated { case, other_inputs, .. } = program;
         let other_cases: Vec<Case> = other_inputs
             .into_iter()
             .map(|inputs| Case { inputs: Some(inputs), expected: None, ..case.clone() })
             .collect();
-        let (subject, others) =
-            (Subject::new(&case), other_cases.iter().map(Subject::new).collect::<Vec<_>>());
+        let subject = Subject::new(&case);
+        let others: Vec<_> = other_cases.iter().map(|other| subject.with_inputs_of(other)).collect();
         self.summary.borrow_mut().programs += 1;
-        self.summary.borrow_mut().input_sets += 1 + others.len() as u64;
         let constructs =
             subject.own_reference().program().map(|program| program.constructs().clone()).unwrap_or_default();
         self.census.borrow_mut().count(&constructs);
         for construct in &constructs {
             *self.summary.borrow_mut().constructs.entry(construct.to_string()).or_default() += 1;
         }
+        let mut steering = self.feedback.as_ref().zip(outing);
+        steering.iter_mut().for_each(|(_, outing)| outing.has(&constructs, &case.flags));
 
-        let (mut passing, mut failed) = (Vec::new(), Vec::<(&[Step], JobResult)>::new());
+        let (mut passing, mut failed, mut most_sets) = (Vec::new(), Vec::<(&[Step], JobResult)>::new(), 1);
         for pipeline in pipelines.iter().filter(|pipeline| pipeline.scope().takes(&case.flags, &constructs)) {
             // Chains that start alike fail alike, and that is one occurrence.
             if let Some((_, result)) = failed.iter().find(|(start, _)| pipeline.steps().starts_with(start)) {
                 self.count(&JobResult { pipeline: pipeline.name(), ..result.clone() })?;
                 continue;
             }
-            let (job, first) = bench.attempt_sets(subject.through(pipeline), &others).await;
+            if steering
+                .as_ref()
+                .is_some_and(|(feedback, outing)| feedback.borrow_mut().spares(outing, &pipeline.name()))
+            {
+                self.count_feedback(|tally| tally.spared += 1);
+                continue;
+            }
+            let (job, first, sets) = bench.attempt_sets(subject.through(pipeline), &others).await;
+            most_sets = sets.max(most_sets);
+            steering.iter_mut().for_each(|(feedback, outing)| feedback.borrow_mut().observe(outing, &first));
             let result = self.settle(bench, number, job, first).await?;
             self.count(&result)?;
             // A driver's fault says nothing of the next adapter.
@@ -81,8 +127,19 @@ impl Running<'_> {
                 passing.push(pipeline);
             }
         }
+        self.summary.borrow_mut().input_sets += most_sets;
+        self.apply_checks(bench, number, &case, &passing).await
+    }
+
+    async fn apply_checks(
+        &self,
+        bench: &mut Bench<'_>,
+        number: u64,
+        case: &Case,
+        passing: &[&Pipeline],
+    ) -> Result<()> {
         for check in self.programs.checks(number, &self.campaign.checks) {
-            let Some(derived) = self.programs.derive(number, check, &case) else { continue };
+            let Some(derived) = self.programs.derive(number, check, case) else { continue };
             let subject = Subject::new(&derived);
             // A rule breaker goes no further than the first stage, which chains may share.
             let is_needed = |&(at, pipeline): &(usize, &&Pipeline)| {
@@ -91,7 +148,7 @@ impl Running<'_> {
             };
             for (_, pipeline) in passing.iter().enumerate().filter(is_needed) {
                 let job = subject.through(pipeline);
-                let first = bench.attempt(job).await.result;
+                let first = bench.attempt(job).await;
                 self.count_check(check, &self.settle(bench, number, job, first).await?);
             }
         }
@@ -158,14 +215,16 @@ impl Running<'_> {
         bench: &mut Bench<'_>,
         number: u64,
         job: Job<'_, '_>,
-        mut result: JobResult,
+        first: Attempt,
     ) -> Result<JobResult> {
-        if !self.counts(bench, job, &result).await {
-            return Ok(result);
+        if !self.counts(bench, job, &first.result).await {
+            return Ok(first.result);
         }
-        if !self.is_only_counted(job.case(), &result).await? {
-            result = bench.confirmed(result, job).await;
-        }
+        let suspected = first.result.clone();
+        let result = match self.as_repeat(bench, job, first).await? {
+            Some(repeat) => repeat,
+            None => bench.confirmed(suspected, job).await,
+        };
         self.record(number, job.pipeline, job.case(), &result).await.map(|()| result)
     }
 

@@ -14,7 +14,7 @@ use crate::error::{Error, Result};
 use platform::Group;
 
 pub(crate) use platform::take_standard_output;
-pub use platform::{host_system, on_interrupt, own_executable};
+pub use platform::{CpuSeconds, host_system, on_interrupt, own_executable};
 pub(crate) use wine::Wine;
 
 /// How often a running job's time and memory are read.

@@ -123,6 +123,24 @@ impl Drop for Group {
     }
 }
 
+#[derive(Clone, Copy, Debug, Default, serde::Serialize)]
+pub struct CpuSeconds {
+    /// Generating, interpreting, judging, reducing and storing.
+    pub own: f64,
+    /// Those that have ended.
+    pub workers: f64,
+}
+
+impl CpuSeconds {
+    pub(crate) fn so_far() -> Self {
+        let of = |stat: Stat| {
+            let own = (stat.utime + stat.stime) as f64 / procfs::ticks_per_second() as f64;
+            Self { own, workers: cpu(&stat).as_secs_f64() - own }
+        };
+        Process::myself().and_then(|myself| myself.stat()).map(of).unwrap_or_default()
+    }
+}
+
 /// Gives standard output to the caller alone. What libraries print goes to standard error instead.
 pub(crate) fn take_standard_output() -> io::Result<std::fs::File> {
     let own = io::stdout().as_fd().try_clone_to_owned()?;

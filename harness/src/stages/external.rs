@@ -119,7 +119,7 @@ impl Bench<'_> {
         step: &Step,
         input: &Product,
     ) -> Result<Compiled, Halt> {
-        let stage = step.plan.stage;
+        let (stage, _lap) = (step.plan.stage, self.lab.stopwatch.lap(step.label()));
         let (program, words) = match (&step.plan.action, &step.toolchain) {
             (&Action::Known(known), Some(toolchain)) => {
                 let words = arguments(known, step, &input.flags, job.case());

@@ -4,7 +4,6 @@
 mod device;
 mod dispatch;
 mod draw;
-mod naga_hlsl;
 pub(crate) mod protocol;
 mod readback;
 mod rebind;

@@ -1,5 +1,7 @@
 //! Names that DXC or FXC keeps for itself.
 
+use std::sync::LazyLock;
+
 use super::Rules;
 use crate::syntax::Span;
 
@@ -22,8 +24,13 @@ const OBJECTS: &str = "AppendStructured BlendState Buffer BuiltIn ByteAddress Co
     SamplerComparisonState SamplerState StructuredBuffer Texture TriangleStream VertexShader sampler1D sampler2D \
     sampler3D samplerCUBE sampler_state texture1D texture2D texture3D textureCUBE __";
 
+/// Split once, since every name of every program is looked up.
+static LISTS: LazyLock<[Vec<&str>; 3]> =
+    LazyLock::new(|| [WORDS, SCALARS, OBJECTS].map(|list| list.split(' ').collect()));
+
 pub(super) fn is_object(name: &str) -> bool {
-    OBJECTS.split(' ').any(|object| name.starts_with(object))
+    let [.., objects] = &*LISTS;
+    objects.iter().any(|object| name.starts_with(object))
 }
 
 impl Rules<'_> {
@@ -33,8 +40,9 @@ impl Rules<'_> {
                 || (rest.starts_with(char::is_numeric)
                     && rest.chars().all(|c| c.is_numeric() || "x_t".contains(c)))
         };
-        let reserved = WORDS.split(' ').any(|word| word.eq_ignore_ascii_case(name))
-            || SCALARS.split(' ').any(|scalar| name.strip_prefix(scalar).is_some_and(is_size))
+        let [words, scalars, _] = &*LISTS;
+        let reserved = words.iter().any(|word| word.eq_ignore_ascii_case(name))
+            || scalars.iter().any(|scalar| name.strip_prefix(scalar).is_some_and(is_size))
             || is_object(name);
         if reserved || name.contains('$') {
             self.doubt(span, format!("the name `{name}`, which may be reserved"));

@@ -6,7 +6,7 @@ use smallvec::{SmallVec, smallvec};
 use super::memory::UNBOUND;
 use super::place::{OUT_OF_RANGE, Place, part};
 use super::rigour::Rigour;
-use super::value::{LOOSE, Value, Word};
+use super::value::{LOOSE, Value, Word, all_of, value_of};
 use super::{Defined, Machine, Thread, intrinsic, located, ray, texture};
 use crate::error::Result;
 use crate::ir::{AtomicOp, Expr, ExprKind, Intrinsic};
@@ -45,7 +45,7 @@ impl Machine<'_> {
         // Only the part that is named gets read: the rest of the variable may be uninitialized.
         if expr.root().is_some() || expr.is_memory() {
             let places = self.places(expr, active)?;
-            return located(places.iter().map(|place| self.read(place)).collect(), expr.span);
+            return located(all_of(places.iter().map(|place| self.read(place))), expr.span);
         }
         let only_copies = match expr.kind {
             ExprKind::Assign { op, yields_old, bits } => {
@@ -71,18 +71,26 @@ impl Machine<'_> {
         };
         let operand =
             |operand| if only_copies { self.evaluate(operand, active) } else { self.exact(operand, active) };
-        let operands = expr.operands.iter().map(operand).collect::<Result<Vec<_>>>()?;
+        let operands = all_of(expr.operands.iter().map(operand))?;
         if let ExprKind::Wave(op) = expr.kind {
             return located(self.wave(op, &operands, active), expr.span);
         } else if let Some(values) = self.among_pixels(expr, &operands, active) {
             return located(values, expr.span);
         }
         let kinds = expr.ty.scalars();
-        let values = (0..active.len()).map(|position| {
-            let operands: SmallVec<[&Value; 4]> = operands.iter().map(|values| &values[position]).collect();
-            self.in_one_thread(expr, &kinds, &operands)
-        });
-        let mut values: Vec<Value> = located(values.collect(), expr.span)?;
+        let values = match &operands[..] {
+            [] => self.in_one_thread(expr, &kinds, &[]).map(|value| vec![value; active.len()]),
+            [only] => all_of(only.iter().map(|only| self.in_one_thread(expr, &kinds, &[only]))),
+            [left, right] => all_of(
+                left.iter().zip(right).map(|(left, right)| self.in_one_thread(expr, &kinds, &[left, right])),
+            ),
+            _ => all_of((0..active.len()).map(|position| {
+                let operands: SmallVec<[&Value; 4]> =
+                    operands.iter().map(|values| &values[position]).collect();
+                self.in_one_thread(expr, &kinds, &operands)
+            })),
+        };
+        let mut values = located(values, expr.span)?;
         if self.rigour == Rigour::Lenient {
             for word in values.iter_mut().flatten() {
                 if let Word::Float(exact) = *word {
@@ -110,7 +118,7 @@ impl Machine<'_> {
             ExprKind::Below(_) | ExprKind::Construct { .. } => {
                 self.rigour.converted(operands.iter().flat_map(|operand| operand.iter()), kinds)
             }
-            ExprKind::Unary(op) => operands[0].iter().map(|&word| self.rigour.unary(op, word)).collect(),
+            ExprKind::Unary(op) => value_of(operands[0].iter().map(|&word| self.rigour.unary(op, word))),
             ExprKind::Binary(op) => by_component(self.rigour, op, operands[0], operands[1]),
             ExprKind::Intrinsic(which) => intrinsic::apply(which, expr, operands, kinds[0], self.rigour),
             ExprKind::Barrier | ExprKind::TraceRay => Ok(Value::new()),
@@ -164,7 +172,7 @@ impl Machine<'_> {
             self.write(place, &new)?;
             Ok(old.filter(|_| yields_old).unwrap_or(new))
         });
-        located(results.collect(), expr.span)
+        located(all_of(results), expr.span)
     }
 
     fn scatter(&mut self, expr: &Expr, active: &[Thread]) -> Result<Vec<Value>> {
@@ -232,8 +240,7 @@ impl Machine<'_> {
         let returned = std::mem::replace(&mut self.flow.returned, outer);
         for (position, &thread) in active.iter().enumerate() {
             let writes = outgoing.iter().map(|(parameter, places, kinds)| {
-                let value =
-                    self.variables.read(&self.variables.range(*parameter, thread).collect::<Vec<_>>());
+                let value = self.variables.read_whole(*parameter, thread);
                 Ok((
                     &places[position],
                     self.rigour
@@ -259,5 +266,5 @@ fn in_thread_order(mut values: Vec<(Thread, Value)>) -> Vec<Value> {
 }
 
 fn by_component(rigour: Rigour, op: BinaryOp, left: &Value, right: &Value) -> Defined<Value> {
-    left.iter().zip(right).map(|(&a, &b)| rigour.binary(op, a, b)).collect()
+    value_of(left.iter().zip(right).map(|(&a, &b)| rigour.binary(op, a, b)))
 }

@@ -74,6 +74,11 @@ impl Layout {
         self.seats.get(thread).map(|seat| (seat.wave, seat.lane))
     }
 
+    /// Whether the two differ only in their idle lanes. A lone thread's record would then pass for the same at every size.
+    pub(super) fn has_seats_of(&self, other: &Self) -> bool {
+        self.threads() > 1 && self.seats == other.seats
+    }
+
     pub(super) fn seat(&self, thread: usize) -> Seat {
         self.seats[thread]
     }

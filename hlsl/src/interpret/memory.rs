@@ -1,14 +1,15 @@
 //! Buffers and `groupshared` variables, and who has used which of their words.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
+use foldhash::HashMap;
 use model::{Content, Inputs, Outputs};
 
 use super::Defined;
 use super::arithmetic::{binary, max, min, wrapping};
 use super::rigour::Rigour;
 use super::run::Slack;
-use super::value::{LOOSE, Value, Word};
+use super::value::{LOOSE, Value, Word, value_of};
 use crate::error::{ErrorKind, Result};
 use crate::ir::{AtomicOp, Home, Program, ResourceId};
 use crate::syntax::{BinaryOp, Span};
@@ -91,8 +92,8 @@ impl<'a> Memory<'a> {
             program,
             rigour,
             bound: bound.collect::<Result<_>>()?,
-            slots: HashMap::new(),
-            floats: HashMap::new(),
+            slots: HashMap::default(),
+            floats: HashMap::default(),
         })
     }
 
@@ -190,7 +191,7 @@ impl<'a> Memory<'a> {
     }
 
     pub fn load(&mut self, address: Address, cells: &[Cell], kinds: &[Scalar]) -> Defined<Value> {
-        cells.iter().zip(kinds).map(|(&cell, &kind)| self.read(address, cell, kind, Access::Read)).collect()
+        value_of(cells.iter().zip(kinds).map(|(&cell, &kind)| self.read(address, cell, kind, Access::Read)))
     }
 
     pub fn store(&mut self, address: Address, cells: &[Cell], value: &[Word]) -> Defined<()> {

@@ -99,6 +99,7 @@ impl<'a> Interpreter<'a> {
             max_steps: self.max_steps,
             depth: 0,
             needs_reconvergence: false,
+            lane_counts_read: 0,
             trace: self.trace.as_deref_mut(),
         };
         if let Some(pixel_inputs) = &program.pixel_inputs {
@@ -113,19 +114,26 @@ impl<'a> Interpreter<'a> {
             }
         }
         let colors = program.pixel_inputs.as_ref().map(|_| machine.colors());
-        let Machine { memory, needs_reconvergence, pixels, steps, trace, .. } = machine;
+        let Machine { memory, needs_reconvergence, lane_counts_read, pixels, steps, trace, .. } = machine;
         trace.into_iter().for_each(|trace| trace.writers = memory.writers());
         let (outputs, slack) = memory.into_outputs(inputs);
-        let mut run =
-            Run { outputs, slack, needs_reconvergence, needs_demotion: pixels.needs_demotion, steps };
+        let reads_wave_size = lane_counts_read > u32::from(program.layout_record().is_some());
+        let needs_demotion = pixels.needs_demotion;
+        let mut run = Run { outputs, slack, needs_reconvergence, needs_demotion, steps, reads_wave_size };
         located(colors.map_or(Ok(()), |colors| run.paint(colors)), Span::default()).map(|()| run)
     }
 
-    /// Runs under each of [`Layout::sample`], or under one if the layout cannot matter.
+    /// Runs under each of [`Layout::sample`] that can make a difference.
     pub fn run_sampled_layouts(&mut self) -> Result<Vec<Run>> {
         let layouts = Layout::sample(self.program.group_size());
         let needed = if self.program.uses_waves() { layouts.len() } else { 1 };
-        layouts.iter().take(needed).map(|layout| self.run(layout)).collect()
+        let mut runs: Vec<(&Layout, Run)> = Vec::new();
+        for layout in layouts.iter().take(needed) {
+            if !runs.iter().any(|(earlier, run)| !run.reads_wave_size && earlier.has_seats_of(layout)) {
+                runs.push((layout, self.run(layout)?));
+            }
+        }
+        Ok(runs.into_iter().map(|(_, run)| run).collect())
     }
 }
 
@@ -146,6 +154,7 @@ struct Machine<'a> {
     max_steps: u64,
     depth: usize,
     needs_reconvergence: bool,
+    lane_counts_read: u32,
     trace: Option<&'a mut Trace>,
 }
 

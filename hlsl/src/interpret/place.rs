@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::memory::Address;
-use super::value::{Value, Word};
+use super::value::{Value, Word, all_of};
 use super::{Defined, Machine, Thread, located};
 use crate::error::Result;
 use crate::ir::{Expr, ExprKind};
@@ -51,7 +51,7 @@ impl Machine<'_> {
                     }
                     Place::Memory(..) => Err("a part of memory that has no address of its own"),
                 };
-                located(wholes.iter().enumerate().map(narrowed).collect(), expr.span)
+                located(all_of(wholes.iter().enumerate().map(narrowed)), expr.span)
             }
         }
     }

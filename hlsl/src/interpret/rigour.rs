@@ -2,7 +2,7 @@
 
 use super::Defined;
 use super::arithmetic::{self, wrapping};
-use super::value::{Value, Word};
+use super::value::{Value, Word, value_of};
 use crate::Scalar;
 use crate::syntax::{BinaryOp, UnaryOp};
 
@@ -46,7 +46,7 @@ impl Rigour {
         scalars: impl Iterator<Item = &'a Word> + Clone,
         kinds: &[Scalar],
     ) -> Defined<Value> {
-        scalars.cycle().zip(kinds).map(|(&word, &kind)| self.convert(word, kind)).collect()
+        value_of(scalars.cycle().zip(kinds).map(|(&word, &kind)| self.convert(word, kind)))
     }
 
     pub fn unary(self, op: UnaryOp, operand: Word) -> Defined<Word> {

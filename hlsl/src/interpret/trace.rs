@@ -1,4 +1,4 @@
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::value::{Value, Word};
 use crate::syntax::{Expr, Span};

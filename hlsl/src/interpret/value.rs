@@ -26,6 +26,25 @@ pub(super) enum Word {
 /// A value of any type, as its scalars in declaration order.
 pub(super) type Value = SmallVec<[Word; 4]>;
 
+// These two are several times as fast as `collect`, which moves each item through its adapters.
+#[inline(always)]
+pub(super) fn value_of(words: impl Iterator<Item = Defined<Word>>) -> Defined<Value> {
+    let mut value = Value::new();
+    for word in words {
+        value.push(word?);
+    }
+    Ok(value)
+}
+
+#[inline(always)]
+pub(super) fn all_of<T, E>(items: impl ExactSizeIterator<Item = Result<T, E>>) -> Result<Vec<T>, E> {
+    let mut all = Vec::with_capacity(items.len());
+    for item in items {
+        all.push(item?);
+    }
+    Ok(all)
+}
+
 pub(super) const LOOSE: &str = "a computation on an inexact value";
 
 impl Word {
@@ -64,6 +83,7 @@ impl Word {
     }
 
     /// `value` as any kind. An integer wraps, unless it is not known at which width.
+    #[inline]
     pub fn whole(kind: Scalar, value: i128) -> Defined<Self> {
         match kind {
             Scalar::Bool => Ok(Self::bool(value != 0)),

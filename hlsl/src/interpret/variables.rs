@@ -1,6 +1,8 @@
-use super::value::{Value, Word};
+use super::value::{Value, Word, value_of};
 use super::{Defined, Thread};
 use crate::ir::{Program, VariableId};
+
+const UNINITIALIZED: &str = "a read of an uninitialized value";
 
 /// HLSL has no recursion, so each variable of each thread has one fixed place.
 pub(super) struct Variables {
@@ -27,7 +29,11 @@ impl Variables {
     }
 
     pub fn read(&self, place: &[u32]) -> Defined<Value> {
-        place.iter().map(|&at| self.scalars[at as usize].ok_or("a read of an uninitialized value")).collect()
+        value_of(place.iter().map(|&at| self.scalars[at as usize].ok_or(UNINITIALIZED)))
+    }
+
+    pub fn read_whole(&self, variable: VariableId, thread: Thread) -> Defined<Value> {
+        value_of(self.range(variable, thread).map(|at| self.scalars[at as usize].ok_or(UNINITIALIZED)))
     }
 
     pub fn write(&mut self, place: &[u32], value: &[Word]) {

@@ -28,6 +28,7 @@ impl Machine<'_> {
         }
         let seat = |position: usize| self.layout.seat(active[position]);
         let crosses_lanes = !matches!(op, WaveOp::GetLaneCount | WaveOp::GetLaneIndex);
+        self.lane_counts_read += u32::from(op == WaveOp::GetLaneCount);
         self.needs_reconvergence |=
             crosses_lanes && (active.len() < self.layout.threads() || self.flow.parted_in_loop);
         let mut positions: Vec<usize> = (0..active.len()).collect();

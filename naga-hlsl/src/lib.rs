@@ -1,4 +1,4 @@
-//! SPIR-V back to HLSL, through naga.
+//! SPIR-V back to HLSL, through naga. A crate of its own, so that a worker and a libFuzzer target run the same code.
 
 use model::{Profile, RegisterClass};
 use naga::back::hlsl::{BindTarget, Options, SamplerIndexBufferKey, ShaderModel, Writer};
@@ -10,7 +10,7 @@ fn with_causes(error: impl std::error::Error) -> String {
 }
 
 /// naga takes only the part of SPIR-V that WGSL can say, so `Err` is no fault.
-pub(super) fn write(words: &[u32], profile: &Profile) -> Result<String, String> {
+pub fn write(words: &[u32], profile: &Profile) -> Result<String, String> {
     let reading = naga::front::spv::Options {
         adjust_coordinate_space: false,
         strict_capabilities: false,

@@ -1,0 +1,5 @@
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    assert_eq!(hlslsmith_fuzz::builtin(input), Ok(()));
+});
