@@ -16,6 +16,10 @@ use exit::Exit;
 use options::{Options, Settings};
 use output::note;
 
+// The front end and the interpreter allocate all the time.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// A differential fuzzer and regression harness for HLSL compilers.
 #[derive(Parser)]
 #[command(

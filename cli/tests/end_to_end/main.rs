@@ -9,6 +9,7 @@ mod construct_table;
 mod corpus_cases;
 mod dashboard;
 mod executor;
+mod feedback;
 mod life_cycle;
 mod manual;
 mod nightly;

@@ -91,6 +91,10 @@ impl Process {
     }
 
     fn take_log(&mut self) -> String {
+        // The child shares the position. Most requests print nothing, and truncating is slow.
+        if self.log.stream_position().is_ok_and(|position| position == 0) {
+            return String::new();
+        }
         let mut bytes = Vec::new();
         // The log only explains a failure. Losing it loses no verdict.
         let _ = self.log.rewind().and_then(|()| (&self.log).take(MAX_LOG_BYTES).read_to_end(&mut bytes));

@@ -76,6 +76,13 @@ impl Shrinking<'_> {
             attempts: 0,
             id: None,
         };
+        // Otherwise every candidate would pass, and the case would count as reduced.
+        if !symptom.is_timeout()
+            && self.still_fails(&mut benches[0], &best.case, Care::Quick).await.is_none()
+            && self.still_fails(&mut benches[0], &best.case, Care::Thorough).await.is_none()
+        {
+            return Ok(best);
+        }
         for care in [Care::Quick, Care::Thorough] {
             let limits =
                 if care == Care::Quick { self.short_limits(&mut benches[0]).await } else { lab.limits };
