@@ -113,7 +113,9 @@ impl Generator<'_, '_> {
                     true => self.varying_uint(depth - 1).binary(BinaryOp::Remainder, Expr::uint(length)),
                     false => Expr::uint(self.entropy.range(0..=length - 1)),
                 };
-                if self.entropy.percent(20) { name.method("Load", [index]) } else { name.index(index) }
+                // Compilers differ on the order in which `Load` reads a matrix.
+                let by_method = self.entropy.percent(20) && !matches!(variable.ty, Type::Matrix(_));
+                if by_method { name.method("Load", [index]) } else { name.index(index) }
             }
             _ => name,
         }

@@ -130,12 +130,15 @@ impl Generator<'_, '_> {
         let is_disputed = self.dialect.is_model_5() && self.dialect.flags.option("-Zpr").is_some();
         let fits =
             |ty: &Type| fits(ty) && !(is_disputed && ty.holds(&|part| matches!(part, Type::Matrix(_))));
+        // FXC and DXC store different bits for `true`.
+        let avoids_bool = writable && self.dialect.is_model_5();
         let ty = self.element_type(|ty| {
             // Some compilers lose an order that stands in the angle brackets.
             fits(ty)
                 && fits(&ty.ordered(None))
                 && !matches!(ty, Type::Array(..) | Type::Enum(_))
                 && !(writable && ty.has_bit_fields())
+                && !(avoids_bool && ty.scalars().contains(&Scalar::Bool))
         });
         // FXC takes no qualifier there.
         let ty = if self.dialect.is_model_5() { ty.ordered(None) } else { ty };

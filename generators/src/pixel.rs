@@ -120,7 +120,14 @@ impl Generator<'_, '_> {
     }
 
     fn derivative(&mut self, want: Want) -> Expr {
-        let (axis, operand) = (self.entropy.pick(["ddx", "ddy"]), self.numeric(want));
+        let (axis, mut operand) = (self.entropy.pick(["ddx", "ddy"]), self.numeric(want));
+        // On a plane, as most operands are, a fine derivative is the same as a coarse one.
+        if self.context.in_main && self.entropy.percent(35) {
+            let bumps =
+                Expr::name(THREAD).binary(BinaryOp::Remainder, Expr::uint(self.entropy.pick([3, 5, 7])));
+            let sum = operand.binary(BinaryOp::Add, bumps.cast(Type::FLOAT));
+            operand = self.guarded_if(sum, Guard::small(&[want.ty(), Type::FLOAT]));
+        }
         let fine = self
             .risky(Expr::call(format!("{axis}_fine"), [operand.clone()]), Guard::instead(operand.clone()));
         match self.entropy.pick(["", "", "_coarse", "_fine", "_fine", "fwidth"]) {

@@ -110,6 +110,7 @@ impl Generator<'_, '_> {
         let ray = (!self.resources.uses(Name::Scene))
             .then(|| self.trace_ray().or_else(|| self.ray_query()))
             .flatten();
+        block.extend(self.sometimes(Feature::Matrices, 40).then(|| self.square_matrix_operation()).flatten());
         block.extend([ray, self.memory_read(), self.templated_store()].into_iter().flatten().flatten());
         block
     }

@@ -99,6 +99,13 @@ fn shader_model_5_and_hlsl_2018_have_their_own_rules() {
     assert!(check("-T cs_6_0", slicing).is_ok() && check("-T cs_5_0", slicing).is_err());
     let matrices = "StructuredBuffer<float2x2> m : register(t0); [numthreads(1, 1, 1)] void main() {}";
     assert!(check("-T cs_6_0 -Zpr", matrices).is_ok() && check("-T cs_5_0 -Zpr", matrices).is_err());
+    let with = |profile, buffer: &str, body: &str| {
+        check(profile, &format!("{buffer} b : register(u0); [numthreads(1, 1, 1)] void main() {{ {body}; }}"))
+    };
+    let stores = |profile| with(profile, "RWStructuredBuffer<bool2>", "b[0] = true");
+    assert!(stores("-T cs_6_0").is_ok() && stores("-T cs_5_0").is_err());
+    let reads = |value| with("-T cs_6_0", "RWStructuredBuffer<float2x2>", &format!("float2x2 m = {value}"));
+    assert!(reads("b[0]").is_ok() && reads("b.Load(0)").is_err());
     let vector_logic = "bool2 a = true; a = a && a;";
     assert_eq!(in_main("-T cs_6_0 -HV 2018", vector_logic), Ok(()));
     assert_eq!(in_main("-T cs_5_0", vector_logic), Ok(()));

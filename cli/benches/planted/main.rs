@@ -32,7 +32,10 @@ fn campaign(folder: &Path, kinds: &[&str], seed: usize, runs: u32) -> Result<Val
     let stage = std::env::current_exe()?;
     let pipeline = |kind: &&str| {
         let command = json!([stage, "plant", kind, "{input}", "{output}"]);
-        ((*kind).to_owned(), json!({ "stages": ["dxc-spirv", { "command": command, "output": "spirv" }] }))
+        (
+            (*kind).to_owned(),
+            json!({ "stages": ["dxc-spirv", { "command": command, "output": "spirv", "reconverges": true }] }),
+        )
     };
     let settings = json!({ "on": kinds, "pipelines": Value::from_iter(kinds.iter().map(pipeline)) });
     fs_err::write(folder.join("hlslsmith.toml"), toml::to_string(&settings)?)?;

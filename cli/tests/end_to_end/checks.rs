@@ -137,3 +137,15 @@ fn the_raydesc_hangs_report_says_that_its_twin_compiles() {
         ran.stdout
     );
 }
+
+#[test]
+fn the_test_that_guards_dead_code_earns_no_warning() {
+    let source = "float4 main(float4 p : SV_Position) : SV_Target { float a = 1.0f; a += p.y; return a; }";
+    let case = Case::bare(source, Flags::parse(["-T", "ps_5_0", "-Od"]).unwrap());
+    let (twin, _) =
+        generators::twin(&case, &[generators::Rewrite::DeadCode], &mut arbitrary::Unstructured::new(&[]))
+            .unwrap();
+    let sandbox = Sandbox::new();
+    sandbox.write("twin.hlsl", &corpus::to_hlsl(&twin));
+    assert_eq!(sandbox.run("run twin.hlsl --on fxc --json").exits(0).verdicts(), ["ok"]);
+}

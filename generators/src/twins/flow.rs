@@ -139,9 +139,11 @@ impl Rewriter<'_, '_, '_> {
             copied.last()? + 1,
             StmtKind::If { condition: Expr::name(&flag), accept, reject: Vec::new() }.into(),
         );
-        // Read at once, before the shader can change it.
-        let (never, start) =
-            (number.member("x").binary(BinaryOp::Equal, Expr::uint(UNREACHED)), self.fixed_start());
+        // Read at once, before the shader can change it. Without the cast, FXC warns of a float beside a `uint`.
+        let (never, start) = (
+            number.member("x").cast(Type::UINT).binary(BinaryOp::Equal, Expr::uint(UNREACHED)),
+            self.fixed_start(),
+        );
         self.entry()?.body.insert(start, Variable::new(Type::BOOL, flag, never).into());
         Some(())
     }

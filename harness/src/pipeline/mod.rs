@@ -82,7 +82,10 @@ impl Step {
                 toolchain.abilities.maximal_reconvergence
             }
             (Action::Known(Known::Builtin), _) => true,
-            _ => self.plan.input == Format::Hlsl && self.plan.output != Format::Spirv,
+            _ => {
+                self.plan.reconverges
+                    || (self.plan.input == Format::Hlsl && self.plan.output != Format::Spirv)
+            }
         }
     }
 }

@@ -91,6 +91,8 @@ pub(crate) struct Plan {
     pub arguments: Vec<String>,
     pub passes: Passes,
     pub scope: Scope,
+    /// Set for a command whose SPIR-V is promised to have maximal reconvergence.
+    pub reconverges: bool,
 }
 
 impl Plan {
@@ -106,6 +108,7 @@ impl Plan {
             arguments,
             passes,
             scope: Scope::of(known),
+            reconverges: false,
         }
     }
 
@@ -138,6 +141,7 @@ struct Written {
     shader_model: Option<u8>,
     language: Option<u16>,
     declines: Option<Vec<String>>,
+    reconverges: bool,
 }
 
 impl Written {
@@ -150,6 +154,8 @@ impl Written {
             .map_err(|_| format!("`{name}` is not a tool: use a `command`, or one of {names}"))?;
         if self.name.is_some() || self.input.or(self.output).is_some() {
             return Err(format!("`{name}` has its own name and formats"));
+        } else if self.reconverges {
+            return Err("`reconverges` is for a command".into());
         } else if known.tool().is_none() && (version.is_some() || !self.arguments.is_empty()) {
             return Err(format!("`{name}` is part of hlslsmith, and takes no version or arguments"));
         }
@@ -179,7 +185,7 @@ impl Written {
             self.name.or(pipeline.to_string().parse().ok()).filter(|stage| matches!(stage, Stage::Other(_)));
         let stage = stage.ok_or("a command needs a `name` that no built-in stage has")?;
         let (action, input) = (Action::Command(self.command.clone()), self.input.unwrap_or(before));
-        Ok(Plan { stage, action, input, output, ..Plan::of(Known::DxcDxil) })
+        Ok(Plan { stage, action, input, output, reconverges: self.reconverges, ..Plan::of(Known::DxcDxil) })
     }
 
     fn plan(self, pipeline: PipelineKind, before: Format) -> Result<Plan, String> {

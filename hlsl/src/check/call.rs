@@ -123,6 +123,10 @@ impl Checker<'_> {
                 let [index] = arguments.exactly()?;
                 // Unlike an element, the result is a copy.
                 let element = self.structured_element(object, index, Span::default())?;
+                // FXC and DXIL both read it by row, though `[]` goes by column. DXC's SPIR-V follows `[]`.
+                if matches!(element.ty, Type::Matrix(_)) {
+                    self.rules.doubt(span, "`Load` on a structured buffer of matrices");
+                }
                 Ok(Expr { span, ..convert::copy(element) })
             }
             (Type::Resource(kind), []) if let ResourceKind::Texture { shape, scalar, width } = *kind => {

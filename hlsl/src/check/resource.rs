@@ -27,9 +27,13 @@ impl Checker<'_> {
                     && element.holds(&|part| matches!(part, Type::Matrix(_)));
                 let unspellable =
                     (by_flag || element.qualified_path().order.is_some()) && !self.shader_model_6();
+                // FXC stores `true` with all bits set, and DXC as 1.
+                let stores_bool =
+                    writable && !self.shader_model_6() && element.scalars().contains(&Scalar::Bool);
                 if element.size() == 0 {
                     return Ok(None);
                 } else if unspellable
+                    || stores_bool
                     || matches!(element, Type::Array(..) | Type::Enum(_))
                     || !Packing::structured(self.flags).pack(&element).size.is_multiple_of(4)
                 {
