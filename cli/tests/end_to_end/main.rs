@@ -10,6 +10,7 @@ mod corpus_cases;
 mod dashboard;
 mod executor;
 mod feedback;
+mod import;
 mod life_cycle;
 mod manual;
 mod nightly;
