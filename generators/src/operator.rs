@@ -77,7 +77,10 @@ impl Generator<'_, '_> {
     /// With one operand of a lesser integer kind, which the operator promotes.
     pub fn mixed_arithmetic(&mut self, want: Want) -> Option<Expr> {
         let wraps = |kind: Scalar| !kind.is_float() && !kind.is_minimum();
-        let lesser = self.kind_where(|kind| kind < want.kind && wraps(kind) && wraps(want.kind))?;
+        // Compilers differ on the sign of a signed kind beside a narrower unsigned one.
+        let is_settled = |kind: Scalar| kind == Bool || kind.is_signed() || !want.kind.is_signed();
+        let lesser =
+            self.kind_where(|kind| kind < want.kind && wraps(kind) && wraps(want.kind) && is_settled(kind))?;
         let op = self.entropy.pick([Add, Subtract, Multiply, And, Or, Xor]);
         if op.is_bitwise() && !self.has_all_operators(want) {
             return None;

@@ -61,6 +61,7 @@ fn what_compilers_may_differ_on_is_unsupported() {
         ("int a = 1; a = clamp(a, 0, id);", "`clamp` with these arguments"),
         ("int a = -1; bool b = a < 0x80000000;", "unsuffixed number"),
         ("uint1x2 a = 0; a = max(a, a - 1u);", "`max` with these arguments"),
+        ("int64_t a = -1; bool b = a - id < 0;", "beside the narrower"),
         ("uint a = id / 0u;", "constant zero"),
         ("float a = 1.0f % float(id);", "`%` on `float`"),
         ("[unroll] for (uint i = 0; i < id; i++) {}", "[unroll]"),

@@ -1,6 +1,6 @@
 use crate::support::Sandbox;
 
-const CAMPAIGN: &str = "fuzz --on builtin --features none --checks none --seed 1 --runs 40 -j 1 --json";
+const CAMPAIGN: &str = "fuzz --on builtin --features none --checks none --seed 1 --runs 150 -j 1 --json";
 
 #[test]
 fn the_corpus_grows_lasts_and_shrinks_without_losing_a_trait() {
@@ -8,12 +8,12 @@ fn the_corpus_grows_lasts_and_shrinks_without_losing_a_trait() {
     sandbox.write("hlslsmith.toml", "feedback = true");
     let tally = |json: &serde_json::Value, key: &str| json["feedback"][key].as_u64().unwrap();
     let first = sandbox.run(CAMPAIGN).exits(0).json();
-    assert!(tally(&first, "kept") > 10 && tally(&first, "mutants") > 10, "{first:#}");
+    assert!(tally(&first, "kept") > 10 && tally(&first, "mutants") < 40, "{first:#}");
     assert_eq!(sandbox.run("corpus --json").exits(0).json()["specimens"], tally(&first, "kept"));
 
     // The next night finds much of the same already reached.
     let second = sandbox.run(CAMPAIGN).exits(0).json();
-    assert!(tally(&second, "kept") < tally(&first, "kept"), "{second:#}");
+    assert!(tally(&second, "kept") < tally(&first, "kept") && tally(&second, "mutants") > 20, "{second:#}");
 
     let [whole, least] =
         ["corpus --json", "corpus --minimize --json"].map(|line| sandbox.run(line).exits(0).json());

@@ -202,7 +202,15 @@ impl Rules<'_> {
         } else if typed.iter().any(|other| *other != kind && (other.is_minimum() || kind.is_minimum())) {
             self.doubt(span, "minimum precision beside another type");
         }
-        Ok(kind)
+        // In C the wider signed kind wins. Both back ends of DXC make it unsigned.
+        let is_unsigned = |kind: &&Scalar| kind.is_integer() && !kind.is_signed();
+        match typed.iter().find(is_unsigned).filter(|_| kind.is_integer() && kind.is_signed()) {
+            Some(narrower) => {
+                self.doubt(span, format!("`{kind}` beside the narrower `{narrower}`"));
+                Ok(kind.unsigned())
+            }
+            None => Ok(kind),
+        }
     }
 
     pub(super) fn common(self, operands: &[&Expr], span: Span) -> Result<Type> {

@@ -15,8 +15,10 @@ use rand_chacha::rand_core::{RngCore, SeedableRng};
 use crate::job::Attempt;
 use ruts::Ruts;
 
-/// One program in so many is a relative of a specimen.
-const MUTANT_SHARE: u32 = 2;
+/// The greatest share of programs that are relatives of a specimen.
+const MOST_MUTANTS: f64 = 0.5;
+/// About how many fresh programs [`Feedback::staleness`] looks back on.
+const MEMORY: f64 = 50.0;
 /// A parent is the best of so many specimens.
 const CONTESTANTS: usize = 4;
 /// One in so many of the jobs in a rut still runs, so that what lies behind it is reached and a fix is noticed.
@@ -34,6 +36,8 @@ pub(super) struct Feedback {
     by_grammar: HashMap<String, Vec<Parent>>,
     /// How many programs have reached each.
     reached: HashMap<Trait, u32>,
+    /// The share of recent fresh programs that reached nothing new. Mutants are less varied, so they only make up for those.
+    staleness: f64,
     titles: HashSet<String>,
     ruts: Ruts,
     random: ChaCha8Rng,
@@ -63,8 +67,14 @@ impl Outing {
 impl Feedback {
     pub fn new(seed: u64, specimens: Vec<Specimen>) -> Self {
         let (by_grammar, reached, titles, ruts) = Default::default();
-        let mut feedback =
-            Self { by_grammar, reached, titles, ruts, random: ChaCha8Rng::seed_from_u64(seed) };
+        let mut feedback = Self {
+            by_grammar,
+            reached,
+            staleness: 0.0,
+            titles,
+            ruts,
+            random: ChaCha8Rng::seed_from_u64(seed),
+        };
         for specimen in specimens {
             feedback.count(&specimen.traits);
             feedback.adopt(specimen);
@@ -88,7 +98,9 @@ impl Feedback {
     /// Also gives the bytes that the program starts with, which are none unless it is a mutant.
     pub fn set_out(&mut self, grammar: String) -> (Outing, Vec<u8>) {
         let kin = self.by_grammar.get(&grammar).map_or(&[][..], Vec::as_slice);
-        if kin.is_empty() || !self.random.next_u32().is_multiple_of(MUTANT_SHARE) {
+        if kin.is_empty()
+            || f64::from(self.random.next_u32()) >= MOST_MUTANTS * self.staleness * f64::from(u32::MAX)
+        {
             return (Outing { grammar, ..Outing::default() }, Vec::new());
         }
         // Its relatives reach its traits again, so a parent's worth falls as it is used.
@@ -135,7 +147,11 @@ impl Feedback {
         traits.sort_unstable();
         traits.dedup();
         let specimen = Specimen { grammar, genome, traits };
-        (self.count(&specimen.traits) && self.adopt(specimen.clone())).then_some(specimen)
+        let is_new = self.count(&specimen.traits);
+        if parent.is_none() {
+            self.staleness += (f64::from(!is_new) - self.staleness) / MEMORY;
+        }
+        (is_new && self.adopt(specimen.clone())).then_some(specimen)
     }
 }
 
@@ -162,11 +178,23 @@ mod tests {
     }
 
     #[test]
+    fn mutants_begin_when_fresh_programs_stop_reaching_new_things() {
+        let mut feedback = Feedback::new(0, Vec::new());
+        let mutants =
+            |feedback: &mut Feedback| (0..400).filter(|_| feedback.set_out("g".into()).0.is_mutant()).count();
+        (0..200).for_each(|new| drop(feedback.take_back(outing(&[new]), genome(0))));
+        assert_eq!(mutants(&mut feedback), 0);
+        (0..200).for_each(|old| drop(feedback.take_back(outing(&[old]), genome(0))));
+        assert!((150..250).contains(&mutants(&mut feedback)));
+    }
+
+    #[test]
     fn mutants_come_mostly_from_the_specimen_with_rare_traits_and_only_in_its_grammar() {
         let mut feedback = Feedback::new(0, Vec::new());
         for (traits, byte) in [([1, 2], 0), ([1, 3], 1), ([1, 2], 0), ([1, 2], 0)] {
             feedback.take_back(outing(&traits), genome(byte));
         }
+        feedback.staleness = 1.0;
         let firsts: Vec<u8> =
             (0..400).filter_map(|_| feedback.set_out("g".into()).1.first().copied()).collect();
         let rare = firsts.iter().filter(|&&byte| byte == 1).count();
