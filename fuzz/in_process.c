@@ -14,6 +14,7 @@ void compile_in_process(const char *source, char *words) {
     }
     setlocale(LC_ALL, "C.UTF-8");
     extra_slots = slots ? atoi(slots) : 0;
+    handler_methods[HANDLER_LOAD + extra_slots] = load_source;
   }
   char *arguments[64];
   uint32_t count = 0;

@@ -29,12 +29,15 @@ fn is_ours(error: &hlsl::Error) -> bool {
     error.kind == ErrorKind::Internal
 }
 
-/// Any file is refused or read, and a test that is written of it has the same inputs and expected outputs.
+/// Any file is refused or read, and a test that can be written of it has the same inputs and expected outputs.
 pub fn case_formats(input: &[u8]) -> Result<(), String> {
-    let read = |bytes: &[u8]| corpus::read_stream(bytes, Path::new("no such folder/case.test"), &[]);
+    let path = Path::new("no such folder/case.test");
+    let read = |bytes: &[u8]| corpus::read_stream(bytes, path, &[]);
     let Ok(corpus::Reading { case, .. }) = read(input) else { return Ok(()) };
     corpus::to_hlsl(&case);
-    let Some(test) = corpus::to_test(&case) else { return Ok(()) };
+    let Some(test) = corpus::check_writable(path, &case).ok().and_then(|()| corpus::to_test(&case)) else {
+        return Ok(());
+    };
     let again = read(test.as_bytes()).map_err(|error| format!("{test}\nis not read: {error}"))?.case;
     match (&again.inputs, &again.expected) == (&case.inputs, &case.expected) {
         true => Ok(()),

@@ -1,6 +1,6 @@
 //! Finds the compiler's command line among a file's comments. It is parsed, and never given to a shell.
 
-use model::{CommandLine, Condition, FlagsError};
+use model::{CommandLine, Condition, Flags, FlagsError};
 
 const COMPILERS: [&str; 3] = ["dxc", "fxc", "dxc_target"];
 /// What [`super::Reading::notes`] lists of a file's other command lines.
@@ -17,6 +17,22 @@ pub(super) struct Command {
 pub fn split_words(command: &str) -> Option<Vec<String>> {
     let protected = command.replace('\\', "\0").replace("\0\"", "\\\"");
     Some(shlex::split(&protected)?.iter().map(|word| word.replace('\0', "\\")).collect())
+}
+
+/// What [`split_words`] reads back. In double quotes a shell would want each backslash twice.
+pub(super) fn spelled(flags: &Flags) -> String {
+    let quoted = |word: String| match shlex::try_quote(&word) {
+        Ok(quoted) if !word.contains('\\') => quoted.into_owned(),
+        _ => format!("'{}'", word.replace('\'', r#"'"'"'"#)),
+    };
+    flags.words().into_iter().map(quoted).collect::<Vec<_>>().join(" ")
+}
+
+/// A comment cannot hold every word: `|` ends a command in it, for one.
+pub(super) fn survives_a_comment(flags: &Flags) -> bool {
+    let read =
+        choose(&format!("// {}", spelled(flags)), &[], &mut Vec::new()).and_then(|read| read.line.flags());
+    read.is_ok_and(|read| read.words() == flags.words())
 }
 
 fn names_compiler(line: &CommandLine) -> bool {
@@ -145,6 +161,13 @@ mod tests {
             assert_eq!(understood(text, "").unwrap(), flags, "{text}");
         }
         assert_eq!(understood("// It's a /Test of things\nvoid main() {}", ""), Err(FlagsError::NoProfile));
+    }
+
+    #[test]
+    fn flags_are_written_so_that_they_read_back_or_are_known_not_to() {
+        let survives = |word| survives_a_comment(&Flags::parse(["-T", "cs_6_0", "-D", word]).unwrap());
+        assert!([r"P=C:\a b\c", r#"S="it's\""#, "N=(1 << 2)"].into_iter().all(survives));
+        assert!(!["M=A|B", "C=a*/b", "L=a\nb"].into_iter().any(survives));
     }
 
     #[test]

@@ -52,6 +52,8 @@ pub enum Problem {
     Beyond(String),
     #[error("the extension must be .hlsl or .test")]
     Extension,
+    #[error("a comment cannot hold the flags {0}; define such a macro in the shader")]
+    UnwritableFlags(String),
     #[error("a case without inputs can only be written as .hlsl")]
     NoInputs,
 }
@@ -136,7 +138,8 @@ pub fn to_hlsl(case: &Case) -> String {
 }
 
 fn with_flags(case: &Case, flags: &Flags) -> String {
-    format!("// {}{flags}\n{}", if case.terms.must_refuse { "RUN: not %dxc " } else { "" }, case.source)
+    let refusal = if case.terms.must_refuse { "RUN: not %dxc " } else { "" };
+    format!("// {refusal}{}\n{}", command_line::spelled(flags), case.source)
 }
 
 /// Writes a case in the format that the extension names. A test holds its included files, and a
@@ -164,6 +167,9 @@ pub fn check_writable(path: &Path, case: &Case) -> Result<(), FileError> {
 
 fn render(path: &Path, case: &Case) -> Result<String, FileError> {
     let text = match path.extension().and_then(|extension| extension.to_str()) {
+        _ if !command_line::survives_a_comment(&case.flags) => {
+            Err(Problem::UnwritableFlags(case.flags.to_string()))
+        }
         Some("hlsl") => Ok(to_hlsl(case)),
         Some("test") => to_test(case).ok_or(Problem::NoInputs),
         _ => Err(Problem::Extension),

@@ -80,7 +80,10 @@ pub fn to_test(case: &Case) -> Option<String> {
             .iter()
             .flat_map(|(keyword, all)| all.iter().map(move |one| format!("# {keyword}: {one}\n")))
             .collect(),
-        format!("# RUN: split-file %s %t\n# RUN: %dxc_target {} -Fo %t.o %t/source.hlsl\n", case.flags),
+        format!(
+            "# RUN: split-file %s %t\n# RUN: %dxc_target {} -Fo %t.o %t/source.hlsl\n",
+            super::command_line::spelled(&case.flags)
+        ),
         for_draw(&|_| format!("# RUN: %dxc_target -T vs_6_0 -Fo %t-vertex.o %t/{}\n", draw::VERTEX_FILE)),
         format!("# RUN: %offloader %t/pipeline.yaml {}%t.o\n", for_draw(&|_| "%t-vertex.o ".into())),
     ];
