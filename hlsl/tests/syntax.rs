@@ -98,3 +98,11 @@ fn every_kind_of_nesting_meets_the_limit() {
         assert_eq!(nested(50_000).unwrap_err().kind, ErrorKind::Limit, "{open}");
     }
 }
+
+#[test]
+fn a_bit_fields_width_is_printed_before_its_semantic() {
+    let printed = hlslsmith_hlsl::syntax::print(
+        &hlslsmith_hlsl::syntax::parse("struct S { uint a : 3 : A; };").unwrap(),
+    );
+    assert!(printed.contains("uint a : 3 : A;"), "{printed}");
+}

@@ -32,6 +32,6 @@ fn each_known_bug_shows_on_the_versions_that_have_it() {
 #[test]
 fn each_found_case_is_blamed_on_its_own_stage() {
     if !lacks_pinned(LAVAPIPE) {
-        check("found", "2m");
+        check("found", "5s");
     }
 }

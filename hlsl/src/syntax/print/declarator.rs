@@ -128,8 +128,17 @@ impl Display for Declarator {
 
 impl Display for MemberDecl {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}", self.declarator, after(" : ", &self.bits))?;
-        self.access.iter().try_for_each(|access| write!(f, " : {access}"))
+        let Some(bits) = &self.bits else {
+            self.declarator.fmt(f)?;
+            return self.access.iter().try_for_each(|access| write!(f, " : {access}"));
+        };
+        // The width comes before all else that follows the name.
+        let mut bare = self.declarator.clone();
+        let mut rest = Declarator::new(Path::default(), "");
+        (rest.suffixes, rest.effects) =
+            (std::mem::take(&mut bare.suffixes), std::mem::take(&mut bare.effects));
+        rest.suffixes.extend(self.access.iter().cloned());
+        write!(f, "{bare} : {bits}{}", after_name(&rest))
     }
 }
 
