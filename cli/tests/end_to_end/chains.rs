@@ -31,7 +31,7 @@ fn every_shipped_pipeline_executes_and_keeps_its_outputs() {
         .filter(|result| result["compared"] != true)
         .map(|result| &result["pipeline"])
         .collect();
-    assert!(results.len() == 16 && unjudged == ["fxc-mojoshader@10.0"], "{json:#}");
+    assert!(results.len() == 17 && unjudged == ["fxc-mojoshader@10.0"], "{json:#}");
     assert!(sandbox.read("kept/dxc-cross-fxc@1.9.2602/3-spirv-cross.hlsl").contains("numthreads"));
 }
 
