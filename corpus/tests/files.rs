@@ -140,3 +140,14 @@ fn included_files_travel_with_the_case() {
     let again = read_case(&copy, &[]).unwrap().case;
     assert_eq!((again.includes, again.flags), (case.includes, case.flags));
 }
+
+#[test]
+fn a_render_target_of_the_wrong_size_is_refused() {
+    let sound = include_str!("../cases/found/dxil-frac-folded.test");
+    let mut case = read(sound).unwrap();
+    case.expected.as_mut().unwrap().insert(model::Raster::TARGET.into(), model::Raster::cleared_target());
+    let test = to_test(&case).unwrap();
+    assert_eq!(read(&test).unwrap().expected, case.expected);
+    let error = read(test.replace("FillSize: 512", "FillSize: 516")).unwrap_err();
+    assert!(error.contains("`SV_Target` is expected in another size"), "{error}");
+}

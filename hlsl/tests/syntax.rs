@@ -106,3 +106,11 @@ fn a_bit_fields_width_is_printed_before_its_semantic() {
     );
     assert!(printed.contains("uint a : 3 : A;"), "{printed}");
 }
+
+#[test]
+fn comparisons_with_a_variable_named_as_a_type_are_no_template_arguments() {
+    for value in ["f(a < Bin, b > c)", "a < Bin && b > -c", "f(a < Bin, b > !c)", "a.Load<Bin>(0) - 1"] {
+        let text = printed(&format!("struct Bin {{}}; int g(int Bin) {{ return {value}; }}")).unwrap();
+        assert!(text.contains(value), "{text}");
+    }
+}

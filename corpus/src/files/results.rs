@@ -34,6 +34,9 @@ pub(super) fn expect(
             return malformed(format!("the result `{}` is not a writable buffer", buffer.name));
         }
         for (name, words) in buffer.names().into_iter().zip(contents) {
+            if writable.get(&name).is_some_and(|bound| bound.len() != words.len()) {
+                return malformed(format!("`{name}` is expected in another size than it is bound in"));
+            }
             tolerances.extend(tolerance.map(|tolerance| (name.clone(), tolerance)));
             outputs.insert(name, words);
         }

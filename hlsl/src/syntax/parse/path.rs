@@ -89,7 +89,7 @@ impl Parser<'_> {
                     true => self.template_arguments()?,
                     // A variable may have the name of a template elsewhere.
                     false if is_known || takes_type || path.name.starts_with("vk::") => {
-                        self.attempt(|parser| parser.template_arguments().map(Some))?.unwrap_or_default()
+                        self.attempt(|parser| parser.arguments_unless_compared(is_known))?.unwrap_or_default()
                     }
                     false => Vec::new(),
                 };
@@ -113,6 +113,15 @@ impl Parser<'_> {
         }
         let symbol = self.advance().text;
         Ok(format!("operator{symbol}{}", if ["(", "["].contains(&symbol) { self.advance().text } else { "" }))
+    }
+
+    /// An operand after the `>` shows that both angles compare, as in `f(a < b, c > d)`.
+    fn arguments_unless_compared(&mut self, is_known: bool) -> Result<Option<Vec<TemplateArgument>>> {
+        let (arguments, next) = (self.template_arguments()?, self.peek());
+        let starts_operand = next.kind != TokenKind::Symbol && !next.text.is_empty()
+            || ["!", "~"].contains(&next.text)
+            || !is_known && ["+", "-", "++", "--"].contains(&next.text);
+        Ok((!starts_operand).then_some(arguments))
     }
 
     fn template_arguments(&mut self) -> Result<Vec<TemplateArgument>> {
