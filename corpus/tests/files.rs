@@ -151,3 +151,11 @@ fn a_render_target_of_the_wrong_size_is_refused() {
     let error = read(test.replace("FillSize: 512", "FillSize: 516")).unwrap_err();
     assert!(error.contains("`SV_Target` is expected in another size"), "{error}");
 }
+
+#[test]
+fn a_shaders_comments_do_not_split_its_test() {
+    let sound = read(SAMPLE).unwrap();
+    let source = format!("// %offloader %t/source.hlsl\n//--- Helpers\n{}", sound.source);
+    let again = read(to_test(&Case { source: source.clone(), ..sound.clone() }).unwrap()).unwrap();
+    assert_eq!(again, Case { source: source.replace("//---", " //---"), ..sound });
+}

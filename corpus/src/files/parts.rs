@@ -9,6 +9,16 @@ pub(super) struct Part<'a> {
     pub lines_before: usize,
 }
 
+fn part_name(line: &str) -> Option<&str> {
+    line.strip_prefix("#--- ").or_else(|| line.strip_prefix("//--- "))
+}
+
+/// A part that holds all of `text`. A comment such as `//--- Helpers` would end it, unless it is indented.
+pub(super) fn written(name: &str, text: &str) -> String {
+    let lines = text.split_inclusive('\n').flat_map(|line| [part_name(line).map_or("", |_| " "), line]);
+    ["#--- ", name, "\n"].into_iter().chain(lines).collect()
+}
+
 pub(super) struct Parts<'a>(Vec<Part<'a>>);
 
 impl<'a> Parts<'a> {
@@ -17,7 +27,7 @@ impl<'a> Parts<'a> {
         let (mut parts, mut start, mut end) = (Vec::<Part<'a>>::new(), 0, 0);
         for (number, line) in (1..).zip(text.split_inclusive('\n')) {
             end += line.len();
-            if let Some(name) = line.strip_prefix("#--- ").or_else(|| line.strip_prefix("//--- ")) {
+            if let Some(name) = part_name(line) {
                 parts.push(Part { name: name.trim(), text: "", lines_before: number });
                 start = end;
             } else if let Some(open) = parts.last_mut() {
@@ -49,7 +59,10 @@ impl<'a> Parts<'a> {
 
     pub fn pipeline(&self, text: &str) -> Result<Option<Part<'a>>, Problem> {
         let command = text.lines().find(|line| line.contains("%offloader")).filter(|_| !self.0.is_empty());
-        match self.pick(command.into_iter().flat_map(str::split_whitespace), ".yaml") {
+        // The line may be a comment in the shader.
+        let files =
+            command.into_iter().flat_map(str::split_whitespace).filter(|file| !file.ends_with(".hlsl"));
+        match self.pick(files, ".yaml") {
             None if command.is_some() => malformed("the test needs a `#--- NAME.yaml` part".into()),
             found => Ok(found),
         }

@@ -48,8 +48,8 @@ pub fn to_test(case: &Case) -> Option<String> {
         ("XFAIL", &case.terms.xfail),
     ];
     let parts = [
-        format!("#--- source.hlsl\n{}", case.source),
-        case.includes.iter().flat_map(|(name, text)| ["#--- ", name, "\n", text]).collect(),
+        super::parts::written("source.hlsl", &case.source),
+        case.includes.iter().map(|(name, text)| super::parts::written(name, text)).collect(),
         for_draw(&|raster| format!("#--- {}\n{}", draw::VERTEX_FILE, draw::vertex_shader(raster))),
         "//--- pipeline.yaml\n---\nShaders:\n".into(),
         for_draw(&|_| "  - Stage: Vertex\n    Entry: main\n".into()),
