@@ -114,3 +114,9 @@ fn comparisons_with_a_variable_named_as_a_type_are_no_template_arguments() {
         assert!(text.contains(value), "{text}");
     }
 }
+
+#[test]
+fn an_empty_statement_before_any_label_is_no_case() {
+    let with = |body: &str| printed(&format!("void f(int a) {{ switch (a) {{ {body} }} }}")).unwrap();
+    assert_eq!(with(";"), with(""));
+}

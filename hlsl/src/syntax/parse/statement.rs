@@ -146,6 +146,7 @@ impl Parser<'_> {
                 }
             }
         }
+        cases.retain(|case| !(case.labels.is_empty() && case.body.is_empty()));
         cases.iter_mut().for_each(|case| case.body.shrink_to_fit());
         Ok(StmtKind::Switch { selector, cases })
     }
