@@ -50,7 +50,7 @@ pub fn to_test(case: &Case) -> Option<String> {
     let parts = [
         super::parts::written("source.hlsl", &case.source),
         case.includes.iter().map(|(name, text)| super::parts::written(name, text)).collect(),
-        for_draw(&|raster| format!("#--- {}\n{}", draw::VERTEX_FILE, draw::vertex_shader(raster))),
+        for_draw(&|raster| super::parts::written(draw::VERTEX_FILE, &draw::vertex_shader(raster))),
         "//--- pipeline.yaml\n---\nShaders:\n".into(),
         for_draw(&|_| "  - Stage: Vertex\n    Entry: main\n".into()),
         format!(

@@ -118,7 +118,7 @@ impl Parser<'_> {
     /// An operand after the `>` shows that both angles compare, as in `f(a < b, c > d)`.
     fn arguments_unless_compared(&mut self, is_known: bool) -> Result<Option<Vec<TemplateArgument>>> {
         let (arguments, next) = (self.template_arguments()?, self.peek());
-        let starts_operand = next.kind != TokenKind::Symbol && !next.text.is_empty()
+        let starts_operand = next.kind != TokenKind::Symbol
             || ["!", "~"].contains(&next.text)
             || !is_known && ["+", "-", "++", "--"].contains(&next.text);
         Ok((!starts_operand).then_some(arguments))
