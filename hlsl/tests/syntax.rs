@@ -111,7 +111,7 @@ fn a_bit_fields_width_is_printed_before_its_semantic() {
 fn comparisons_with_a_variable_named_as_a_type_are_no_template_arguments() {
     for value in ["f(a < Bin, b > c)", "a < Bin && b > -c", "f(a < Bin, b > !c)", "a.Load<Bin>(0) - 1"] {
         let text = printed(&format!("struct Bin {{}}; int g(int Bin) {{ return {value}; }}")).unwrap();
-        assert!(text.contains(value), "{text}");
+        assert!(text.replace("(a < Bin)", "a < Bin").contains(value), "{text}");
     }
 }
 
@@ -119,4 +119,26 @@ fn comparisons_with_a_variable_named_as_a_type_are_no_template_arguments() {
 fn an_empty_statement_before_any_label_is_no_case() {
     let with = |body: &str| printed(&format!("void f(int a) {{ switch (a) {{ {body} }} }}")).unwrap();
     assert_eq!(with(";"), with(""));
+}
+
+#[test]
+fn parentheses_stay_where_they_keep_comparisons_from_being_template_arguments() {
+    for statement in [
+        "f((a < Bin), b > (c + d) * e);",
+        "f((a < Bin), 1, b >> c);",
+        "x = (a < Bin) && b > (int)c;",
+        "x = (vector < a) ? b : c > -d;",
+        "int x[2] = { (y = a < Bin), b > ::c };",
+        "x = ((a < Bin), b > (1).x);",
+        "x = a < 0 || a > b.y;",
+        "x = a.Load < 3;",
+        "a < b && c > d;",
+        "a < b ? f() : c > d;",
+        "Row<(A && B)> row;",
+    ] {
+        let source =
+            format!("struct Bin {{}}; template <bool B> struct Row {{}}; void g(int Bin) {{ {statement} }}");
+        let text = printed(&source).unwrap();
+        assert!(text.contains(statement), "{text}");
+    }
 }

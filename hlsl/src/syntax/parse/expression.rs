@@ -158,8 +158,7 @@ impl Parser<'_> {
     }
 
     fn member_or_method(&mut self, base: Expr) -> Result<ExprKind> {
-        let is_template = self.eat("template") || ["Load", "Store"].contains(&self.peek().text);
-        let name = if is_template { self.path(true)? } else { self.path_in_expression()? };
+        let name = self.path_in_expression()?;
         if self.eat("(") {
             self.call_of(base, name)
         } else {

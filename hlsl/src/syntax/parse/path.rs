@@ -33,6 +33,21 @@ impl Parser<'_> {
             || (is_builtin_template(name) && name != "static_cast")
     }
 
+    fn is_template(&self, name: &str) -> bool {
+        self.templates.contains(name) || is_builtin_template(name)
+    }
+
+    /// Whether `ty` is rather the start of `a < b && c > d`, or of `a < b ? c : d > e`.
+    pub(super) fn is_two_comparisons(&self, ty: &Path) -> bool {
+        let [TemplateArgument::Computed(Constant(between))] = ty.arguments.as_slice() else { return false };
+        let joins = match between.kind {
+            ExprKind::Binary(op, ..) => op.is_logical(),
+            ExprKind::Conditional(..) => true,
+            _ => false,
+        };
+        joins && !self.is_template(ty.name.rsplit("::").next().unwrap_or_default())
+    }
+
     pub(super) fn at_modifier(&self) -> bool {
         match self.peek().text.parse::<Modifier>() {
             // `sample float a`, but not `sample a`, which declares a variable of that type.
@@ -82,7 +97,7 @@ impl Parser<'_> {
             let last = if self.peek().text == "operator" { self.operator_name()? } else { self.name()? };
             path.name += &last;
             if self.peek().text == "<" {
-                let is_known = self.templates.contains(&last) || is_builtin_template(&last);
+                let is_known = self.is_template(&last) || ["Load", "Store"].contains(&last.as_str());
                 let takes_type =
                     self.is_type(self.ahead(1).text) && !["(", "::"].contains(&self.ahead(2).text);
                 path.arguments = match templated || is_marked {

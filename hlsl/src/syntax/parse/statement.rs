@@ -59,8 +59,8 @@ impl Parser<'_> {
         }
         let mut has_name = false;
         self.attempt(|parser| {
-            parser.type_path()?;
-            has_name = Self::is_name(parser.peek());
+            let ty = parser.type_path()?;
+            has_name = Self::is_name(parser.peek()) && !parser.is_two_comparisons(&ty);
             Ok(None::<()>)
         })?;
         Ok(has_name)

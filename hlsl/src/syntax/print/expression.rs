@@ -1,6 +1,7 @@
 use std::fmt::{self, Display};
 
 use super::Commas;
+use super::angles::{may_close, may_open};
 use crate::Scalar;
 use crate::syntax::*;
 
@@ -63,6 +64,24 @@ impl Display for Operand<'_> {
     }
 }
 
+/// Of operands with no bracket between them, puts those in parentheses whose `<` a later `>` could close.
+fn kept_apart<'a, Row: AsMut<[Operand<'a>]>>(mut row: Row) -> Row {
+    let mut is_closed = false;
+    for Operand(expr, level) in
+        row.as_mut().iter_mut().rev().filter(|operand| precedence(operand.0) >= operand.1)
+    {
+        if is_closed && may_open(expr) {
+            *level = PREFIX;
+        }
+        is_closed |= may_close(expr);
+    }
+    row
+}
+
+fn listed(elements: &[Expr]) -> Vec<Operand<'_>> {
+    kept_apart(elements.iter().map(|element| Operand(element, ASSIGNMENT)).collect())
+}
+
 impl Display for Expr {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         with_stack(|| self.kind.fmt(f))
@@ -77,7 +96,9 @@ impl Display for ExprKind {
             ExprKind::Named(path) => path.fmt(f),
             ExprKind::Text(text) => write!(f, "\"{text}\""),
             ExprKind::Plus(operand) => write!(f, "+{}", Operand(operand, POSTFIX)),
-            ExprKind::Comma(first, second) => write!(f, "({first}, {second})"),
+            ExprKind::Comma(first, second) => {
+                write!(f, "({})", Commas(&kept_apart([first, second].map(|part| Operand(part, ASSIGNMENT)))))
+            }
             ExprKind::Unary(op, operand) => {
                 // Keeps `-(-a)` from turning into `--a`.
                 let signed = matches!(operand.kind, ExprKind::Unary(..) | ExprKind::Step { .. });
@@ -92,13 +113,8 @@ impl Display for ExprKind {
                     _ if op.is_logical() => (BinaryOp::Equal.precedence(), BinaryOp::Equal.precedence()),
                     _ => (PREFIX, PREFIX),
                 };
-                write!(
-                    f,
-                    "{} {} {}",
-                    Operand(left, left_level),
-                    <&str>::from(op),
-                    Operand(right, right_level)
-                )
+                let [left, right] = kept_apart([Operand(left, left_level), Operand(right, right_level)]);
+                write!(f, "{left} {} {right}", <&str>::from(op))
             }
             ExprKind::Assign(op, target, value) => {
                 write!(f, "{} {}= {value}", Operand(target, PREFIX), op.map_or("", <&str>::from))
@@ -108,22 +124,21 @@ impl Display for ExprKind {
                 if *postfix { write!(f, "{target}{sign}") } else { write!(f, "{sign}{target}") }
             }
             ExprKind::Conditional(condition, accept, reject) => {
-                let condition = Operand(condition, BinaryOp::Equal.precedence());
-                write!(
-                    f,
-                    "{condition} ? {} : {}",
+                let [condition, accept, reject] = kept_apart([
+                    Operand(condition, BinaryOp::Equal.precedence()),
                     Operand(accept, CONDITIONAL + 1),
-                    Operand(reject, CONDITIONAL + 1)
-                )
+                    Operand(reject, CONDITIONAL + 1),
+                ]);
+                write!(f, "{condition} ? {accept} : {reject}")
             }
-            ExprKind::Call(name, arguments) => write!(f, "{name}({})", Commas(arguments)),
+            ExprKind::Call(name, arguments) => write!(f, "{name}({})", Commas(&listed(arguments))),
             ExprKind::Method { object, name, arguments } => {
-                write!(f, "{}.{name}({})", Operand(object, POSTFIX), Commas(arguments))
+                write!(f, "{}.{name}({})", Operand(object, POSTFIX), Commas(&listed(arguments)))
             }
             ExprKind::Member(base, name) => write!(f, "{}.{name}", Operand(base, POSTFIX)),
             ExprKind::Index(base, index) => write!(f, "{}[{index}]", Operand(base, POSTFIX)),
             ExprKind::Cast(ty, operand) => write!(f, "({ty}){}", Operand(operand, PREFIX)),
-            ExprKind::List(elements) => write!(f, "{{ {} }}", Commas(elements)),
+            ExprKind::List(elements) => write!(f, "{{ {} }}", Commas(&listed(elements))),
         }
     }
 }

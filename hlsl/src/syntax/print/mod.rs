@@ -1,5 +1,6 @@
 //! Prints the tree as a person would write it. Parsing the text gives the same tree.
 
+mod angles;
 mod declarator;
 mod expression;
 mod item;
