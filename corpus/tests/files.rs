@@ -159,3 +159,21 @@ fn a_shaders_comments_do_not_split_its_test() {
     let again = read(to_test(&Case { source: source.clone(), ..sound.clone() }).unwrap()).unwrap();
     assert_eq!(again, Case { source: source.replace("//---", " //---"), ..sound });
 }
+
+#[test]
+fn a_shaders_comments_do_not_direct_its_test() {
+    let sound = read(SAMPLE).unwrap();
+    for comment in [
+        "// -T cs_6_5 -Od",
+        "// RUN: not %dxc -T ps_6_0 %s",
+        "// RUN: not %offloader %t/other.yaml",
+        "// XFAIL: DXC",
+        "// REQUIRES: care (see below",
+        "/*\n# WAVE-SIZE: 3\n*/",
+    ] {
+        let case = Case { source: format!("{comment}\n{}", sound.source), ..sound.clone() };
+        let again = read(to_test(&case).unwrap()).unwrap();
+        assert_eq!(again.source.replace(' ', ""), case.source.replace(' ', ""));
+        assert_eq!(Case { source: sound.source.clone(), ..again }, sound, "{comment}");
+    }
+}

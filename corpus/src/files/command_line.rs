@@ -2,6 +2,8 @@
 
 use model::{CommandLine, Condition, Flags, FlagsError};
 
+use super::parts::Parts;
+
 const COMPILERS: [&str; 3] = ["dxc", "fxc", "dxc_target"];
 /// What [`super::Reading::notes`] lists of a file's other command lines.
 const MOST_LISTED: usize = 8;
@@ -67,7 +69,7 @@ pub(super) fn choose(text: &str, given: &[String], notes: &mut Vec<String>) -> R
 }
 
 fn commands(text: &str) -> Vec<Command> {
-    let expects_error = text.contains("expected-error");
+    let (expects_error, script) = (text.contains("expected-error"), Parts::of(text).script(text));
     let command = |piece: &str| {
         // Prose may stand before the command, and its apostrophes are no quotes.
         let is_start = |word: &&str| {
@@ -83,7 +85,7 @@ fn commands(text: &str) -> Vec<Command> {
             || (names_compiler(&line) && words.get(1).is_some_and(|word| word.starts_with(['-', '/'])));
         is_command.then_some(Command { line, must_refuse })
     };
-    let comments = comments(text)
+    let comments = comments(&script)
         .into_iter()
         .map(|comment| without_conditionals(&comment).replace(['`', '\t'], " ").replace("&&", "|"));
     comments.flat_map(|comment| comment.split('|').filter_map(command).collect::<Vec<_>>()).collect()

@@ -1,5 +1,8 @@
 //! A test that is several files in one, as `split-file` cuts it.
 
+use std::borrow::Cow;
+
+use super::read_test::directives;
 use super::{Problem, malformed};
 
 #[derive(Clone, Copy)]
@@ -13,8 +16,15 @@ fn part_name(line: &str) -> Option<&str> {
     line.strip_prefix("#--- ").or_else(|| line.strip_prefix("//--- "))
 }
 
-/// A part that holds all of `text`. A comment such as `//--- Helpers` would end it, unless it is indented.
+/// They count anywhere in a test, for lit as for us.
+const KEYWORDS: [&str; 5] = ["RUN", "REQUIRES", "UNSUPPORTED", "XFAIL", "WAVE-SIZE"];
+
+/// A part that holds all of `text`, and says nothing about the test. A space keeps a comment such as `//--- Helpers` from
+/// ending it, and `// RUN:` from being a directive.
 pub(super) fn written(name: &str, text: &str) -> String {
+    let text = KEYWORDS
+        .iter()
+        .fold(text.to_owned(), |text, keyword| text.replace(&format!("{keyword}:"), &format!("{keyword} :")));
     let lines = text.split_inclusive('\n').flat_map(|line| [part_name(line).map_or("", |_| " "), line]);
     ["#--- ", name, "\n"].into_iter().chain(lines).collect()
 }
@@ -39,6 +49,13 @@ impl<'a> Parts<'a> {
         Self(if is_split && has_file { parts } else { Vec::new() })
     }
 
+    /// The lines that can hold the compiler's command: the `RUN:` lines of a test that has some, or else all.
+    pub fn script<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        let commands: String =
+            directives(text, "RUN:").flat_map(|command| ["# RUN:", command, "\n"]).collect();
+        if self.0.is_empty() || commands.is_empty() { text.into() } else { commands.into() }
+    }
+
     pub fn named(&self, name: &str) -> Option<Part<'a>> {
         self.0.iter().copied().find(|part| part.name == name)
     }
@@ -58,8 +75,8 @@ impl<'a> Parts<'a> {
     }
 
     pub fn pipeline(&self, text: &str) -> Result<Option<Part<'a>>, Problem> {
-        let command = text.lines().find(|line| line.contains("%offloader")).filter(|_| !self.0.is_empty());
-        // The line may be a comment in the shader.
+        let command =
+            directives(text, "RUN:").find(|line| line.contains("%offloader")).filter(|_| !self.0.is_empty());
         let files =
             command.into_iter().flat_map(str::split_whitespace).filter(|file| !file.ends_with(".hlsl"));
         match self.pick(files, ".yaml") {
