@@ -45,7 +45,7 @@ impl Limit {
         Self::Between(Expr::integer(kind, -reach), Expr::integer(kind, reach))
     }
 
-    fn apply(self, value: Expr) -> Expr {
+    pub fn apply(self, value: Expr) -> Expr {
         match self {
             Self::Keep => value,
             Self::From(low) => Expr::call("max", [value, low]),

@@ -38,15 +38,16 @@ impl Generator<'_, '_> {
             ]),
         };
         let number = |value: i128| Expr::integer(kind, value);
-        let right = match op {
-            Divide | Remainder if self.entropy.percent(50) => number(self.entropy.range(1..=17).into()),
-            Divide | Remainder => self.numeric(want),
+        let has_varying_divisor = matches!(op, Divide | Remainder) && !self.entropy.percent(50);
+        let mut right = match op {
+            _ if has_varying_divisor => self.numeric(want),
+            Divide | Remainder => number(self.entropy.range(1..=17).into()),
             ShiftLeft | ShiftRight if self.entropy.percent(60) => {
                 number(self.entropy.range(0..=kind.bits() - 1).into())
             }
             _ => self.second_operand(want),
         };
-        let limits = match op {
+        let mut limits = match op {
             Subtract if kind == Min16Uint => vec![Limit::From(number(63)), Limit::UpTo(number(63))],
             Add | Subtract | Multiply if kind.is_signed() && kind != Min16Int => {
                 return Some((op, right, Some(Guard::Wrap(want.ty()))));
@@ -65,6 +66,10 @@ impl Generator<'_, '_> {
             Divide | Remainder => vec![Limit::Keep, Limit::From(number(1))],
             _ => return Some((op, right, None)),
         };
+        // A compiler copies functions and loops, and may refuse a copy that divides by zero, though these inputs never reach it.
+        if has_varying_divisor && (!self.context.in_main || self.context.repeats > 1) {
+            right = std::mem::replace(&mut limits[1], Limit::Keep).apply(right);
+        }
         Some((op, right, Some(Guard::Confine(limits))))
     }
 

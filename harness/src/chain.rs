@@ -64,7 +64,7 @@ impl Bench<'_> {
         let reference = Reference::new(&case, case.flags.language());
         if job.reference().program().is_err() && *hlsl.text() == job.case().source {
             return result.outcome = Outcome::Unsupported;
-        } else if reference.program().is_ok() && (!is_charge || reference.shown_defined().is_ok()) {
+        } else if reference.program().is_ok() && (!is_charge || reference.refutes(&result.detail).is_ok()) {
             return result.evidence.push("Our front end accepts the HLSL that it was given.".into());
         }
         let second = match self.other_compiler(refuser, hlsl, job.pipeline.kind()) {

@@ -244,8 +244,8 @@ impl Bench<'_> {
 fn excused(result: JobResult, reference: &Reference<'_>) -> JobResult {
     let refused = matches!(result.outcome, Outcome::Rejected | Outcome::InvalidOutput)
         && result.stage != Some(Stage::Builtin);
-    let Some(Err(doubt)) =
-        (refused && oracles::alleges_undefined_behaviour(&result.detail)).then(|| reference.shown_defined())
+    let Some(Err(doubt)) = (refused && oracles::alleges_undefined_behaviour(&result.detail))
+        .then(|| reference.refutes(&result.detail))
     else {
         return result;
     };

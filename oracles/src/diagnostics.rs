@@ -96,25 +96,6 @@ const DOCUMENTED_LIMITS: &[&str] = &[
     "must be a single numeric type",
 ];
 
-/// What compilers and DXC's validator say of a program that is at fault itself.
-const ALLEGATIONS: &[&str] = &[
-    "initialized",
-    "undefined value",
-    "by zero",
-    "out of bounds",
-    "out-of-bounds",
-    "infinite loop",
-    "loop must have break",
-    "race condition",
-];
-
-/// Whether a refusal charges the program with undefined behaviour. It is then a fault only if that is untrue.
-pub fn alleges_undefined_behaviour(diagnostics: &str) -> bool {
-    messages(diagnostics)
-        .map(str::to_lowercase)
-        .any(|message| ALLEGATIONS.iter().any(|phrase| message.contains(phrase)))
-}
-
 /// Whether the validator names a rule that a shader's author can break. That is a fault only if the shader is valid.
 pub fn cites_rule_for_authors(diagnostics: &str) -> bool {
     messages(diagnostics)

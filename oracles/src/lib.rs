@@ -1,5 +1,6 @@
 //! Turns observations into verdicts, titles and blame. Knows nothing of processes, the GPU or SQL.
 
+mod allegation;
 mod blame;
 mod constructs;
 mod diagnostics;
@@ -9,11 +10,10 @@ mod title;
 mod twins;
 mod writers;
 
+pub use allegation::alleges_undefined_behaviour;
 pub use blame::{Blame, Opinion, Upstream, UpstreamBlame, Witnesses, blame_upstream, blame_wrong_code};
 pub use constructs::contains_constructs;
-pub use diagnostics::{
-    alleges_undefined_behaviour, cites_rule_for_authors, classify_refusal, is_translator_limit,
-};
+pub use diagnostics::{cites_rule_for_authors, classify_refusal, is_translator_limit};
 pub use interpretation::Interpretation;
 pub use reference::{Execution, Judgement, Reference, first_difference, missed_expectation};
 pub use title::{Symptom, masked_message, title};

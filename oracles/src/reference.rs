@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use hlsl::interpret::{Interpreter, Layout, Run};
 use hlsl::{Program, Unit};
-use model::{Case, Flags, Language, Outputs};
+use model::{Case, Flags, Inputs, Language, Outputs};
 
 use crate::Interpretation;
 
@@ -143,9 +143,12 @@ impl<'a> Reference<'a> {
     /// `Err` says why the program cannot be shown to be well defined, on its inputs or on stand-ins.
     pub fn shown_defined(&self) -> Result<(), String> {
         let program = self.program().map_err(ToString::to_string)?;
-        let stand_ins = || Some(self.unit()?.declarations().inputs(&mut || 1));
-        let inputs = self.case.inputs.clone().or_else(stand_ins).ok_or("the case has no inputs")?;
+        let inputs = self.inputs_or_stand_ins().ok_or("the case has no inputs")?;
         Interpreter::new(program, &inputs).run_sampled_layouts().map(drop).map_err(|error| error.to_string())
+    }
+
+    pub(crate) fn inputs_or_stand_ins(&self) -> Option<Inputs> {
+        self.case.inputs.clone().or_else(|| Some(self.unit()?.declarations().inputs(&mut || 1)))
     }
 
     /// The group's shape, if judging needs [`Execution::probed_layout`].
