@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::process::Command;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use model::{Inputs, Outcome, Outputs, Stage};
 
@@ -12,6 +12,7 @@ use crate::compile::{self, Answer, Order};
 use crate::error::Error;
 use crate::lab::Lab;
 use crate::process::{Failure, Limits, Worker};
+use crate::repeats::Repeats;
 use crate::stages::Product;
 use crate::toolchain::Toolchain;
 use crate::worker::WORKER_ARGUMENT;
@@ -45,6 +46,7 @@ pub struct Bench<'a> {
     pub(crate) threads: u32,
     /// Set while several pipelines work on one program, and may repeat each other's work.
     pub(crate) memo: Option<Memo>,
+    pub(crate) repeats: Repeats,
     /// Where commands find their input. Its name stays the same, since it may end up in their output.
     pub(crate) scratch: Option<tempfile::TempDir>,
 }
@@ -134,6 +136,7 @@ impl<'a> Bench<'a> {
             effort: Effort::Usual,
             threads: 1,
             memo: None,
+            repeats: Repeats::default(),
             scratch: None,
         }
     }
@@ -288,7 +291,9 @@ impl<'a> Bench<'a> {
             )));
         }
         let request = Request::Execute { spirv: spirv.into(), inputs: inputs.clone() };
+        let started = Instant::now();
         let (reply, log) = self.ask(Some(adapter), Stage::Driver, &request).await?;
+        self.repeats.note(adapter.to_string(), fingerprint(spirv), started.elapsed());
         self.check_layer(&log)?;
         match reply {
             Reply::Outputs(outputs) => Ok(outputs),

@@ -21,6 +21,7 @@ mod lab;
 mod pipeline;
 mod process;
 mod regress;
+mod repeats;
 mod spirv;
 mod stages;
 mod stopwatch;

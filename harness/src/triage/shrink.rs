@@ -130,8 +130,9 @@ impl Shrinking<'_> {
         let builtin = Pipeline::builtin();
         let pipeline = if Symptom::of(self.first.result).is_timeout() { &builtin } else { self.pipeline };
         let (subject, started) = (Subject::new(self.first.case), Instant::now());
+        bench.repeats.take_spared();
         bench.attempt(subject.through(pipeline)).await;
-        fitted(bench.lab.limits, started.elapsed())
+        fitted(bench.lab.limits, started.elapsed() + bench.repeats.take_spared())
     }
 
     async fn still_fails(&self, bench: &mut Bench<'_>, candidate: &Case, care: Care) -> Option<JobResult> {
@@ -167,13 +168,17 @@ impl Shrinking<'_> {
                 .zip(candidates)
                 .map(|(bench, candidate)| self.still_fails(bench, candidate, care));
             let results = futures_util::future::join_all(tries).await;
+            let spared =
+                benches.iter_mut().map(|bench| bench.repeats.take_spared()).max().unwrap_or_default();
             let Some((at, result)) =
                 results.into_iter().enumerate().find_map(|(at, result)| Some((at, result?)))
             else {
                 return Verdict::AllPass;
             };
             if !times_out {
-                benches.iter_mut().for_each(|bench| bench.limits = fitted(limits, started.elapsed()));
+                benches
+                    .iter_mut()
+                    .for_each(|bench| bench.limits = fitted(limits, started.elapsed() + spared));
             }
             if !(times_out && care == Care::Quick) {
                 (self.improved)(&candidates[at], &result);
