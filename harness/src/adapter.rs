@@ -101,8 +101,13 @@ impl Adapter {
         command
             .arg(self.index.to_string())
             .envs((effort == Effort::Least).then_some(UNOPTIMISED))
-            .envs(self.chosen_wave_size.map(|size| (VECTOR_WIDTH, (32 * size).to_string())));
+            .envs(self.wave_size_variable());
         command
+    }
+
+    /// What gives it a wave size that is not its own.
+    pub(crate) fn wave_size_variable(&self) -> Option<(&'static str, String)> {
+        self.chosen_wave_size.map(|size| (VECTOR_WIDTH, (32 * size).to_string()))
     }
 }
 

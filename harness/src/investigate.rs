@@ -111,6 +111,12 @@ impl Bench<'_> {
             result.commands = commands;
             self.explain_chain(job, &mut result).await;
         }
+        if result.stage == Some(Stage::Driver)
+            && let Some((name, value)) =
+                job.adapter(self.lab).and_then(|adapter| adapter.wave_size_variable())
+        {
+            result.evidence.push(format!("The driver ran with {name}={value}."));
+        }
         if result.stage.is_some_and(Stage::is_compiler)
             && matches!(
                 result.outcome,

@@ -93,6 +93,23 @@ fn a_charge_of_undefined_behaviour_is_a_fault_only_if_untrue() {
 }
 
 #[test]
+fn a_charge_that_other_inputs_bear_out_is_no_fault() {
+    let sandbox = Sandbox::new();
+    // The stand-ins are ones, and take the harmless way.
+    for body in [
+        "uint d = 0; if (i.Load(0) != 1) o.Store(0, i.Load(4) % d);",
+        "uint a[2]; if (i.Load(0) != 1) o.Store(0, a[0]);",
+        "if (i.Load(0) != 1) for (;;) o.Store(0, 1);",
+    ] {
+        let head = "// -T cs_5_0\nRWByteAddressBuffer o : register(u0); ByteAddressBuffer i : register(t1);";
+        sandbox.write("other.hlsl", &format!("{head}\n[numthreads(1, 1, 1)] void main() {{ {body} }}"));
+        let ran = sandbox.run("run other.hlsl --on fxc --json");
+        assert_eq!(ran.verdicts(), ["unsupported fxc"], "{body}");
+        assert!(ran.stdout.contains("on other inputs"), "{}", ran.stdout);
+    }
+}
+
+#[test]
 fn invalid_dxil() {
     check("known/byte-swap-idiom.hlsl", "", "dxc-dxil@1.6.2112", "invalid-output dxc", "dxc-dxil@1.8.2407");
 }
@@ -176,6 +193,16 @@ fn a_drivers_crash_is_certain_only_on_code_that_we_ran() {
         assert_eq!(ran.verdicts(), ["crash driver"]);
         assert_eq!(ran.json()["results"][0]["uncertain"], uncertain, "{}", ran.stdout);
     }
+}
+
+#[test]
+fn a_drivers_fault_names_the_setting_that_gave_it_its_wave_size() {
+    if lacks_pinned(LAVAPIPE) {
+        return;
+    }
+    let ran = Sandbox::new().run("run cases/found/driver-varying-double-load.test --on dxc-spirv --json");
+    assert_eq!(ran.verdicts(), ["crash driver"]);
+    assert!(ran.json()["results"][0]["evidence"].to_string().contains("LP_NATIVE_VECTOR_WIDTH=512"));
 }
 
 #[test]
