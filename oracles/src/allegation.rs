@@ -1,6 +1,8 @@
 //! Refusals that charge the program with undefined behaviour. A compiler does not know the inputs, so any may bear it out.
 
-use hlsl::interpret::Interpreter;
+use hlsl::Program;
+use hlsl::interpret::{Interpreter, Trace};
+use hlsl::syntax::{ExprKind, Stmt, StmtKind};
 use model::{Content, Inputs};
 
 use crate::Reference;
@@ -49,8 +51,52 @@ impl Reference<'_> {
             .into_iter()
             .filter_map(|pair| Interpreter::new(program, &filled(&inputs, pair)).run_sampled_layouts().err())
             .find(|error| charged.iter().any(|finding| error.message.contains(finding)))
-            .map_or(Ok(()), |error| Err(format!("on other inputs, {error}")))
+            .map_or(Ok(()), |error| Err(format!("on other inputs, {error}")))?;
+        match charged.contains(&ENDLESS[0]) && self.has_doubtful_loop(program, &inputs) {
+            true => Err("a loop that has no counter, and is never entered here, may be endless".into()),
+            false => Ok(()),
+        }
     }
+
+    fn has_doubtful_loop(&self, program: &Program, inputs: &Inputs) -> bool {
+        let mut trace = Trace::default();
+        let mut any = Interpreter::new(program, inputs).tracing(&mut trace).run_sampled_layouts().is_err();
+        if let Some(mut module) = self.unit().map(|unit| unit.module.clone()) {
+            module.walk_statements(&mut |statement| {
+                any |= !trace.reached(statement.span) && is_loop_without_counter(statement);
+            });
+        }
+        any
+    }
+}
+
+/// A counter is a variable that the loop steps, and tests in its head or in the `if` that starts its body.
+fn is_loop_without_counter(statement: &mut Stmt) -> bool {
+    let (head, body) = match &statement.kind {
+        StmtKind::For { condition, body, .. } => (condition.as_ref(), body),
+        StmtKind::While { condition, body } | StmtKind::DoWhile { body, condition } => {
+            (Some(condition), body)
+        }
+        _ => return false,
+    };
+    let test = head.or(match body.first().map(|first| &first.kind) {
+        Some(StmtKind::If { condition, .. }) => Some(condition),
+        _ => None,
+    });
+    let (mut tested, mut has_counter) = (Vec::new(), false);
+    if let Some(mut test) = test.cloned() {
+        test.walk(&mut |part| {
+            if let ExprKind::Name(name) = &part.kind {
+                tested.push(name.clone());
+            }
+        });
+    }
+    statement.walk_expressions(&mut |expr| {
+        if let ExprKind::Step { target, .. } = &expr.kind {
+            has_counter |= matches!(&target.kind, ExprKind::Name(name) if tested.contains(name));
+        }
+    });
+    !has_counter
 }
 
 fn filled(inputs: &Inputs, pair: [u32; 2]) -> Inputs {

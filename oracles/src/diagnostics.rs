@@ -28,7 +28,10 @@ const MEANINGS: &[(Outcome, &[&str])] = &[
             "failed to optimize",
         ],
     ),
-    (Outcome::InvalidOutput, &["validation errors", "generated spir-v is invalid"]),
+    (
+        Outcome::InvalidOutput,
+        &["validation errors", "x8000: validation error", "generated spir-v is invalid"],
+    ),
     (Outcome::Unsupported, DOCUMENTED_LIMITS),
 ];
 
@@ -165,6 +168,10 @@ mod tests {
             ("a.hlsl(6,18-29): error X3018: invalid subscript 'xz'", Outcome::Rejected),
             ("a.hlsl(3,3): error X3004: undeclared identifier 'fma'", Outcome::Unsupported),
             ("a.hlsl(9,14-27): error X4010: Unsigned integer divide by zero", Outcome::Rejected),
+            (
+                "error X8000: Validation Error: source component 3 in temp r1 not initialized",
+                Outcome::InvalidOutput,
+            ),
             ("LLVM ERROR: out of memory", Outcome::OutOfMemory),
         ] {
             assert_eq!(classify_refusal(diagnostics), outcome, "{diagnostics}");

@@ -25,6 +25,7 @@ static MASKS: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
         (r"^(GLSL\.std\.450 |Atomic)[A-Z]\w+", "${1}_"),
         (r"'[^']*'", "'_'"),
         (r"%[\w.]+", "%_"),
+        (r"\btemp r\d+", "temp rN"),
         (r"in thread .*", ""),
         // A crate's source lies elsewhere on each machine.
         (r"panicked at \S*/([^/\s]+/src/)", "panicked at $1"),
@@ -154,11 +155,12 @@ mod tests {
             ("exception 0xc0000005 at dxcompiler.dll+0x51a2", "exception N at dxcompiler.dll+0x51__"),
             ("generated SPIR-V is invalid: AtomicUMax: expected a pointer", "Atomic_: expected a pointer"),
             ("panicked at /home/a/registry/src/b/naga/src/c.rs:7:1", "panicked at naga/src/c.rs:N:N"),
+            ("error X8000: component 3 in temp r12", "X8000: component N in temp rN"),
             ("", "no message"),
         ] {
             assert_eq!(titled(Outcome::Crash, detail), format!("dxc crashes: {message}"));
         }
-        assert_eq!(MASKS.len(), 14, "a mask failed to compile");
+        assert_eq!(MASKS.len(), 15, "a mask failed to compile");
     }
 
     #[test]

@@ -110,6 +110,22 @@ fn a_charge_that_other_inputs_bear_out_is_no_fault() {
 }
 
 #[test]
+fn a_charge_of_an_endless_loop_stands_while_one_without_a_counter_is_never_entered() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "idle.hlsl",
+        "// -T cs_6_0\n[numthreads(1, 1, 1)] void main() { uint a = WaveGetLaneIndex(); for (uint i = 0; a; i++) {} }",
+    );
+    let ran = sandbox.run("run idle.hlsl --on dxc-dxil --json");
+    assert_eq!(ran.verdicts(), ["unsupported dxc"]);
+    assert!(ran.stdout.contains("never entered"), "{}", ran.stdout);
+    let entered = sandbox.run("run cases/found/fxc-return-in-nested-loop.test --on fxc --json");
+    assert_eq!(entered.verdicts(), ["rejected fxc"]);
+    let counted = sandbox.run("run cases/found/dxil-counted-loop-made-endless.test --on dxc-dxil --json");
+    assert_eq!(counted.verdicts(), ["invalid-output dxc"]);
+}
+
+#[test]
 fn invalid_dxil() {
     check("known/byte-swap-idiom.hlsl", "", "dxc-dxil@1.6.2112", "invalid-output dxc", "dxc-dxil@1.8.2407");
 }

@@ -121,6 +121,9 @@ impl Machine<'_> {
             }
             self.spend(active.len(), Span::default())?;
             active = self.loop_test(before, active)?;
+            if let Some(trace) = self.trace.as_deref_mut().filter(|_| rounds == 1 && !active.is_empty()) {
+                trace.reach(span);
+            }
             active = joined(self.block(body, active)?, std::mem::take(&mut self.flow.continued));
             if let Some(step) = step {
                 self.evaluate(step, &active)?;

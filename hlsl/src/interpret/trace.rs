@@ -24,6 +24,7 @@ impl Trace {
         }
     }
 
+    /// Whether the expression at `span` was evaluated, or the body of the loop there was entered.
     pub fn reached(&self, span: Span) -> bool {
         self.seen.contains_key(&span)
     }
