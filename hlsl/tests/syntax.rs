@@ -109,9 +109,14 @@ fn a_bit_fields_width_is_printed_before_its_semantic() {
 
 #[test]
 fn comparisons_with_a_variable_named_as_a_type_are_no_template_arguments() {
-    for value in ["f(a < Bin, b > c)", "a < Bin && b > -c", "f(a < Bin, b > !c)", "a.Load<Bin>(0) - 1"] {
+    for (value, expected) in [
+        ("f(a < Bin, b > c)", "f(a < Bin, b > c)"),
+        ("a < Bin && b > -c", "(a < Bin) && b > -c"),
+        ("f(a < Bin, b > !c)", "f((a < Bin), b > !c)"),
+        ("a.Load<Bin>(0) - 1", "a.Load<Bin>(0) - 1"),
+    ] {
         let text = printed(&format!("struct Bin {{}}; int g(int Bin) {{ return {value}; }}")).unwrap();
-        assert!(text.replace("(a < Bin)", "a < Bin").contains(value), "{text}");
+        assert!(text.contains(&format!("return {expected};")), "{text}");
     }
 }
 
