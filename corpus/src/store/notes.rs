@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use model::{Bisection, Decision, FindingId, Outcome, PipelineName};
+use model::{Bisection, Decision, FindingId, Headline, Outcome, PipelineName};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -26,19 +26,25 @@ pub struct BuildCheck {
 
 impl Store {
     async fn add_note(&self, kind: &str, finding: &FindingId, body: &impl Serialize) -> Result<()> {
+        self.add_note_after(None, kind, finding, body).await.map(drop)
+    }
+
+    /// Given a count, it adds nothing unless the finding has just so many notes of this kind.
+    async fn add_note_after(
+        &self,
+        count: Option<usize>,
+        kind: &str,
+        finding: &FindingId,
+        body: &impl Serialize,
+    ) -> Result<bool> {
         // Later than the one before, even within a millisecond or after the clock was set back.
         let insert = sqlx::query(
             "INSERT INTO notes (finding_id, kind, body, at)
              SELECT ?1, ?2, ?3, max(strftime('%Y-%m-%dT%H:%M:%fZ', 'now'), coalesce(strftime('%Y-%m-%dT%H:%M:%fZ', max(at), '+0.001 seconds'), ''))
-             FROM notes WHERE kind = ?2 AND finding_id = ?1",
+             FROM notes WHERE kind = ?2 AND finding_id = ?1 HAVING ?4 IS NULL OR count(*) = ?4",
         );
-        Ok(insert
-            .bind(&finding.0)
-            .bind(kind)
-            .bind(serde_json::to_string(body)?)
-            .execute(&self.pool)
-            .await
-            .map(drop)?)
+        let insert = insert.bind(&finding.0).bind(kind).bind(serde_json::to_string(body)?);
+        Ok(insert.bind(count.map(|count| count as i64)).execute(&self.pool).await?.rows_affected() == 1)
     }
 
     /// Oldest first, each with its finding and its time.
@@ -57,6 +63,11 @@ impl Store {
 
     pub async fn decide(&self, finding: &FindingId, decision: &Decision) -> Result<()> {
         self.add_note(DECISION, finding, decision).await
+    }
+
+    /// For a decision that follows from the status. It is refused if another was stored since `finding` was read.
+    pub async fn decide_if_current(&self, finding: &Headline, decision: &Decision) -> Result<bool> {
+        self.add_note_after(Some(finding.history.len()), DECISION, &finding.id, decision).await
     }
 
     /// From now on `duplicate` counts as `kept`, even if it has not occurred yet.

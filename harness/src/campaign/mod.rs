@@ -328,7 +328,7 @@ impl Running<'_> {
                 .collect();
             let Some(candidate) = fixers.and_then(|mut fixers| fixers.pop()) else { continue };
             if finding.reduced && finding.is_news(&self.record.started) {
-                self.store.decide(&finding.id, &Decision::fixed_in(candidate)).await?;
+                self.store.decide_if_current(&finding, &Decision::fixed_in(candidate)).await?;
             }
             baselines_only.insert(finding.id);
         }

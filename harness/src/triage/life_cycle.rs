@@ -28,22 +28,36 @@ async fn note(store: &Store, finding: &Headline, check: BuildCheck) -> Result<Op
     if earlier.values().all(|earlier| *earlier != check) {
         store.add_check(&finding.id, &check).await?;
     }
+    let mut finding = finding.clone();
+    while let Some(decision) = consequence(&finding, &check, earlier.values()) {
+        if store.decide_if_current(&finding, &decision).await? {
+            return Ok(Some(decision));
+        }
+        // Another slot, another campaign or a user has decided meanwhile.
+        let Some(current) = store.headline(&finding.id).await? else { break };
+        finding = current;
+    }
+    Ok(None)
+}
+
+fn consequence<'a>(
+    finding: &'a Headline,
+    check: &BuildCheck,
+    earlier: impl Iterator<Item = &'a BuildCheck>,
+) -> Option<Decision> {
     let fixed_in = finding.history.last().and_then(|change| change.decision.pipeline());
-    let failing =
-        earlier.values().filter(|earlier| earlier.fails == Some(true)).map(|earlier| &earlier.pipeline);
+    let failing = earlier.filter(|earlier| earlier.fails == Some(true)).map(|earlier| &earlier.pipeline);
     let fails_later = failing.chain([&finding.pipeline]).any(|failing| is_older(&check.pipeline, failing));
-    let decision = match (finding.status, check.fails) {
+    match (finding.status, check.fails) {
         (Status::Fixed, Some(true))
             if fixed_in.is_none_or(|fixed_in| !is_older(&check.pipeline, fixed_in)) =>
         {
-            Decision::regressed_in(check.pipeline)
+            Some(Decision::regressed_in(check.pipeline.clone()))
         }
-        (Status::Fixed | Status::Ignored, _) => return Ok(None),
-        (_, Some(false)) if !fails_later => Decision::fixed_in(check.pipeline),
-        _ => return Ok(None),
-    };
-    store.decide(&finding.id, &decision).await?;
-    Ok(Some(decision))
+        (Status::Fixed | Status::Ignored, _) => None,
+        (_, Some(false)) if !fails_later => Some(Decision::fixed_in(check.pipeline.clone())),
+        _ => None,
+    }
 }
 
 /// For a finding that has just occurred in `pipeline`.
@@ -116,4 +130,47 @@ pub async fn recheck(
         }
     }
     Ok(count)
+}
+
+#[cfg(test)]
+mod tests {
+    use corpus::Example;
+    use model::{CampaignSummary, Case, Flags};
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_status_that_was_read_too_early_is_neither_changed_twice_nor_overruled() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::create(&folder.path().join("findings.db")).await.unwrap();
+        let campaign = store.start_campaign(&CampaignSummary::default(), &[]).await.unwrap().id;
+        let pipeline: PipelineName = "fxc@10.0".parse().unwrap();
+        let result = JobResult::new(pipeline.clone(), Outcome::Crash, Some(Stage::Fxc), "boom".into());
+        let case = Case::bare("", Flags::compute(5, 0));
+        let example = Example { title: "boom", case: &case, result: &result };
+        let (id, _) = store.record(campaign, 0, example).await.unwrap();
+        let read = async || store.headline(&id).await.unwrap().unwrap();
+        let noted = async |finding: &Headline, outcome: Outcome| {
+            let fails = Some(outcome.is_fault());
+            let check = BuildCheck { pipeline: pipeline.clone(), build: String::new(), outcome, fails };
+            note(&store, finding, check).await.unwrap().map(|decision| decision.status())
+        };
+
+        for (outcome, status) in [(Outcome::Ok, Status::Fixed), (Outcome::Crash, Status::Regressed)] {
+            let early = read().await;
+            assert_eq!([noted(&early, outcome).await, noted(&early, outcome).await], [Some(status), None]);
+        }
+        let by_hand = async |status| {
+            store.decide(&id, &Decision::by_hand(status, None, Some("by design")).unwrap()).await.unwrap()
+        };
+        let early = read().await;
+        by_hand(Status::Confirmed).await;
+        assert_eq!(noted(&early, Outcome::Ok).await, Some(Status::Fixed));
+        by_hand(Status::Ignored).await;
+        assert_eq!(noted(&early, Outcome::Ok).await, None);
+
+        let history: Vec<_> = read().await.history.iter().map(|change| change.decision.status()).collect();
+        use Status::*;
+        assert_eq!(history, [Fixed, Regressed, Confirmed, Fixed, Ignored]);
+    }
 }
