@@ -107,11 +107,11 @@ impl Generator<'_, '_> {
         {
             self.declaration(&Type::ray_desc(), false, &mut block);
         }
-        let ray = (!self.resources.uses(Name::Scene))
-            .then(|| self.trace_ray().or_else(|| self.ray_query()))
-            .flatten();
+        if !self.resources.uses(Name::Scene) {
+            block.extend(self.trace_ray().or_else(|| self.ray_query()).into_iter().flatten());
+        }
         block.extend(self.sometimes(Feature::Matrices, 40).then(|| self.square_matrix_operation()).flatten());
-        block.extend([ray, self.memory_read(), self.templated_store()].into_iter().flatten().flatten());
+        block.extend([self.memory_read(), self.templated_store()].into_iter().flatten().flatten());
         block
     }
 

@@ -3,6 +3,7 @@
 
 use arbitrary::Unstructured;
 use hlsl::interpret::{Interpreter, Run};
+use hlsl::syntax::{Item, StmtKind};
 use hlslsmith_generators::{ENOUGH_BYTES, Feature, Rewrite, Settings, ShaderModel, generate, twin};
 use model::Case;
 use rand_chacha::ChaCha8Rng;
@@ -209,4 +210,22 @@ fn a_genome_gives_its_program_again_and_its_mutants_are_close_but_other() {
         other += u32::from(mutant.genome != parent.genome && !runs(&mutant.case).is_empty());
     }
     assert!(other > 25, "{other}");
+}
+
+/// A statement may use any variable that was made before it. It seldom does, so the order itself is checked, by the names.
+#[test]
+fn variables_are_declared_in_the_order_in_which_they_were_made() {
+    let settings = Settings::new([Feature::BuiltinStructs, Feature::Matrices], ShaderModel::Six);
+    for case in cases(200).chain((0..200).map(|seed| case(seed, ENOUGH_BYTES, &settings))) {
+        for item in hlsl::syntax::parse(&case.source).unwrap().items {
+            let Item::Function(function) = item else { continue };
+            let numbers = function.body.iter().filter_map(|statement| match &statement.kind {
+                StmtKind::Declare(variable) => {
+                    variable.declarator.name.strip_prefix('v')?.parse::<u32>().ok()
+                }
+                _ => None,
+            });
+            assert!(numbers.is_sorted(), "{}", case.source);
+        }
+    }
 }
