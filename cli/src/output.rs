@@ -73,20 +73,17 @@ pub fn explanation(result: &JobResult) {
     }
 }
 
-/// Writes each stage's output as it was made and, for a binary one with a fault, as text.
-pub fn keep_outputs(folder: &Path, result: &JobResult) -> std::io::Result<()> {
-    for (number, step) in (1..).zip(&result.steps) {
-        let (name, is_text) = (
-            format!("{number}-{}.{}", step.stage, step.format.extension()),
-            matches!(step.format, Format::Hlsl | Format::Glsl),
-        );
-        let listing = if is_text { name.clone() } else { format!("{name}.txt") };
-        for (name, bytes) in [(listing, step.text.as_bytes()), (name, &step.output)]
-            .into_iter()
-            .filter(|(_, bytes)| !bytes.is_empty())
-        {
-            fs_err::create_dir_all(folder).and_then(|()| fs_err::write(folder.join(name), bytes))?;
-        }
+/// Writes the output of each stage of a chain with a fault, as text.
+pub fn keep_listings(folder: &Path, result: &JobResult) -> std::io::Result<()> {
+    for (number, step) in (1..).zip(&result.steps).filter(|(_, step)| !step.text.is_empty()) {
+        let ending = if matches!(step.format, Format::Hlsl | Format::Glsl) { "" } else { ".txt" };
+        let name = format!("{number}-{}.{}{ending}", step.stage, step.format.extension());
+        keep_file(&folder.join(name), step.text.as_bytes())?;
     }
     Ok(())
+}
+
+pub fn keep_file(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
+    path.parent().map(fs_err::create_dir_all).transpose()?;
+    fs_err::write(path, bytes)
 }

@@ -1,14 +1,16 @@
 //! One case that a user brought, through several pipelines.
 
+use std::path::PathBuf;
+
 use hlsl::{ErrorKind, Unit};
-use model::{Case, JobResult, Outcome, PipelineName, Stage, Terms};
+use model::{Case, Format, JobResult, Outcome, PipelineName, Stage, Terms};
 use oracles::{Interpretation, Reference};
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{RngCore, SeedableRng};
 
 use crate::bench::Bench;
 use crate::features;
-use crate::job::Subject;
+use crate::job::{Attempt, Subject};
 use crate::pipeline::Pipeline;
 
 /// Made-up inputs are whole numbers from the first of these ranges on which the program is well defined.
@@ -27,6 +29,8 @@ pub struct CaseVerdict {
     pub interpretation: Interpretation,
     /// Empty if the case is past a limit.
     pub results: Vec<JobResult>,
+    /// What each stage made, and the SPIR-V that a driver got, under a folder for each pipeline.
+    pub files: Vec<(PathBuf, Vec<u8>)>,
     /// Those that refused a program which is not known to be valid. Their outcome is `unsupported`.
     pub refusing: Vec<PipelineName>,
     /// Why the case itself is at fault, if it is.
@@ -59,7 +63,8 @@ impl Bench<'_> {
                 Terms { compile_only: Some("a shader that may never end".into()), ..case.terms.clone() };
             subject = Subject::new(unexecuted.get_or_init(|| Case { terms, ..case.clone() }));
         }
-        let (inputs_are_seeded, mut results) = (is_bare && case.inputs.is_some(), Vec::new());
+        let (inputs_are_seeded, mut results, mut files) =
+            (is_bare && case.inputs.is_some(), Vec::new(), Vec::new());
         for pipeline in pipelines {
             let adapter = subject.through(pipeline).adapter(self.lab);
             let has = |feature: &str| features::has(feature, pipeline, adapter.as_ref());
@@ -67,7 +72,9 @@ impl Bench<'_> {
                 Some(why) => JobResult::new(pipeline.name(), Outcome::Unsupported, None, why),
                 None => {
                     let job = subject.through(pipeline);
-                    let mut first = self.attempt(job).await.result;
+                    let attempt = self.attempt(job).await;
+                    files.extend(files_of(&attempt, pipeline));
+                    let mut first = attempt.result;
                     if inputs_are_seeded {
                         first = without_blame_for_our_inputs(first, job.reference());
                     }
@@ -79,7 +86,16 @@ impl Bench<'_> {
         let bad_input = bad_input(&subject, &interpretation, &results, &refusing);
         let is_vouched_for = subject.own_reference().program().is_ok();
         drop(subject);
-        CaseVerdict { case, inputs_are_seeded, is_vouched_for, interpretation, results, refusing, bad_input }
+        CaseVerdict {
+            case,
+            inputs_are_seeded,
+            is_vouched_for,
+            interpretation,
+            results,
+            files,
+            refusing,
+            bad_input,
+        }
     }
 
     /// SPIR-V has no `[WaveSize]`, so a shader that has one runs only where the adapter can be set to it.
@@ -103,7 +119,7 @@ impl Bench<'_> {
 
 impl CaseVerdict {
     fn refused(case: &Case, why: String) -> Self {
-        let (results, refusing) = Default::default();
+        let (results, files, refusing) = Default::default();
         let interpretation = Interpretation::PastLimit(why.clone());
         Self {
             case: case.clone(),
@@ -111,10 +127,26 @@ impl CaseVerdict {
             is_vouched_for: false,
             interpretation,
             results,
+            files,
             refusing,
             bad_input: Some(why),
         }
     }
+}
+
+fn files_of(attempt: &Attempt, pipeline: &Pipeline) -> impl Iterator<Item = (PathBuf, Vec<u8>)> {
+    let made = (1..)
+        .zip(pipeline.steps())
+        .zip(&attempt.trail)
+        .map(|((number, step), product)| (step.output_file(number), product.bytes.clone()));
+    let is_translated = attempt.trail.last().is_some_and(|last| last.format != Format::Spirv);
+    let translated = attempt
+        .built
+        .iter()
+        .filter(move |_| is_translated)
+        .map(|built| ("executed.spv".into(), crate::spirv::bytes(&built.spirv)));
+    let folder = PathBuf::from(pipeline.name().to_string());
+    made.chain(translated).map(move |(name, bytes)| (folder.join(name), bytes))
 }
 
 fn seeded(bare: &Case, unit: &Unit, seed: u64) -> Case {

@@ -1,4 +1,4 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::bail;
 use harness::{Bench, CaseVerdict};
@@ -19,7 +19,7 @@ pub struct Arguments {
     /// Also write the case as it ran, with its inputs and included files, as .hlsl or .test
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
-    /// Write the output of each stage of a chain into this folder
+    /// Write the output of each stage into this folder, and the SPIR-V that the driver got
     #[arg(long, value_name = "DIR")]
     keep: Option<PathBuf>,
     #[command(flatten)]
@@ -40,11 +40,7 @@ pub async fn run(arguments: Arguments, settings: &Settings) -> anyhow::Result<Ex
         note(format!("inputs: made up from seed {}", arguments.seed));
     }
     arguments.out.iter().try_for_each(|path| corpus::write_case(path, &verdict.case))?;
-    for (folder, result) in
-        arguments.keep.iter().flat_map(|folder| verdict.results.iter().map(move |result| (folder, result)))
-    {
-        output::keep_outputs(&folder.join(result.pipeline.to_string()), result)?;
-    }
+    arguments.keep.iter().try_for_each(|folder| keep(folder, &verdict))?;
     if settings.json {
         output::json(&json!({
             "flags": target.case.flags.to_string(),
@@ -63,6 +59,13 @@ pub async fn run(arguments: Arguments, settings: &Settings) -> anyhow::Result<Ex
         (false, true) => Exit::BrokenSetup,
         (false, false) => Exit::Clean,
     })
+}
+
+fn keep(folder: &Path, verdict: &CaseVerdict) -> std::io::Result<()> {
+    for result in &verdict.results {
+        output::keep_listings(&folder.join(result.pipeline.to_string()), result)?;
+    }
+    verdict.files.iter().try_for_each(|(path, bytes)| output::keep_file(&folder.join(path), bytes))
 }
 
 #[derive(serde::Serialize)]

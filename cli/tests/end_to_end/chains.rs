@@ -33,6 +33,13 @@ fn every_shipped_pipeline_executes_and_keeps_its_outputs() {
         .collect();
     assert!(results.len() == 17 && unjudged == ["fxc-mojoshader@10.0"], "{json:#}");
     assert!(sandbox.read("kept/dxc-cross-fxc@1.9.2602/3-spirv-cross.hlsl").contains("numthreads"));
+    let start = |file: &str| std::fs::read(sandbox.path(&format!("kept/{file}"))).unwrap()[..4].to_vec();
+    let spirv = 0x0723_0203_u32.to_le_bytes();
+    assert_eq!(
+        ["fxc@10.0/1-fxc.dxbc", "fxc@10.0/executed.spv", "builtin/1-builtin.spv"].map(start),
+        [*b"DXBC", spirv, spirv]
+    );
+    assert!(!sandbox.path("kept/builtin/executed.spv").exists());
 }
 
 #[test]

@@ -51,6 +51,11 @@ fn able<'a>(plan: &'a Plan, lab: &'a Lab) -> impl Iterator<Item = &'a Toolchain>
 }
 
 impl Step {
+    /// Stages are numbered from 1.
+    pub(crate) fn output_file(&self, number: u32) -> String {
+        format!("{number}-{}.{}", self.plan.stage, self.plan.output.extension())
+    }
+
     /// Without a version: the user's own build, or else the newest that can do the job.
     pub fn resolve(plan: &Plan, version: Option<&str>, lab: &Lab) -> Result<Self> {
         let toolchain = match (plan.tool(), version.or(plan.version.as_deref())) {

@@ -15,7 +15,7 @@ impl Bench<'_> {
         let inputs = [&source].into_iter().chain(&attempt.trail);
         let steps = (1..).zip(job.pipeline.steps()).zip(inputs).take(attempt.result.steps.len().max(1));
         let command = |((number, step), input): ((u32, &Step), &Product)| {
-            let output_file = format!("{number}-{}.{}", step.plan.stage, step.plan.output.extension());
+            let output_file = step.output_file(number);
             let line = match self.words(job, step, input, attempt.result.needs_execution()) {
                 Some(words) => {
                     let words = words

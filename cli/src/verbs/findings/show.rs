@@ -60,7 +60,7 @@ pub async fn run(
         finding.headline.reduced = chosen.reduced;
     }
     out.iter().try_for_each(|path| corpus::write_case(path, &finding.case))?;
-    keep.iter().try_for_each(|folder| output::keep_outputs(folder, &finding.result))?;
+    keep.iter().try_for_each(|folder| output::keep_listings(folder, &finding.result))?;
     let (detailed, bisection) = (Detailed::of(&finding, settings), store.bisection(&finding.id).await?);
     let occurrences = store.occurrences(finding.ids(), SHOWN_OCCURRENCES).await?;
     if settings.json {
