@@ -40,6 +40,8 @@ pub enum Construct {
     // Conversions and access.
     Splat,
     SplatToArray,
+    /// To an array or a struct, of anything but a literal 0.
+    NonzeroSplat,
     Truncation,
     FlatCast,
     InitializerList,

@@ -59,3 +59,17 @@ fn a_users_command_decides_what_stays() {
     assert!(sandbox.run("reduce large.hlsl --test false").exits(2).stderr.contains("must exit with 0"));
     assert!(sandbox.run("reduce large.hlsl --test ./missing").exits(2).stderr.contains("cannot be run"));
 }
+
+/// Slang's `msad4` is wrong. `(S)1` would give another wrong result, by a rule of its own language.
+#[test]
+fn a_case_is_not_reduced_to_what_its_pipeline_declines() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "sum.hlsl",
+        "// -T cs_6_0 -HV 2021\nRWByteAddressBuffer data : register(u0);\nstruct S { uint m; uint n; };\n\
+        S made() { S s = { 0u, msad4(1u, 0u, 0u).y }; return s; }\n\
+        [numthreads(1, 1, 1)] void main() { data.Store(0, made().n); }\n",
+    );
+    let json = sandbox.run("reduce sum.hlsl --on slang --out small.hlsl --json").exits(0).json();
+    assert!(json["finished"] == true && json["source"].as_str().unwrap().contains("msad4"), "{json:#}");
+}

@@ -8,7 +8,7 @@ use model::{Flags, Language};
 use super::recipe::{Known, Passes, Plan};
 
 /// Slang is a language of its own. It has generics in place of templates, methods that leave their object alone
-/// unless marked, real 16-bit types for minimum precision, and its own rules for the rest of these.
+/// unless marked, real 16-bit types for minimum precision, casts that call a constructor, and its own rules for the rest.
 const BEYOND_SLANG: &[Construct] = &[
     FunctionTemplate,
     StructTemplate,
@@ -19,6 +19,7 @@ const BEYOND_SLANG: &[Construct] = &[
     Enum,
     BitField,
     FlatCast,
+    NonzeroSplat,
     Truncation,
     DescriptorHeap,
     TraceRay,
@@ -99,5 +100,37 @@ impl Scope {
                 && self.language.is_none_or(|own| own == flags.language())
                 && (self.can_default_to_rows || flags.option("-Zpr").is_none())
                 && self.declines.is_disjoint(constructs))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use model::Case;
+
+    use super::*;
+
+    fn storing(value: &str) -> Case {
+        let source = format!(
+            "RWByteAddressBuffer data : register(u0);\nstruct S {{ uint m; uint n; }};\n\
+            [numthreads(1, 1, 1)] void main(uint id : SV_GroupIndex) {{ data.Store(0, {value}); }}"
+        );
+        Case::bare(source, Flags::parse(["-T", "cs_6_0", "-HV", "2021"]).unwrap())
+    }
+
+    #[test]
+    fn slang_is_spared_the_casts_that_mean_something_else_to_it() {
+        for (value, is_taken) in [
+            ("((S)0).n", true),
+            ("((uint[2])0)[1]", true),
+            ("((uint2)1).y", true),
+            ("((S)1).n", false),
+            ("((S)id).n", false),
+            ("((uint[2])1)[1]", false),
+            ("((RayDesc)1).TMax", false),
+        ] {
+            let case = storing(value);
+            let program = hlsl::analyse(&case.source, &case.flags).unwrap();
+            assert_eq!(Scope::of(Known::Slang).takes(&case.flags, program.constructs()), is_taken, "{value}");
+        }
     }
 }

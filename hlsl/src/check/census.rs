@@ -45,6 +45,9 @@ impl Checker<'_> {
         match (&expr.kind, expr.operands.as_slice()) {
             (ExprKind::Construct { .. }, [only]) if only.ty != expr.ty => {
                 let flat = (only.ty.depth() > 0 || expr.ty.depth() > 0) && only.ty.size() > 1;
+                if expr.ty.depth() > 0 && !flat && !matches!(only.kind, ExprKind::Constant(0)) {
+                    self.note(Construct::NonzeroSplat);
+                }
                 match only.ty.size().cmp(&expr.ty.size()) {
                     _ if flat => self.note(Construct::FlatCast),
                     _ if matches!(expr.ty, Type::Array(..)) => self.note(Construct::SplatToArray),

@@ -24,6 +24,7 @@ const CONSTRUCTS: &[Construct] = {
         Typedef,
         Splat,
         SplatToArray,
+        NonzeroSplat,
         Truncation,
         InitializerList,
         Swizzle,
