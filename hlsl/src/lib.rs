@@ -19,6 +19,7 @@ mod scalar;
 pub mod syntax;
 mod types;
 mod unit;
+mod unset;
 
 pub use check::{LAYOUT_BUFFER, check, layout_record};
 pub use construct::Construct;

@@ -1,21 +1,22 @@
 //! Refusals that charge the program with undefined behaviour. A compiler does not know the inputs, so any may bear it out.
 
-use hlsl::Program;
 use hlsl::interpret::{Interpreter, Trace};
-use hlsl::syntax::{ExprKind, Stmt, StmtKind};
+use hlsl::syntax::{BinaryOp, Expr, ExprKind, Literal, Stmt, StmtKind};
 use model::{Content, Inputs};
 
 use crate::Reference;
 use crate::diagnostics::messages;
 
+const UNSET: &[&str] = &["an uninitialized value", "left unwritten"];
+const BY_ZERO: &[&str] = &["division by zero"];
 const ENDLESS: &[&str] = &["may never end", "may be endless"];
 
 /// What compilers and DXC's validator say, and what our interpreter says where that is true. With nothing listed,
 /// only the case's own inputs are tried: DXC says those of its own faults too, and a generated program may stray on other inputs.
 const ALLEGATIONS: &[(&str, &[&str])] = &[
-    ("initialized", &["an uninitialized value", "left unwritten"]),
-    ("undefined value", &[]),
-    ("by zero", &["division by zero"]),
+    ("initialized", UNSET),
+    ("undefined value", UNSET),
+    ("by zero", BY_ZERO),
     ("out of bounds", &[]),
     ("out-of-bounds", &["an index out of range"]),
     ("infinite loop", ENDLESS),
@@ -52,21 +53,43 @@ impl Reference<'_> {
             .filter_map(|pair| Interpreter::new(program, &filled(&inputs, pair)).run_sampled_layouts().err())
             .find(|error| charged.iter().any(|finding| error.message.contains(finding)))
             .map_or(Ok(()), |error| Err(format!("on other inputs, {error}")))?;
-        match charged.contains(&ENDLESS[0]) && self.has_doubtful_loop(program, &inputs) {
-            true => Err("a loop that has no counter, and is never entered here, may be endless".into()),
-            false => Ok(()),
+        // The reducer is quick to find code that none of those inputs reach, and to make the charge true there.
+        let is_charged = |findings: &[&str]| charged.contains(&findings[0]);
+        if let Some(name) = is_charged(UNSET).then(|| program.possibly_unset()).flatten() {
+            return Err(format!("one way through the branches leaves `{name}` unset"));
         }
-    }
-
-    fn has_doubtful_loop(&self, program: &Program, inputs: &Inputs) -> bool {
-        let mut trace = Trace::default();
-        let mut any = Interpreter::new(program, inputs).tracing(&mut trace).run_sampled_layouts().is_err();
-        if let Some(mut module) = self.unit().map(|unit| unit.module.clone()) {
+        let (mut doubt, mut trace) = (None, Trace::default());
+        if let Some(mut module) =
+            self.unit().map(|unit| unit.module.clone()).filter(|_| is_charged(ENDLESS) || is_charged(BY_ZERO))
+        {
+            Interpreter::new(program, &inputs)
+                .tracing(&mut trace)
+                .run_sampled_layouts()
+                .map_err(|error| error.to_string())?;
             module.walk_statements(&mut |statement| {
-                any |= !trace.reached(statement.span) && is_loop_without_counter(statement);
+                if is_charged(ENDLESS) && !trace.reached(statement.span) && is_loop_without_counter(statement)
+                {
+                    doubt = Some("a loop that has no counter, and is never entered here, may be endless");
+                }
+            });
+            module.walk_expressions(&mut |expr| {
+                if is_charged(BY_ZERO) && !trace.reached(expr.span) && may_divide_by_zero(expr) {
+                    doubt = Some("a division that never runs here may be by zero");
+                }
             });
         }
-        any
+        doubt.map_or(Ok(()), |doubt| Err(doubt.into()))
+    }
+}
+
+fn may_divide_by_zero(expr: &Expr) -> bool {
+    use BinaryOp::{Divide, Remainder};
+    match &expr.kind {
+        ExprKind::Binary(Divide | Remainder, _, divisor)
+        | ExprKind::Assign(Some(Divide | Remainder), _, divisor) => {
+            !matches!(divisor.kind, ExprKind::Literal(Literal::Integer(1.., _)))
+        }
+        _ => false,
     }
 }
 

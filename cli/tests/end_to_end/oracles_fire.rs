@@ -110,6 +110,25 @@ fn a_charge_that_other_inputs_bear_out_is_no_fault() {
 }
 
 #[test]
+fn a_charge_that_is_true_where_no_tried_input_leads_is_no_fault() {
+    let sandbox = Sandbox::new();
+    for (body, doubt) in [
+        ("uint a = 0; if (i.Load(0) == 77) { uint b; a = b + 1; } o.Store(0, a);", "leaves `b` unset"),
+        ("uint d = 0; if (i.Load(0) == 77) o.Store(0, i.Load(4) % d);", "never runs"),
+    ] {
+        let head = "// -T cs_5_0\nRWByteAddressBuffer o : register(u0); ByteAddressBuffer i : register(t1);";
+        sandbox.write("rare.hlsl", &format!("{head}\n[numthreads(1, 1, 1)] void main() {{ {body} }}"));
+        let ran = sandbox.run("run rare.hlsl --on fxc --json");
+        assert_eq!(ran.verdicts(), ["unsupported fxc"], "{body}");
+        assert!(ran.stdout.contains(doubt), "{}", ran.stdout);
+    }
+    // FXC loses the high words of a split vector.
+    let body = "uint2 a, b; asuint((double2)1.0L, a, b); uint2 c = 0u % b;";
+    sandbox.write("untrue.hlsl", &format!("// -T cs_5_0\n[numthreads(1, 1, 1)] void main() {{ {body} }}"));
+    assert_eq!(sandbox.run("run untrue.hlsl --on fxc --json").verdicts(), ["rejected fxc"]);
+}
+
+#[test]
 fn a_charge_of_an_endless_loop_stands_while_one_without_a_counter_is_never_entered() {
     let sandbox = Sandbox::new();
     sandbox.write(
