@@ -10,7 +10,10 @@ fn check(folder: &str, timeout: &str) {
         .run(&format!("regress cases/{folder} --adapter {LAVAPIPE} --timeout {timeout} --json"))
         .exits(0)
         .json();
-    for row in &rows {
+    // SPIRV-Cross is the system's, and its listed faults are those of Debian 12's.
+    let is_debian_12 =
+        std::fs::read_to_string("/etc/debian_version").is_ok_and(|text| text.starts_with("12."));
+    for row in rows.iter().filter(|row| is_debian_12 || !row[2].ends_with("/spirv-cross")) {
         for (version, outcome) in row[2].split(' ').map(|pair| pair.split_once('=').unwrap()) {
             let pipeline = format!("{}@{version}", row[1]).replace("@*", "");
             let is_it = |result: &&serde_json::Value| {
