@@ -72,8 +72,10 @@ impl Reference<'_> {
                     doubt = Some("a loop that has no counter, and is never entered here, may be endless");
                 }
             });
+            let mut guarded = Vec::new();
+            module.walk_expressions(&mut |expr| guarded.extend(name_compared_with_zero(expr).cloned()));
             module.walk_expressions(&mut |expr| {
-                if is_charged(BY_ZERO) && !trace.reached(expr.span) && may_divide_by_zero(expr) {
+                if is_charged(BY_ZERO) && !trace.reached(expr.span) && may_divide_by_zero(expr, &guarded) {
                     doubt = Some("a division that never runs here may be by zero");
                 }
             });
@@ -82,13 +84,24 @@ impl Reference<'_> {
     }
 }
 
-fn may_divide_by_zero(expr: &Expr) -> bool {
+fn name_compared_with_zero(expr: &Expr) -> Option<&String> {
+    use BinaryOp::{Equal, Greater, NotEqual};
+    let ExprKind::Binary(Equal | NotEqual | Greater, left, right) = &expr.kind else { return None };
+    match (&left.kind, &right.kind) {
+        (ExprKind::Name(name), ExprKind::Literal(Literal::Integer(0, _))) => Some(name),
+        _ => None,
+    }
+}
+
+fn may_divide_by_zero(expr: &Expr, guarded: &[String]) -> bool {
     use BinaryOp::{Divide, Remainder};
     match &expr.kind {
         ExprKind::Binary(Divide | Remainder, _, divisor)
-        | ExprKind::Assign(Some(Divide | Remainder), _, divisor) => {
-            !matches!(divisor.kind, ExprKind::Literal(Literal::Integer(1.., _)))
-        }
+        | ExprKind::Assign(Some(Divide | Remainder), _, divisor) => match &divisor.kind {
+            ExprKind::Literal(Literal::Integer(1.., _)) => false,
+            ExprKind::Name(name) => !guarded.contains(name),
+            _ => true,
+        },
         _ => false,
     }
 }
