@@ -126,7 +126,7 @@ mod tests {
             ("((S)1).n", false),
             ("((S)id).n", false),
             ("((uint[2])1)[1]", false),
-            ("((RayDesc)1).TMax", false),
+            ("asuint(((RayDesc)1).TMax)", false),
         ] {
             let case = storing(value);
             let program = hlsl::analyse(&case.source, &case.flags).unwrap();
