@@ -7,7 +7,7 @@ use oracles::{Judgement, Opinion, Symptom, Witnesses};
 
 use crate::adapter::Adapter;
 use crate::bench::{Bench, Halt};
-use crate::execute::Built;
+use crate::execute::{Built, Ran};
 use crate::job::{Attempt, Job, Subject};
 use crate::pipeline::{Pipeline, Step};
 use crate::process::Limits;
@@ -180,7 +180,8 @@ impl Bench<'_> {
         {
             result.writers = oracles::writers(program, inputs, layout, &result);
         }
-        let mut witnesses = self.witnesses(job, adapter, (&trail, &built), layout.as_ref(), evidence).await;
+        let mut witnesses =
+            self.witnesses(job, adapter, (&trail, &built, &result), layout.as_ref(), evidence).await;
         // Code that we ran to its end is not endless, however many drivers are slow to compile it.
         if endless && witnesses.spirv == Opinion::Right && witnesses.second_driver.1 == Opinion::Wrong {
             witnesses.second_driver.1 = Opinion::Unavailable("it fails on this module too".into());
@@ -228,7 +229,7 @@ impl Bench<'_> {
         &mut self,
         job: Job<'_, '_>,
         adapter: &Adapter,
-        (trail, built): (&[Product], &Built),
+        (trail, built, result): (&[Product], &Built, &JobResult),
         layout: Option<&Layout>,
         evidence: Evidence,
     ) -> Witnesses {
@@ -252,7 +253,10 @@ impl Bench<'_> {
             };
         }
         let second_driver = match self.lab.second_adapter(adapter) {
-            Some(second) => (second.name(), self.opinion_of(second, job, built).await),
+            Some(second) => {
+                let heard = |ran: Ran| Opinion::of_second_driver(ran.judgement, &ran.outputs, result);
+                (second.name(), self.run(second, job, built).await.map_or_else(opinion_of_halt, heard))
+            }
             None => ("a second driver".into(), lacking("none is installed")),
         };
         let builtin =
@@ -269,16 +273,12 @@ impl Bench<'_> {
         let job = subject.through(&pipeline);
         let product = self.step(job, pipeline.first(), &Product::source(subject.case)).await?;
         let built = self.prepare(job, &[product]).await?;
-        Ok(self.opinion_of(adapter, job, &built).await)
+        Ok(self.run(adapter, job, &built).await.map_or_else(opinion_of_halt, |ran| ran.judgement.into()))
     }
+}
 
-    async fn opinion_of(&mut self, adapter: &Adapter, job: Job<'_, '_>, built: &Built) -> Opinion {
-        match self.run(adapter, job, built).await {
-            Ok(ran) => ran.judgement.into(),
-            Err(Halt { outcome: Outcome::Hang, .. }) => Opinion::Wrong,
-            Err(halt) => Opinion::Unavailable(halt.detail),
-        }
-    }
+fn opinion_of_halt(halt: Halt) -> Opinion {
+    if halt.outcome == Outcome::Hang { Opinion::Wrong } else { Opinion::Unavailable(halt.detail) }
 }
 
 /// `Err` says why `built` is not held to the interpreter's run.

@@ -1,6 +1,6 @@
 //! Which stage turned a right program into a wrong result.
 
-use model::Stage;
+use model::{JobResult, Outputs, Stage};
 
 use crate::Judgement;
 
@@ -9,6 +9,8 @@ use crate::Judgement;
 pub enum Opinion {
     Right,
     Wrong,
+    /// Right in every word that the first result has wrong, and wrong in others: a fault of its own.
+    WrongElsewhere,
     /// It could not be had, for this reason.
     Unavailable(String),
 }
@@ -24,10 +26,30 @@ impl From<Judgement> for Opinion {
 }
 
 impl Opinion {
+    /// What a second driver's `outputs`, so judged, say of the `first` driver's wrong result.
+    pub fn of_second_driver(judgement: Judgement, outputs: &Outputs, first: &JobResult) -> Self {
+        let (Judgement::Wrong { expected, .. }, Some(first_expected), Some(first_actual)) =
+            (&judgement, &first.expected, &first.actual)
+        else {
+            return judgement.into();
+        };
+        let differ = |left: &Outputs, right: &Outputs, buffer: &String, at: usize| {
+            left.get(buffer).and_then(|words| words.get(at))
+                != right.get(buffer).and_then(|words| words.get(at))
+        };
+        let shares_a_wrong_word = first_expected.iter().any(|(buffer, words)| {
+            (0..words.len()).any(|at| {
+                differ(first_expected, first_actual, buffer, at) && differ(expected, outputs, buffer, at)
+            })
+        });
+        if shares_a_wrong_word { Self::Wrong } else { Self::WrongElsewhere }
+    }
+
     fn on(&self, what: &str) -> String {
         match self {
             Self::Right => format!("{what}: right."),
             Self::Wrong => format!("{what}: wrong."),
+            Self::WrongElsewhere => format!("{what}: right in those words, and wrong in others."),
             Self::Unavailable(why) => {
                 format!("{what}: not available ({}).", why.lines().next().unwrap_or_default())
             }
@@ -57,21 +79,22 @@ pub struct Blame {
 }
 
 pub fn blame_wrong_code(witnesses: &Witnesses) -> Blame {
-    use Opinion::{Right, Unavailable, Wrong};
+    use Opinion::{Right, Unavailable, Wrong, WrongElsewhere};
     let Witnesses { compiler, bytecode, spirv, second_driver: (second_name, second), builtin } = witnesses;
     // Whether the SPIR-V is right, and whether that is settled.
     let (spirv_right, settled) = match (spirv, second, builtin) {
         // Code that relies on something undefined can be right by luck, for a driver or for us.
         (Wrong, Right, _) | (Right, Wrong, _) => (false, false),
-        (Right | Wrong, _, _) => (*spirv == Right, true),
+        (Right, WrongElsewhere, _) => (true, false),
+        (Right | Wrong | WrongElsewhere, _, _) => (*spirv == Right, true),
         (Unavailable(_), Right, _) => (true, false),
         (Unavailable(_), Wrong, _) => (false, true),
-        (Unavailable(_), Unavailable(_), builtin) => {
+        (Unavailable(_), Unavailable(_) | WrongElsewhere, builtin) => {
             (*builtin == Wrong && *compiler != Stage::Builtin, false)
         }
     };
     let (stage, certain) = match bytecode {
-        Some(Wrong) => (*compiler, !spirv_right),
+        Some(Wrong | WrongElsewhere) => (*compiler, !spirv_right),
         _ if spirv_right => (Stage::Driver, settled),
         None => (*compiler, settled),
         Some(Right) => (Stage::DxilSpirv, settled),
@@ -127,13 +150,14 @@ pub fn blame_upstream(stages: &[Upstream]) -> UpstreamBlame {
 mod tests {
     use super::*;
 
-    /// One letter for each witness: right, wrong, unavailable, or `-` for no bytecode.
+    /// One letter for each witness: right, wrong, wrong elsewhere, unavailable, or `-` for no bytecode.
     fn blamed(letters: &str) -> (Stage, bool) {
         let opinions: Vec<Option<Opinion>> = letters
             .chars()
             .map(|letter| match letter {
                 'r' => Some(Opinion::Right),
                 'w' => Some(Opinion::Wrong),
+                'e' => Some(Opinion::WrongElsewhere),
                 '?' => Some(Opinion::Unavailable("none".into())),
                 _ => None,
             })
@@ -158,6 +182,35 @@ mod tests {
         assert_eq!(blamed("rwwr"), (Stage::DxilSpirv, false));
         assert_eq!(blamed("rrrr"), (Stage::Driver, false));
         assert_eq!(blamed("-r?w"), (Stage::Driver, false));
+    }
+
+    #[test]
+    fn a_second_drivers_own_fault_convicts_nobody() {
+        assert_eq!(blamed("rrew"), (Stage::Driver, true));
+        assert_eq!(blamed("-rer"), (Stage::Driver, true));
+        assert_eq!(blamed("-?ew"), (Stage::Driver, true));
+        assert_eq!(blamed("-?er"), (Stage::Dxc, true));
+        assert_eq!(blamed("wwer"), (Stage::Dxc, false));
+    }
+
+    #[test]
+    fn a_second_driver_is_heard_on_the_words_in_dispute() {
+        let outputs = |words: [u32; 2]| Outputs::from([("output".to_owned(), words.to_vec())]);
+        let first = JobResult {
+            expected: Some(outputs([1, 2])),
+            actual: Some(outputs([0, 2])),
+            ..JobResult::new("builtin".parse().unwrap(), model::Outcome::WrongCode, None, String::new())
+        };
+        let wrong =
+            || Judgement::Wrong { expected: outputs([1, 2]), difference: String::new(), on_trust: false };
+        for (judgement, words, opinion) in [
+            (Judgement::Right, [1, 2], Opinion::Right),
+            (wrong(), [0, 2], Opinion::Wrong),
+            (wrong(), [7, 7], Opinion::Wrong),
+            (wrong(), [1, 7], Opinion::WrongElsewhere),
+        ] {
+            assert_eq!(Opinion::of_second_driver(judgement, &outputs(words), &first), opinion, "{words:?}");
+        }
     }
 
     /// A word for each earlier stage: `x` if it executed right, and a letter for each opinion.

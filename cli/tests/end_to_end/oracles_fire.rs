@@ -230,6 +230,25 @@ fn a_drivers_crash_is_certain_only_on_code_that_we_ran() {
     }
 }
 
+/// Lavapipe gets a derivative wrong, and SwiftShader lets other pixels store after their `discard`.
+#[test]
+fn two_drivers_with_a_fault_each_do_not_convict_the_compiler() {
+    if lacks_pinned(LAVAPIPE) {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    let test = sandbox.read("cases/found/driver-derivative-after-loop.test");
+    let expectations = &test[test.find("Results:").unwrap()..test.find("DescriptorSets:").unwrap()];
+    let discarding = "float slope = ddx_fine(a);\n\
+                      for (uint i = 0u; i < id; i++) { if (i == 20u) discard; }\n\
+                      output.Store(id * 4u, asuint(slope));";
+    let store = "output.Store(id * 4u, asuint(ddx_fine(a)));";
+    assert!(test.contains(store));
+    sandbox.write("both.test", &test.replace(expectations, "").replace(store, discarding));
+    let ran = sandbox.run(&format!("run both.test --on builtin,dxc-dxil --adapter {LAVAPIPE} --json"));
+    assert_eq!(ran.verdicts(), ["wrong-code driver"; 2], "{}", ran.stdout);
+}
+
 #[test]
 fn a_drivers_fault_names_the_setting_that_gave_it_its_wave_size() {
     if lacks_pinned(LAVAPIPE) {
