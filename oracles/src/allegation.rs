@@ -1,7 +1,8 @@
 //! Refusals that charge the program with undefined behaviour. A compiler does not know the inputs, so any may bear it out.
 
+use hlsl::Scalar;
 use hlsl::interpret::{Interpreter, Trace};
-use hlsl::syntax::{BinaryOp, Expr, ExprKind, Literal, Stmt, StmtKind};
+use hlsl::syntax::{BinaryOp, Expr, ExprKind, Literal, Stmt, StmtKind, UnaryOp};
 use model::{Content, Inputs};
 
 use crate::Reference;
@@ -74,9 +75,14 @@ impl Reference<'_> {
             });
             let mut guarded = Vec::new();
             module.walk_expressions(&mut |expr| guarded.extend(name_compared_with_zero(expr).cloned()));
+            let takes_input = program.registers().next().is_some() || program.interpolants().is_some();
             module.walk_expressions(&mut |expr| {
-                if is_charged(BY_ZERO) && !trace.reached(expr.span) && may_divide_by_zero(expr, &guarded) {
-                    doubt = Some("a division that never runs here may be by zero");
+                if is_charged(BY_ZERO) && may_divide_by_zero(expr, &guarded) {
+                    if !trace.reached(expr.span) {
+                        doubt = Some("a division that never runs here may be by zero");
+                    } else if takes_input {
+                        doubt = Some("a divisor without a guard may be zero on inputs that were not tried");
+                    }
                 }
             });
         }
@@ -98,11 +104,31 @@ fn may_divide_by_zero(expr: &Expr, guarded: &[String]) -> bool {
     match &expr.kind {
         ExprKind::Binary(Divide | Remainder, _, divisor)
         | ExprKind::Assign(Some(Divide | Remainder), _, divisor) => match &divisor.kind {
-            ExprKind::Literal(Literal::Integer(1.., _)) => false,
             ExprKind::Name(name) => !guarded.contains(name),
-            _ => true,
+            ExprKind::Call(function, bounds) if function.name == "max" => {
+                !bounds.iter().filter_map(number).any(|low| low > 0.0)
+            }
+            ExprKind::Call(function, bounds) if function.name == "min" => {
+                !bounds.iter().filter_map(number).any(|high| high < 0.0)
+            }
+            _ => number(divisor).is_none_or(|value| value == 0.0),
         },
         _ => false,
+    }
+}
+
+/// The value of a literal, perhaps negated or in a scalar's constructor.
+fn number(expr: &Expr) -> Option<f64> {
+    match &expr.kind {
+        ExprKind::Literal(Literal::Integer(value, _)) => Some(*value as f64),
+        ExprKind::Literal(Literal::Float(value, _)) => Some(*value),
+        ExprKind::Unary(UnaryOp::Negate, operand) => number(operand).map(|value| -value),
+        ExprKind::Call(constructor, arguments) => {
+            let (kind, value) = (constructor.name.parse::<Scalar>().ok()?, number(arguments.first()?)?);
+            let fits = value.fract() == 0.0 && kind.is_integer() && kind.range().contains(&(value as i128));
+            fits.then_some(value)
+        }
+        _ => None,
     }
 }
 

@@ -115,6 +115,8 @@ fn a_charge_that_is_true_where_no_tried_input_leads_is_no_fault() {
     for (body, doubt) in [
         ("uint a = 0; if (i.Load(0) == 77) { uint b; a = b + 1; } o.Store(0, a);", "leaves `b` unset"),
         ("uint d = 0; if (i.Load(0) == 77) o.Store(0, i.Load(4) % d);", "never runs"),
+        ("uint a = 0; a %= asfloat(i.Load(0)) != -4.0f; o.Store(0, a);", "without a guard"),
+        ("uint a = 0; a %= i.Load(0) == 77 ? 0u : 1u; o.Store(0, a);", "without a guard"),
     ] {
         let head = "// -T cs_5_0\nRWByteAddressBuffer o : register(u0); ByteAddressBuffer i : register(t1);";
         sandbox.write("rare.hlsl", &format!("{head}\n[numthreads(1, 1, 1)] void main() {{ {body} }}"));
@@ -126,6 +128,22 @@ fn a_charge_that_is_true_where_no_tried_input_leads_is_no_fault() {
     let body = "uint2 a, b; asuint((double2)1.0L, a, b); uint2 c = 0u % b;";
     sandbox.write("untrue.hlsl", &format!("// -T cs_5_0\n[numthreads(1, 1, 1)] void main() {{ {body} }}"));
     assert_eq!(sandbox.run("run untrue.hlsl --on fxc --json").verdicts(), ["rejected fxc"]);
+}
+
+#[test]
+fn a_false_charge_of_division_by_zero_is_a_fault_while_every_divisor_has_a_guard() {
+    let sandbox = Sandbox::new();
+    let shader = sandbox.read("cases/known/fxc-guarded-division-in-nested-loop.hlsl");
+    for (divisor, verdict) in [
+        ("int(3)", "rejected fxc"),
+        ("max(asint(src.Load(0)), int(1))", "rejected fxc"),
+        ("min(asint(src.Load(0)), int(-2))", "rejected fxc"),
+        ("max(asint(src.Load(0)) ^ 77, int(-99))", "unsupported fxc"),
+    ] {
+        let more = shader.replace("dst.Store(0, got);", &format!("dst.Store(0, got / {divisor});"));
+        sandbox.write("more.hlsl", &more);
+        assert_eq!(sandbox.run("run more.hlsl --on fxc --json").verdicts(), [verdict], "{divisor}");
+    }
 }
 
 #[test]
