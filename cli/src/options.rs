@@ -35,6 +35,9 @@ pub struct Options {
     /// The list of faults that should not fail a job [default: known-faults.txt, if it is there]
     #[arg(long, global = true, value_name = "FILE")]
     pub known: Option<PathBuf>,
+    /// Take no fault as known from the catalogue that hlslsmith ships
+    #[arg(long, global = true)]
+    pub no_catalogue: bool,
     /// Execute under the Vulkan validation layer, to check hlslsmith's own use of Vulkan
     #[arg(long, global = true)]
     pub validation_layer: bool,
@@ -55,6 +58,8 @@ pub struct Options {
     pub checks: Option<Vec<String>>,
     #[arg(skip)]
     pub feedback: bool,
+    #[arg(skip)]
+    pub no_avoid: bool,
     #[arg(skip)]
     pub pipelines: BTreeMap<PipelineKind, Definition>,
 }

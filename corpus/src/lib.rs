@@ -1,10 +1,12 @@
-//! Case files and the SQLite store. This crate knows nothing of judging or rendering.
+//! Case files, the catalogue of known faults, and the SQLite store. This crate knows nothing of judging or rendering.
 
+mod catalogue;
 mod files;
 mod known;
 mod store;
 mod suite;
 
+pub use catalogue::{BadCatalogue, Catalogue, CatalogueCase, CatalogueEntry, Section};
 pub use files::{
     FileError, Malformed, Problem, Reading, Unsupported, check_writable, read_case, read_stream, split_words,
     to_hlsl, to_test, write_case,

@@ -59,7 +59,7 @@ async fn the_released_database_keeps_its_findings_ids_and_keys() {
     // Storing each case again must give the very columns that the migration gave it.
     for finding in store.findings().await.unwrap() {
         let (_, occurrence) = store.finding(finding.id.as_str()).await.unwrap();
-        let example = Example { title: &finding.title, case: &finding.case, result: &finding.result };
+        let example = Example { name: &finding.name(), case: &finding.case, result: &finding.result };
         assert_eq!(store.improve(occurrence, example, true).await.unwrap(), finding.id);
         assert_eq!(store.case_of(occurrence).await.unwrap().1, finding.result);
     }
@@ -251,7 +251,11 @@ async fn stages_are_listed_in_the_released_order() {
     for stage in stages {
         let result = JobResult { stage: Some(stage.parse().unwrap()), ..finding.result.clone() };
         store
-            .record(campaign, 0, Example { title: "t", case: &finding.case, result: &result })
+            .record(
+                campaign,
+                0,
+                Example { name: &model::FaultName::of(&result, "t"), case: &finding.case, result: &result },
+            )
             .await
             .unwrap();
     }

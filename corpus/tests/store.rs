@@ -33,24 +33,51 @@ async fn occurrences_gather_under_findings_and_survive_reopening() {
         .unwrap()
         .id;
     let (large, hostile) = (case("a large program"), case("'); DROP TABLE cases; --"));
-    let (provisional, one) =
-        store.record(first, 0, Example { title: "waiting", case: &large, result: &result }).await.unwrap();
-    let (same, two) =
-        store.record(first, 1, Example { title: "waiting", case: &hostile, result: &result }).await.unwrap();
+    let (provisional, one) = store
+        .record(
+            first,
+            0,
+            Example { name: &model::FaultName::of(&result, "waiting"), case: &large, result: &result },
+        )
+        .await
+        .unwrap();
+    let (same, two) = store
+        .record(
+            first,
+            1,
+            Example { name: &model::FaultName::of(&result, "waiting"), case: &hostile, result: &result },
+        )
+        .await
+        .unwrap();
     assert_eq!(provisional, same);
-    assert_eq!(store.title_once_reduced(&large, &result).await.unwrap(), None);
+    assert_eq!(store.finding_once_reduced(&large, &result).await.unwrap(), None);
 
     let reduced = store
-        .improve(one.unwrap(), Example { title: "named", case: &case("smaller"), result: &result }, true)
+        .improve(
+            one.unwrap(),
+            Example {
+                name: &model::FaultName::of(&result, "named"),
+                case: &case("smaller"),
+                result: &result,
+            },
+            true,
+        )
         .await
         .unwrap();
     assert_eq!(store.finding(provisional.as_str()).await.unwrap().0.case, hostile);
     store
-        .improve(two.unwrap(), Example { title: "named", case: &case("tiny"), result: &result }, false)
+        .improve(
+            two.unwrap(),
+            Example { name: &model::FaultName::of(&result, "named"), case: &case("tiny"), result: &result },
+            false,
+        )
         .await
         .unwrap();
     assert!(matches!(store.finding(provisional.as_str()).await, Err(StoreError::NoSuchFinding(_))));
-    assert_eq!(store.title_once_reduced(&large, &result).await.unwrap().as_deref(), Some("named"));
+    assert_eq!(
+        store.finding_once_reduced(&large, &result).await.unwrap(),
+        Some(model::FaultName::of(&result, "named").id)
+    );
 
     let store = Store::open(&path).await.unwrap();
     let (finding, _) = store.finding(&reduced.as_str()[..4]).await.unwrap();
@@ -62,7 +89,11 @@ async fn occurrences_gather_under_findings_and_survive_reopening() {
     let second = store.start_campaign(&CampaignSummary::default(), &[]).await.unwrap().id;
     for program in (0..100).chain(0..100) {
         store
-            .record(second, program, Example { title: "named", case: &large, result: &result })
+            .record(
+                second,
+                program,
+                Example { name: &model::FaultName::of(&result, "named"), case: &large, result: &result },
+            )
             .await
             .unwrap();
     }
@@ -81,14 +112,29 @@ async fn merging_keeps_the_better_case_and_the_later_decision_in_either_order() 
     let store = Store::create(&night).await.unwrap();
     let campaign = store.start_campaign(&CampaignSummary::default(), &[]).await.unwrap().id;
     let record = async |title| {
-        store.record(campaign, 0, Example { title, case: &case("large"), result: &result }).await.unwrap()
+        store
+            .record(
+                campaign,
+                0,
+                Example {
+                    name: &model::FaultName::of(&result, title),
+                    case: &case("large"),
+                    result: &result,
+                },
+            )
+            .await
+            .unwrap()
     };
     let ((_, waiting), (a, _), (b, _)) = (record("waiting").await, record("a").await, record("b").await);
     let [first, second] =
         [&one, &other].map(|path| std::fs::copy(&night, path).map(|_| Store::open(path)).unwrap());
     let (first, second) = (first.await.unwrap(), second.await.unwrap());
     let named = first
-        .improve(waiting.unwrap(), Example { title: "named", case: &case("tiny"), result: &result }, true)
+        .improve(
+            waiting.unwrap(),
+            Example { name: &model::FaultName::of(&result, "named"), case: &case("tiny"), result: &result },
+            true,
+        )
         .await
         .unwrap();
     let decide = async |store: &Store, status| {
@@ -149,7 +195,8 @@ async fn only_a_certain_and_shorter_case_is_better() {
     let campaign = store.start_campaign(&CampaignSummary::default(), &[]).await.unwrap().id;
     let ([short, middling, long], sure) = (["a", "bb", "ccc"].map(case), result());
     let unsure = JobResult { uncertain: true, ..result() };
-    let example = |case, result| Example { title: "t", case, result };
+    let name = model::FaultName::of(&self::result(), "t");
+    let example = |case, result| Example { name: &name, case, result };
     store.record(campaign, 0, example(&short, &unsure)).await.unwrap();
     assert!(!store.has_better_than(example(&long, &sure)).await.unwrap());
     store.record(campaign, 1, example(&middling, &sure)).await.unwrap();
@@ -168,7 +215,8 @@ async fn counted_occurrences_follow_the_last_case_that_is_split_off() {
     let folder = tempfile::tempdir().unwrap();
     let store = Store::create(&folder.path().join("a.db")).await.unwrap();
     let campaign = store.start_campaign(&CampaignSummary::default(), &[]).await.unwrap().id;
-    let example = Example { title: "old", case: &case("a"), result: &result() };
+    let example =
+        Example { name: &model::FaultName::of(&result(), "old"), case: &case("a"), result: &result() };
     let (finding, first) = store.record(campaign, 0, example).await.unwrap();
     store.improve(first.unwrap(), example, true).await.unwrap();
     for program in 1..25 {
@@ -191,7 +239,11 @@ async fn a_run_gives_each_case_of_a_vague_finding_and_one_of_any_other() {
     let campaign = store.start_campaign(&CampaignSummary::default(), &[]).await.unwrap();
     for title in ["named", model::NOT_REDUCED] {
         for (program, source) in (0..).zip(["a", "b", "a"]) {
-            let example = Example { title, case: &case(source), result: &result() };
+            let example = Example {
+                name: &model::FaultName::of(&result(), title),
+                case: &case(source),
+                result: &result(),
+            };
             store.record(campaign.id, program, example).await.unwrap();
         }
     }

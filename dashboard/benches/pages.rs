@@ -41,7 +41,11 @@ async fn fill(store: &Store) -> Result<FindingId> {
             let result =
                 JobResult::new(pipelines[0].clone(), Outcome::Crash, Some(Stage::Dxc), title.clone());
             last = store
-                .record(campaign, program, Example { title: &title, case: &case, result: &result })
+                .record(
+                    campaign,
+                    program,
+                    Example { name: &model::FaultName::of(&result, &title), case: &case, result: &result },
+                )
                 .await?
                 .0;
             store.decide(&last, &Decision::regressed_in(pipelines[0].clone())).await?;

@@ -14,6 +14,7 @@ impl Site {
         let draft = Draft::new(finding, bisection.as_ref(), &self.host, (self.tracker)(finding));
         let content = html! {
             (facts(finding, self.known.has(finding)))
+            @for sentence in reports::background(finding) { p { (sentence) } }
             @if medium == Medium::Served { (triage(finding)) }
             h2 { "Shader" }
             p { code { (case.flags) } }

@@ -22,8 +22,14 @@ async fn every_document_shows_hostile_words_as_text() {
         JobResult::new("fxc@10.0".parse().unwrap(), Outcome::Crash, Some(Stage::Fxc), words.clone());
     result.evidence.push(words.clone());
     result.commands.push(words.clone());
-    let (id, _) =
-        store.record(campaign, 0, Example { title: &words, case: &case, result: &result }).await.unwrap();
+    let (id, _) = store
+        .record(
+            campaign,
+            0,
+            Example { name: &model::FaultName::of(&result, &words), case: &case, result: &result },
+        )
+        .await
+        .unwrap();
     store
         .decide(&id, &Decision::by_hand(Status::Reported, Some(&words), Some(&words)).unwrap())
         .await

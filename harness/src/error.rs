@@ -39,6 +39,8 @@ pub enum Error {
     #[error(transparent)]
     Store(#[from] corpus::StoreError),
     #[error(transparent)]
+    Catalogue(#[from] corpus::BadCatalogue),
+    #[error(transparent)]
     Generator(#[from] generators::GeneratorFault),
 }
 
@@ -64,6 +66,7 @@ impl Error {
             | Self::Sandbox(_)
             | Self::Io(_)
             | Self::Store(_)
+            | Self::Catalogue(_)
             | Self::Generator(_) => false,
         }
     }

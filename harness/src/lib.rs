@@ -12,6 +12,7 @@
 //! | `user_case`, `regress`, `self_test`, `doctor` | Judge the cases that users bring, and check the machine |
 //! | `programs`, `bundle` | Number the generated programs, and pack their binaries |
 //! | `triage` | Reduces, diagnoses, bisects and rechecks a fault |
+//! | `known` | Tells whether a failure is a known fault, and names a new one |
 //! | `campaign` | Generates, judges, stores and reduces in a loop |
 
 mod blame;
@@ -20,6 +21,7 @@ mod campaign;
 mod doctor;
 mod environment;
 mod error;
+mod known;
 mod pipeline;
 mod pool;
 mod programs;
@@ -36,6 +38,7 @@ pub use campaign::{Campaign, CampaignEnd, Census, Event, Source, run_campaign};
 pub use doctor::{Health, HealthReport, diagnose};
 pub use environment::{Environment, EnvironmentSettings};
 pub use error::Error;
+pub use known::{current_name, file_reduced, look_up};
 pub use pipeline::{Comparison, Pipeline, Selection, select, select_installed};
 pub use pool::WorkerPool;
 pub use programs::Programs;
@@ -43,7 +46,7 @@ pub use regress::{RegressionResult, RegressionStatus, RegressionTest};
 pub use self_test::{SelfTestFailure, needs_self_test, self_test};
 pub use tracker::tracker;
 pub use triage::{
-    GitRange, NoPass, Reduced, ReductionTask, VersionBisection, bisect_commits, bisect_versions, recheck,
-    reduce, reduce_by_command,
+    GitRange, NoPass, OtherWork, Reduced, ReductionTask, VersionBisection, bisect_commits, bisect_versions,
+    recheck, reduce, reduce_by_command,
 };
 pub use user_case::{CaseVerdict, judge_case};

@@ -26,12 +26,16 @@ const GRAMMAR_SAMPLES: u64 = 3;
 /// One program in so many gets each check, unless that check is the only one asked for.
 const CHECK_SHARES: [(Check, u32); 3] = [(Check::Twins, 5), (Check::Rules, 6), (Check::Determinism, 40)];
 
+/// One program in so many keeps the triggers of known faults, to find the other faults that they may have.
+const UNSTEERED_SHARE: u32 = 25;
+
 /// Each use of random numbers has a stream of its own, so that one does not shift another.
 #[derive(Clone, Copy)]
 enum Purpose {
     Generating,
     Deriving(Check),
     ChoosingChecks,
+    Steering,
 }
 
 /// An endless, numbered sequence of programs. Each depends on the seed and its number alone.
@@ -125,6 +129,7 @@ impl Programs {
             Purpose::Generating => 0,
             Purpose::Deriving(check) => 1 + check as u64,
             Purpose::ChoosingChecks => 8,
+            Purpose::Steering => 9,
         };
         let mut random = ChaCha8Rng::seed_from_u64(self.seed ^ (purpose << 56));
         random.set_stream(number);
@@ -201,6 +206,11 @@ impl Programs {
                 Some(case)
             }
         }
+    }
+
+    /// Whether program `number` is kept clear of known faults.
+    pub(crate) fn is_steered(&self, number: u64) -> bool {
+        !self.random(number, Purpose::Steering).next_u32().is_multiple_of(UNSTEERED_SHARE)
     }
 
     /// Those of the `asked` checks that program `number` gets.

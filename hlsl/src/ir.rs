@@ -35,6 +35,8 @@ pub struct Program {
     pub(crate) constructs: BTreeSet<Construct>,
     pub(crate) layout_record: Option<Register>,
     pub(crate) types: HashMap<Span, Type>,
+    /// For each argument of a function, and each that an intrinsic writes, the parameter that takes it.
+    pub(crate) parameters: HashMap<Span, (Direction, Type)>,
     /// From `[WaveSize]`.
     pub(crate) wave_size: Option<u32>,
     pub(crate) source: Arc<Source>,
@@ -93,9 +95,14 @@ impl Program {
         }
     }
 
-    /// The type of the expression that stands at `span`.
+    /// The type of the expression or the declarator that stands at `span`.
     pub fn type_at(&self, span: Span) -> Option<&Type> {
         self.types.get(&span)
+    }
+
+    /// The direction and the type of the parameter that takes the argument at `span`.
+    pub fn parameter_at(&self, span: Span) -> Option<&(Direction, Type)> {
+        self.parameters.get(&span)
     }
 }
 

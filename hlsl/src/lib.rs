@@ -21,7 +21,7 @@ mod types;
 mod unit;
 mod unset;
 
-pub use check::{LAYOUT_BUFFER, check, layout_record};
+pub use check::{LAYOUT_BUFFER, check, is_layout_record, layout_record};
 pub use construct::Construct;
 pub use declarations::Declarations;
 pub use error::{Cause, Error, ErrorKind};

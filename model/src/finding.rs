@@ -30,6 +30,12 @@ pub struct Headline {
     pub first_seen: String,
     /// Where it is reported.
     pub link: Option<String>,
+    /// Set if it is a fault of the catalogue.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub catalogue: Option<CatalogueNote>,
+    /// The names that an earlier release would have given its cases.
+    #[serde(skip)]
+    pub former_names: Vec<FaultName>,
     /// The ids of the findings that were merged into it.
     pub merged: Vec<FindingId>,
     /// Oldest first.
@@ -40,7 +46,7 @@ impl Headline {
     /// Whether it has appeared or come back since `time`, and nobody has dismissed it.
     pub fn is_news(&self, time: &str) -> bool {
         match self.status {
-            Status::Fixed | Status::Ignored => false,
+            Status::Known | Status::Fixed | Status::Ignored => false,
             Status::Regressed => self.has_changed(time),
             Status::New | Status::Confirmed | Status::Reported => *self.first_seen >= *time,
         }
@@ -50,8 +56,37 @@ impl Headline {
         self.history.last().is_some_and(|change| *change.at >= *since)
     }
 
+    pub fn name(&self) -> FaultName {
+        FaultName { id: self.id.clone(), title: self.title.clone() }
+    }
+
     pub fn ids(&self) -> impl Iterator<Item = &FindingId> {
         [&self.id].into_iter().chain(&self.merged)
+    }
+}
+
+/// What the catalogue says of a fault.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct CatalogueNote {
+    pub name: String,
+    pub what: String,
+    pub workaround: String,
+    /// Its upstream report.
+    pub link: Option<String>,
+}
+
+/// A finding's id and its title.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FaultName {
+    pub id: FindingId,
+    pub title: String,
+}
+
+impl FaultName {
+    /// The id follows from the title, the outcome and the tool at fault.
+    pub fn of(result: &JobResult, title: impl Into<String>) -> Self {
+        let title = title.into();
+        Self { id: FindingId::of_parts(result.outcome, &result.culprit(), &title), title }
     }
 }
 
@@ -81,6 +116,8 @@ impl Deref for Finding {
 #[serde(rename_all = "kebab-case")]
 pub enum Status {
     New,
+    /// The catalogue has it.
+    Known,
     Confirmed,
     Reported,
     Fixed,
@@ -164,9 +201,17 @@ pub struct Change {
 pub struct FindingId(String);
 
 impl FindingId {
-    pub fn of(result: &JobResult, title: &str) -> Self {
-        let digest = Sha256::digest(format!("{}\n{}\n{title}", result.outcome, result.culprit()));
-        Self(hex::encode(&digest[..FINDING_DIGITS / 2]))
+    pub fn of_parts(outcome: Outcome, culprit: &str, title: &str) -> Self {
+        Self::of_text(&format!("{outcome}\n{culprit}\n{title}"))
+    }
+
+    /// The id of the catalogue's entry with this name.
+    pub fn of_catalogued(name: &str) -> Self {
+        Self::of_text(&format!("catalogue\n{name}"))
+    }
+
+    fn of_text(text: &str) -> Self {
+        Self(hex::encode(&Sha256::digest(text)[..FINDING_DIGITS / 2]))
     }
 
     pub fn as_str(&self) -> &str {

@@ -29,7 +29,9 @@ pub use case::{
     find_include,
 };
 pub use corpus_entry::{CorpusEntry, CoveragePoint, Genome};
-pub use finding::{BadDecision, Change, Decision, Finding, FindingId, Headline, Status};
+pub use finding::{
+    BadDecision, CatalogueNote, Change, Decision, FaultName, Finding, FindingId, Headline, Status,
+};
 pub use flags::{CommandLine, Flags, FlagsError, Language, SPIRV_OPT_PASSES};
 pub use outcome::{Diagnosis, JobResult, Outcome, StepReport, Writer};
 pub use pipeline::{BadName, Format, PipelineKind, PipelineName, Stage, UnknownPipeline};
@@ -38,9 +40,11 @@ pub use profile::{Profile, ShaderStage};
 pub use raster::{Interpolant, Raster, semantic};
 
 pub use shard::{BadShard, Shard};
-pub use summary::{BuildPair, CampaignSummary, Check, CheckTally, FeedbackTally, PipelineTally, Position};
+pub use summary::{
+    BuildPair, CampaignSummary, Check, CheckTally, FeedbackTally, PipelineTally, Position, Survey,
+};
 pub use terms::{BadCondition, Condition, Terms};
 pub use texture::{Address, Comparison, Filter, Sampler, Shape, TexelFormat, Texture};
 pub use tolerance::{Closeness, FloatWidth, Tolerance};
-pub use vague::{NOT_REDUCED, is_vague};
+pub use vague::{NOT_REDUCED, is_bare_death, is_vague};
 pub use verdict::{Coverage, FailureRate, Gap, Verdict};

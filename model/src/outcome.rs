@@ -100,6 +100,12 @@ pub struct Diagnosis {
     pub workarounds: Vec<String>,
     /// The first later version, of those that are installed by default, in which the case passes.
     pub fixed_by: Option<String>,
+    /// The earlier build in which the case passes, if it is a regression.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub passes_on: Option<PipelineName>,
+    /// What in the reduced case sets off the fault, in the notation of triggers.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cause: Option<String>,
 }
 
 /// One stage's part in a job.

@@ -1,4 +1,4 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -36,6 +36,21 @@ pub struct CampaignSummary {
     pub error: Option<String>,
     /// For each pipeline in which something that was asked for could not be checked, the first reason.
     pub shortfalls: BTreeMap<PipelineName, String>,
+    /// It is empty if the catalogue was switched off, or if the programs were not generated here.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub catalogue: BTreeMap<PipelineName, Survey>,
+}
+
+/// The faults of the catalogue in one build, by name. One whose case gave no clear answer is in neither of the first two.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Survey {
+    pub present: BTreeSet<String>,
+    pub absent: BTreeSet<String>,
+    /// Those that most programs were kept clear of. With the seed, these decide what the build was given.
+    pub avoided: BTreeSet<String>,
+    /// Whether one of the cases failed an assertion.
+    pub has_assertions: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,6 +1,6 @@
 //! Titles that many different faults share.
 
-/// Ends the title under which a fault without a message waits for its reduction.
+/// Ends the title under which a failure waits to be explained.
 pub const NOT_REDUCED: &str = "(not reduced yet)";
 
 /// What a process's death looks like when it says nothing of the cause or the place. Lower case.
@@ -24,9 +24,13 @@ pub fn is_vague(title: &str) -> bool {
     if title.ends_with(NOT_REDUCED) {
         return true;
     }
-    let title = title.to_lowercase();
-    let Some((_, message)) = title.split_once(" crashes: ") else { return false };
-    let names_a_place = message.contains("+0x");
+    title.split_once(" crashes: ").is_some_and(|(_, message)| is_bare_death(message))
+}
+
+/// Whether the masked message of a crash says nothing of its cause or its place.
+pub fn is_bare_death(message: &str) -> bool {
+    let message = message.to_lowercase();
+    let names_a_place = message.contains("+0x") || message.starts_with("assertion in ");
     !names_a_place && (message == "aborted" || BARE_DEATHS.iter().any(|death| message.contains(death)))
 }
 

@@ -1,132 +1,59 @@
-//! What counts as the same fault: the same outcome, culprit and title.
+//! Names a fault. A name is a title and an id, and two failures with one id are one finding.
 
-use std::sync::LazyLock;
+use model::{Case, FaultName, FindingId, JobResult, NOT_REDUCED, Outcome, Stage};
 
-use model::{Case, JobResult, NOT_REDUCED, Outcome, Stage};
-use regex::Regex;
+use crate::symptom::Symptom;
 
-use crate::constructs::constructs;
-use crate::diagnostics::first_error;
-
-const MAX_MESSAGE: usize = 110;
-
-/// These patterns are replaced in order. They take out what differs between two programs that meet one fault.
-static MASKS: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
-    let masks = [
-        (r"^Function: \S+ ", ""),
-        (r"^(ERROR: )?\S*(:\d+(:\d+)?|\(\d+(,[\d-]+)?\)): *", ""),
-        (r"^((fatal )?error:? *)+", ""),
-        (r"^(\d+(:\d+)? - |generated SPIR-V is invalid: )", ""),
-        (r"\[VUID-[\w-]+\] *", ""),
-        // One fault in lowering intrinsics shows in each instruction of their family.
-        (r"^(GLSL\.std\.450 |Atomic)[A-Z]\w+", "${1}_"),
-        (r"'[^']*'", "'_'"),
-        (r"%[\w.]+", "%_"),
-        (r"\btemp r\d+", "temp rN"),
-        (r"in thread .*", ""),
-        // A crate's source lies elsewhere on each machine.
-        (r"panicked at \S*/([^/\s]+/src/)", "panicked at $1"),
-        (r"at \?\+0x\w+", "outside any module"),
-        // An offset into a module is a crash's location. A wild pointer trips neighbouring instructions.
-        (r"(\+0x[0-9a-f]+)[0-9a-f]{2}\b", "${1}__"),
-        (r"(^|[^+\w])(0x[0-9a-fA-F]+|\d+)\b", "${1}N"),
-        (r"\s+", " "),
-    ];
-    let mut compiled = Vec::new();
-    for (pattern, replacement) in masks {
-        if let Ok(pattern) = Regex::new(pattern) {
-            compiled.push((pattern, replacement));
-        }
-    }
-    compiled
-});
-
-/// How a job failed, without anything particular to its program. The reducer preserves this.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Symptom {
-    outcome: Outcome,
-    stage: Option<Stage>,
-    /// This tells a wrong result from a shader that never ends.
-    executed: bool,
-    /// It is `None` if the failure has no message. Then only the reduced program tells faults apart.
-    message: Option<String>,
+/// The name under which a failure waits until it is explained. Unrelated faults share it.
+pub fn provisional_name(result: &JobResult) -> FaultName {
+    let title = match Symptom::of(result).message() {
+        Some(message) => format!("{}: {message} {NOT_REDUCED}", subject_and_verb(result)),
+        None => format!("{} {NOT_REDUCED}", subject_and_verb(result)),
+    };
+    FaultName::of(result, title)
 }
 
-impl Symptom {
-    pub fn of(result: &JobResult) -> Self {
-        let message = match result.outcome {
-            Outcome::Crash | Outcome::Rejected | Outcome::InvalidOutput => {
-                Some(masked_message(&result.detail))
-            }
-            // The detail starts with the name of the broken rule, which is the same for every program.
-            Outcome::AcceptsInvalid => Some(result.detail.split(':').next().unwrap_or_default().into()),
-            Outcome::Ok
-            | Outcome::WrongCode
-            | Outcome::Differs
-            | Outcome::Hang
-            | Outcome::OutOfMemory
-            | Outcome::Nondeterministic
-            | Outcome::Unsupported
-            | Outcome::Infrastructure => None,
-        };
-        Self { outcome: result.outcome, stage: result.stage, executed: result.executed, message }
-    }
+/// The name of a fault that nothing but its message can tell from others. Without a message, it is provisional.
+pub fn name_by_message(result: &JobResult) -> FaultName {
+    let symptom = Symptom::of(result);
+    let Some(message) = symptom.message() else { return provisional_name(result) };
+    let title = format!("{}: {message}", subject_and_verb(result));
+    if symptom.is_assertion() { shared_by_back_ends(result, title) } else { FaultName::of(result, title) }
+}
 
-    /// Whether the fault shows by running out of time.
-    pub fn is_timeout(&self) -> bool {
-        self.outcome == Outcome::Hang
-            || (matches!(self.outcome, Outcome::WrongCode | Outcome::Differs) && !self.executed)
+/// The name of a fault whose reduced `case` has the trigger with this phrase, or has none. It is the same in every build.
+pub fn name_by_trigger(result: &JobResult, case: &Case, trigger: Option<&str>) -> FaultName {
+    let symptom = Symptom::of(result);
+    if symptom.names_its_cause() {
+        return name_by_message(result);
     }
-
-    /// Whether a smaller case with the symptom `other` still shows this fault. A difference for which nobody was blamed
-    /// becomes wrong code once the case is simple enough for the strict interpreter.
-    pub fn is_shown_by(&self, other: &Self) -> bool {
-        let is_now_blamed = self.outcome == Outcome::Differs && other.outcome == Outcome::WrongCode;
-        self == other || (is_now_blamed && self.executed == other.executed)
+    let cause = match trigger {
+        Some(phrase) => phrase.into(),
+        None if symptom.telling_message().is_some() && !symptom.has_place() => "a trivial program".into(),
+        // Nothing but its very text tells this case from those of other faults.
+        None => format!("the program {}", FindingId::of_parts(result.outcome, "", &case.source)),
+    };
+    let mut title = format!("{} for {cause}", subject_and_verb(result));
+    if let Some(message) = symptom.portable_message() {
+        title += &format!(": {message}");
     }
-
-    /// Whether the title is known before reducing.
-    pub fn has_message(&self) -> bool {
-        self.message.is_some()
+    // A back end is known by its wrong or invalid output. What stops before any output may be in the front end.
+    if matches!(result.outcome, Outcome::Crash | Outcome::Rejected | Outcome::Hang) {
+        shared_by_back_ends(result, title)
+    } else {
+        FaultName::of(result, title)
     }
 }
 
-/// Gives the first error in `detail`, without what is particular to one program.
-pub fn masked_message(detail: &str) -> String {
-    masked(first_error(detail).unwrap_or("no message"))
+fn shared_by_back_ends(result: &JobResult, title: String) -> FaultName {
+    FaultName { id: FindingId::of_parts(result.outcome, &subject(result), &title), title }
 }
 
-pub(crate) fn masked(line: &str) -> String {
-    let mut masked = line.to_owned();
-    for (pattern, replacement) in MASKS.iter() {
-        masked = pattern.replace_all(&masked, *replacement).into_owned();
-    }
-    masked.trim().trim_end_matches(['.', ':']).chars().take(MAX_MESSAGE).collect()
+pub(crate) fn subject_and_verb(result: &JobResult) -> String {
+    format!("{} {}", subject(result), verb(result))
 }
 
-/// Names the fault. Without a message or a `reduced` case, the title is provisional, and is shared by all such
-/// faults of one stage.
-pub fn title(result: &JobResult, reduced: Option<&Case>) -> String {
-    let culprit = culprit(result);
-    let verb = verb(result);
-    if let Some(message) = Symptom::of(result).message {
-        return format!("{culprit} {verb}: {message}");
-    }
-    let Some(reduced) = reduced else { return format!("{culprit} {verb} {NOT_REDUCED}") };
-
-    let constructs = Vec::from_iter(constructs(reduced));
-    let program = if constructs.is_empty() { "a trivial program".into() } else { constructs.join(", ") };
-    let mut title = format!("{culprit} {verb} on {program}");
-    if let Some(pass) = &result.diagnosis.pass {
-        title += &format!(", in the pass {pass}");
-    }
-    if let Some(version) = &result.diagnosis.fixed_by {
-        title += &format!(" (before {version})");
-    }
-    title
-}
-
-fn culprit(result: &JobResult) -> String {
+fn subject(result: &JobResult) -> String {
     match result.stage {
         Some(Stage::Driver) if let Some(name) = result.driver() => format!("the driver of {name}"),
         Some(stage) => stage.to_string(),
@@ -152,42 +79,56 @@ fn verb(result: &JobResult) -> &'static str {
 
 #[cfg(test)]
 mod tests {
-    use model::PipelineKind;
-
     use super::*;
 
-    fn titled(outcome: Outcome, detail: &str) -> String {
-        title(&JobResult::new(PipelineKind::DxcDxil.into(), outcome, Some(Stage::Dxc), detail.into()), None)
+    fn case(source: &str) -> Case {
+        Case::bare(source, model::Flags::compute(6, 0))
+    }
+
+    fn failure(pipeline: &str, outcome: Outcome, detail: &str) -> JobResult {
+        JobResult::new(pipeline.parse().unwrap(), outcome, Some(Stage::Dxc), detail.into())
     }
 
     #[test]
-    fn titles_mask_names_numbers_and_places() {
-        for (detail, message) in [
-            (
-                "shader.hlsl(18,5-31): error X4000: variable 'v12' used without having been completely initialized",
-                "X4000: variable '_' used without having been completely initialized",
-            ),
-            (
-                "error: validation errors\n\nshader.hlsl:5:3: error: Instructions must be of an allowed type.\nnote: at '%3 = x'",
-                "Instructions must be of an allowed type",
-            ),
-            ("error:0:0 - block <ID> 80 exits the loop\n  %80 = OpLabel", "block <ID> N exits the loop"),
-            ("exception 0xc0000005 at dxcompiler.dll+0x51a2", "exception N at dxcompiler.dll+0x51__"),
-            ("generated SPIR-V is invalid: AtomicUMax: expected a pointer", "Atomic_: expected a pointer"),
-            ("panicked at /home/a/registry/src/b/naga/src/c.rs:7:1", "panicked at naga/src/c.rs:N:N"),
-            ("error X8000: component 3 in temp r12", "X8000: component N in temp rN"),
-            ("", "no message"),
-        ] {
-            assert_eq!(titled(Outcome::Crash, detail), format!("dxc crashes: {message}"));
-        }
-        assert_eq!(MASKS.len(), 15, "a mask failed to compile");
-    }
-
-    #[test]
-    fn a_hang_waits_under_a_provisional_title() {
+    fn a_crash_has_one_name_in_each_build_and_back_end_and_another_for_another_trigger() {
+        let name = |pipeline, detail, trigger: &str| {
+            name_by_trigger(&failure(pipeline, Outcome::Crash, detail), &case(""), Some(trigger))
+        };
+        let first = name("dxc-dxil@1", "exception 0xc0000005 at dxcompiler.dll+0x51a2", "`^` (matrix)");
+        assert_eq!(first.title, "dxc crashes for `^` (matrix): exception N in dxcompiler.dll");
         assert_eq!(
-            titled(Outcome::Hang, "no answer after 6 s"),
-            titled(Outcome::Hang, "no answer after 30 s")
+            first,
+            name("dxc-spirv@2", "exception 0xc0000005 at dxcompiler.dll+0x9f001", "`^` (matrix)")
         );
+        assert_ne!(
+            first.id,
+            name("dxc-dxil@1", "exception 0xc0000005 at dxcompiler.dll+0x51a2", "`sign`").id
+        );
+    }
+
+    #[test]
+    fn an_assertion_of_the_front_end_is_one_finding_for_both_back_ends() {
+        let name = |pipeline, function: &str| {
+            let detail = format!("Error: assert(false)\nFile:\n/a/Sema.cpp(1)\nFunc:\t{function}\n");
+            name_by_message(&failure(pipeline, Outcome::Crash, &detail)).id
+        };
+        assert_eq!(name("dxc-dxil", "convert"), name("dxc-spirv", "convert"));
+        assert_ne!(name("dxc-dxil", "convert"), name("dxc-dxil", "lookUp"));
+    }
+
+    #[test]
+    fn wrong_code_in_two_back_ends_or_in_two_cases_without_a_trigger_is_two_findings() {
+        let name = |pipeline, source| {
+            name_by_trigger(&failure(pipeline, Outcome::WrongCode, ""), &case(source), None).id
+        };
+        assert_ne!(name("dxc-dxil", "a"), name("dxc-spirv", "a"));
+        assert_ne!(name("dxc-dxil", "a"), name("dxc-dxil", "b"));
+    }
+
+    #[test]
+    fn a_provisional_name_is_vague_and_ignores_the_time_limit() {
+        let name = |outcome, detail| provisional_name(&failure("dxc-dxil", outcome, detail));
+        assert_eq!(name(Outcome::Hang, "no answer after 6 s"), name(Outcome::Hang, "no answer after 30 s"));
+        assert!(model::is_vague(&name(Outcome::InvalidOutput, "error: bad phi").title));
     }
 }

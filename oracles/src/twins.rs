@@ -3,7 +3,7 @@
 use generators::Rewrite;
 
 use crate::diagnostics::has_phrase;
-use crate::title::masked;
+use crate::symptom::masked;
 
 /// A rewrite can make these warnings true of a twin though they are not true of its original. They are in lower case.
 const EARNED_WARNINGS: &[&str] = &[

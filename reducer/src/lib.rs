@@ -1,7 +1,8 @@
 //! Shrinks a case, and bisects a row of builds, against a caller's predicate. Knows nothing of how the predicate runs.
 //!
 //! Passes propose edits blindly. One gate then drops every candidate that is not smaller, not valid
-//! or not well defined, which costs far less than asking a compiler.
+//! or not well defined, which costs far less than asking a compiler. [`take_out`] edits a case behind the same gate, to be
+//! rid of a trigger.
 
 mod bisect;
 mod cost;
@@ -9,6 +10,7 @@ mod draft;
 mod passes;
 mod rename;
 mod search;
+mod take_out;
 mod text;
 mod typed;
 
@@ -16,6 +18,7 @@ use model::Case;
 
 pub use bisect::{Boundary, find_boundary};
 use search::Search;
+pub use take_out::{NotTakenOut, take_out};
 
 /// The predicate's answer on a batch of candidates.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -85,3 +85,22 @@ pub fn wrong_words(result: &JobResult) -> Vec<WrongWord<'_>> {
     });
     words.filter(|word| word.expected != word.actual).take(MAX_WRONG_WORDS).collect()
 }
+
+/// What is known of a finding beyond its own case, a sentence each.
+pub fn background(finding: &Finding) -> Vec<String> {
+    let mut sentences = Vec::new();
+    if let Some(build) = &finding.result.diagnosis.passes_on {
+        sentences.push(format!("It is a regression: the case passes on {build}."));
+    }
+    sentences.extend(finding.catalogue.iter().flat_map(catalogue_sentences));
+    sentences
+}
+
+pub fn catalogue_sentences(note: &model::CatalogueNote) -> Vec<String> {
+    let mut sentences = vec![
+        format!("This is the known fault {}: {}.", note.name, note.what),
+        format!("Workaround: {}.", note.workaround),
+    ];
+    sentences.extend(note.link.iter().map(|link| format!("Reported at {link}")));
+    sentences
+}

@@ -152,6 +152,19 @@ impl Overview {
         self.met.iter().filter(is_new).count()
     }
 
+    /// How many of the run's failures are still waiting under a vague title.
+    pub fn unexplained(&self) -> usize {
+        self.met.iter().filter(|case| case.is_vague).count()
+    }
+
+    /// The faults of the catalogue that the run met, and that do not fail it.
+    pub fn catalogued(&self) -> Vec<&Headline> {
+        let is_met = |finding: &Headline| self.met.iter().any(|case| case.is_of(finding));
+        let is_wanted =
+            |finding: &&Headline| finding.catalogue.is_some() && is_met(finding) && !self.is_news(finding);
+        self.findings.iter().filter(is_wanted).collect()
+    }
+
     /// The new, the regressed and the fixed.
     pub fn changes(&self) -> [(&'static str, Vec<&Headline>); 3] {
         let (regressed, new) =

@@ -26,6 +26,11 @@ pub fn summary(overview: &Overview) -> String {
         "# hlslsmith report".into(),
         format!("{}, of {} findings.", counts.join(", "), overview.findings.len()),
         format!("Jobs: {}.", overview.coverage()),
+        format!(
+            "Faults of the catalogue that were met: {}. Failures left unexplained: {}.",
+            overview.catalogued().len(),
+            overview.unexplained()
+        ),
         warning.into(),
         list(shortfalls),
     ];
@@ -86,7 +91,14 @@ fn details(finding: &Finding, options: &crate::ReproducingOptions) -> String {
     blocks([
         format!("## {}", text(finding.id.as_str())),
         text(&finding.title),
-        list(facts.into_iter().chain(adapter).chain(result.evidence.clone()).chain(history)),
+        list(
+            facts
+                .into_iter()
+                .chain(crate::background(finding))
+                .chain(adapter)
+                .chain(result.evidence.clone())
+                .chain(history),
+        ),
         fenced("hlsl", &format!("// {}\n{}", case.flags, case.source)),
         fenced("text", &result.detail),
         blocks(steps.flat_map(|step| {

@@ -20,6 +20,7 @@ mod installed;
 mod linked;
 mod manifest;
 mod package;
+mod previous;
 mod program;
 pub mod roles;
 mod scope;

@@ -70,6 +70,11 @@ pub async fn run(
 
 /// Says why a finding fails the run although it is in the list or was in the database.
 pub fn note_vague_findings(overview: &Overview) {
+    for (id, title) in overview.known.too_coarse(&overview.findings, &overview.news()) {
+        note(format!(
+            "note: the known fault {id} ({title}) is too coarse to name one fault, so it silences nothing. To renew the list, run a campaign and then `hlslsmith findings known > known-faults.txt`."
+        ));
+    }
     for finding in overview.news() {
         let cases = overview.new_cases(finding);
         let is_listed = overview.known.has(finding);

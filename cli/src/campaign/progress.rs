@@ -57,9 +57,13 @@ impl Progress {
     pub fn show(&self, event: &Event<'_>) {
         match event {
             Event::Found { is_repeat: true, .. } => {}
-            Event::Found { id, title, result, program, is_repeat: false } => {
+            Event::Surveying => {
+                self.print("running the catalogue's cases, to see which faults the builds have".into())
+            }
+            Event::Found { id, title, result, program, is_repeat: false, is_catalogued } => {
+                let known = if *is_catalogued { ", known" } else { "" };
                 self.print(format!(
-                    "program {program}: {} in {}: {id} {title}",
+                    "program {program}: {} in {}{known}: {id} {title}",
                     result.label(),
                     result.pipeline
                 ));

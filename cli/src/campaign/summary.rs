@@ -36,6 +36,8 @@ pub(super) fn as_json(end: &CampaignEnd, overview: &Overview, shows_census: bool
         "seconds": summary.seconds,
         "pipelines": pipelines,
         "new": overview.news().len(),
+        "unexplained": overview.unexplained(),
+        "catalogue": summary.catalogue,
         "findings": end.findings,
         "stages": end.stages,
         "cpu_seconds": end.cpu,
@@ -64,6 +66,14 @@ pub(super) fn show(end: &CampaignEnd, overview: &Overview, shows_census: bool, s
     let (fixed, broken) = fixed_and_broken(end, overview);
     let (new, known): (Vec<&Finding>, Vec<&Finding>) =
         broken.iter().partition(|finding| news.iter().any(|new| new.id == finding.id));
+    let (catalogued, known): (Vec<&Finding>, Vec<&Finding>) =
+        known.iter().partition(|finding| finding.catalogue.is_some());
+    if !catalogued.is_empty() {
+        say("\nKnown from the catalogue:");
+        let row =
+            |finding: &&Finding| [finding.id.to_string(), finding.count.to_string(), finding.title.clone()];
+        output::table(["id", "count", "title"], catalogued.iter().map(row));
+    }
     if overview.is_comparison() {
         show_findings(&format!("{} fixed by the candidate", fixed.len()), &fixed, settings);
     }
@@ -76,6 +86,12 @@ pub(super) fn show(end: &CampaignEnd, overview: &Overview, shows_census: bool, s
         format!("{} findings, {} new, in {}", end.findings.len(), news.len(), settings.database.display())
     };
     show_findings(&heading, &new, settings);
+    if overview.unexplained() > 0 {
+        say(format!(
+            "\n{} failures are left unexplained. The next campaign goes on with them.",
+            overview.unexplained()
+        ));
+    }
 }
 
 fn show_census(census: &Census) {
@@ -108,6 +124,13 @@ fn show_tallies(summary: &CampaignSummary) {
             say(format!("  {name}, {count} stopped early: {reason}"));
         }
     }
+    for (name, survey) in summary.catalogue.iter().filter(|(_, survey)| !survey.present.is_empty()) {
+        say(format!(
+            "  {name} has {} faults of the catalogue, and most programs avoided {}",
+            survey.present.len(),
+            survey.avoided.len()
+        ));
+    }
     for line in reports::excuse_counts(summary) {
         say(format!("  {line}"));
     }
@@ -134,6 +157,9 @@ fn show_findings(heading: &str, findings: &[&Finding], settings: &Settings) {
             "\n{} {} ({}, {size}, count {}{doubt})",
             finding.id, finding.title, finding.status, finding.count
         ));
+        for sentence in reports::background(finding) {
+            output::indented(&sentence);
+        }
         output::indented(&reports::reproduce_command(finding, &settings.reproducing_options()));
     }
 }

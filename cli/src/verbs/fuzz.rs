@@ -43,6 +43,9 @@ pub struct Arguments {
     /// Store failing cases as they are
     #[arg(long)]
     no_reduce: bool,
+    /// Leave the triggers of known faults in every program
+    #[arg(long)]
+    no_avoid: bool,
     /// Keep the programs that reach something new in the database, mutate them, and spend less on known faults
     #[arg(long, overrides_with = "no_feedback")]
     feedback: bool,
@@ -102,6 +105,8 @@ async fn prepare(arguments: &Arguments, settings: &Settings) -> anyhow::Result<R
         slots: settings.slots(arguments.jobs),
         shard: arguments.shard,
         reduce: !arguments.no_reduce,
+        uses_catalogue: settings.uses_catalogue,
+        avoids: settings.avoids && !arguments.no_avoid,
         feedback: !arguments.no_feedback && (arguments.feedback || settings.feedback),
         resumes,
     };

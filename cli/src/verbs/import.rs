@@ -50,6 +50,7 @@ pub async fn run(
     let campaign = Campaign {
         runs: Some(inputs.len() as u64),
         reduce: !arguments.no_reduce,
+        uses_catalogue: settings.uses_catalogue,
         ..Campaign::plain(Source::FuzzerInputs(inputs), pipelines, settings.slots(None))
     };
     let store = Store::create(&settings.database).await?;

@@ -159,17 +159,29 @@ async fn by_pipeline(
             && stored.finding.pipeline == result.pipeline
             && Symptom::of(&stored.finding.result) == Symptom::of(result)
     });
+    let pipeline = &verdict.pipelines[position];
+    let name = stored.map_or_else(|| oracles::provisional_name(result), |stored| stored.finding.name());
+    let stored = stored.map(|stored| (&stored.store, stored.occurrence));
     let task = ReductionTask {
-        pipeline: &verdict.pipelines[position],
+        pipeline,
         control: control(&verdict, result),
-        original: Example { title: stored.map_or("", |stored| &stored.finding.title), case, result },
-        stored: stored.map(|stored| (&stored.store, stored.occurrence)),
+        original: Example { name: &name, case, result },
+        stored,
         stop: &|| false,
+        other_work: None,
         improved: &|case, result| progress.improve(case, Some(result)),
     };
     let reduced = harness::reduce(&mut pools, task).await?;
+    let mut id = stored.map(|_| name.id.clone());
+    if let Some(stored) = stored
+        && reduced.finished
+    {
+        let filing =
+            harness::file_reduced(&mut pools[0], stored, &name, pipeline, &reduced, settings.uses_catalogue);
+        id = Some(filing.await?);
+    }
     let attempts = if reduced.finished { Some(reduced.attempts) } else { None };
-    Ok(Best { case: reduced.case, result: Some(reduced.result), attempts, id: reduced.id })
+    Ok(Best { case: reduced.case, result: Some(reduced.result), attempts, id })
 }
 
 /// A pipeline that takes the shader, if one is needed. Without our front end, only another compiler can say that a

@@ -37,6 +37,7 @@ pub async fn run(Arguments { format, out, check }: Arguments, settings: &Setting
     let overview = Overview::of(&site.store, site.known.clone()).await?;
     let mut object = json!({ "findings": overview.findings, "campaigns": overview.campaigns });
     output::add_coverage(&mut object, overview.coverage(), &overview.shortfalls());
+    object["unexplained"] = overview.unexplained().into();
     for (name, findings) in overview.changes() {
         object[name.to_lowercase()] = findings.iter().map(|finding| json!(finding.id)).collect();
     }

@@ -23,7 +23,7 @@ fn all_four_pipelines_execute_and_builtin_agrees_with_the_interpreter() {
 
 #[test]
 fn an_fxc_miscompile_is_found_reduced_stored_and_reproduced() {
-    let campaign = "fuzz --on fxc --features none --runs 40 --db 'my findings.db'";
+    let campaign = "fuzz --no-catalogue --on fxc --features none --runs 40 --db 'my findings.db'";
     let LuckyCampaign { sandbox, seed, json } =
         on_some_seed(Sandbox::new, campaign, |_, json| has_finding(json, "wrong-code", "fxc"));
     let id = finding(&json, "wrong-code", "fxc")["id"].as_str().unwrap();
@@ -72,12 +72,16 @@ fn an_fxc_miscompile_is_found_reduced_stored_and_reproduced() {
 
 #[test]
 fn the_raydesc_hang_comes_from_the_grammar_and_costs_only_its_job() {
-    let campaign = "fuzz --features builtin-structs --on dxc-dxil@1.8.2407 --timeout 2s --runs 12 -j 1";
+    let campaign =
+        "fuzz --no-catalogue --features builtin-structs --on dxc-dxil@1.8.2407 --timeout 2s --runs 12 -j 1";
     let LuckyCampaign { sandbox, json, .. } =
         on_some_seed(Sandbox::new, campaign, |_, json| has_finding(json, "hang", "dxc"));
     let hang = finding(&json, "hang", "dxc");
     assert!(
-        hang["title"].as_str().unwrap().starts_with("dxc hangs on a templated load of a builtin struct"),
+        hang["title"]
+            .as_str()
+            .unwrap()
+            .starts_with("dxc hangs for `Load` (templated, struct, builtin-struct"),
         "{hang}"
     );
     assert!(
@@ -97,7 +101,7 @@ fn the_raydesc_hang_comes_from_the_grammar_and_costs_only_its_job() {
 /// Signals a campaign once it has stored a hang, and is busy with the next.
 fn signalled(sandbox: &Sandbox, signal: Signal) -> (Option<i32>, String) {
     let mut command = sandbox.command(
-        "fuzz --features builtin-structs --on dxc-dxil@1.8.2407 --timeout 1s --time 10m --seed 1 -j 2 --json",
+        "fuzz --no-catalogue --features builtin-structs --on dxc-dxil@1.8.2407 --timeout 1s --time 10m --seed 1 -j 2 --json",
     );
     let mut campaign = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     let mut progress = BufReader::new(campaign.stderr.take().unwrap()).lines();

@@ -145,7 +145,7 @@ fn a_campaign_finds_the_single_pass_switch_and_the_stage_that_wrote_it() {
 
 #[test]
 fn a_campaign_blames_mojoshader_for_a_wrong_picture() {
-    let campaign = "fuzz --on fxc-mojoshader --checks none --runs 70 --no-reduce";
+    let campaign = "fuzz --no-catalogue --on fxc-mojoshader --checks none --runs 70 --no-reduce";
     let json =
         on_some_seed(Sandbox::new, campaign, |_, json| has_finding(json, "wrong-code", "mojoshader")).json;
     assert_eq!(finding(&json, "wrong-code", "mojoshader")["pipeline"], "fxc-mojoshader@10.0");

@@ -5,7 +5,8 @@ use crate::support::{LAVAPIPE, Sandbox, cases};
 fn check(folder: &str, timeout: &str) {
     let index = std::fs::read_to_string(cases().join(folder).join("index.tsv")).unwrap();
     let rows: Vec<Vec<&str>> = index.lines().skip(1).map(|row| row.split('\t').collect()).collect();
-    assert_eq!(rows.len() + 1, std::fs::read_dir(cases().join(folder)).unwrap().count());
+    let files: std::collections::BTreeSet<&str> = rows.iter().map(|row| row[0]).collect();
+    assert_eq!(files.len() + 1, std::fs::read_dir(cases().join(folder)).unwrap().count());
     let report = Sandbox::new()
         .run(&format!("regress cases/{folder} --adapter {LAVAPIPE} --timeout {timeout} --json"))
         .exits(0)
@@ -41,5 +42,5 @@ fn each_known_bug_shows_on_the_versions_that_have_it() {
     ignore = "needs conda-forge and SwiftShader"
 )]
 fn each_found_case_is_blamed_on_its_own_stage() {
-    check("found", "5s");
+    check("found", "2s");
 }

@@ -87,7 +87,7 @@ fn pages_follow_the_database_and_only_our_own_can_write() {
 #[cfg_attr(feature = "without-micromamba", ignore = "needs a toolchain from conda-forge")]
 fn wrong_values_are_shown_by_lane() {
     let sandbox = Sandbox::new();
-    let json = sandbox.run("fuzz cases/known/wave-loop-return-dropped.test --on dxc-dxil --checks none --runs 1 --no-reduce --json").exits(1).json();
+    let json = sandbox.run("fuzz --no-catalogue cases/known/wave-loop-return-dropped.test --on dxc-dxil --checks none --runs 1 --no-reduce --json").exits(1).json();
     sandbox.run("report --format html --out site").exits(0);
     let page = sandbox.read(&format!("site/finding-{}.html", ids(&json)[0]));
     assert!(

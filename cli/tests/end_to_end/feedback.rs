@@ -43,6 +43,7 @@ fn a_common_crash_gets_fewer_jobs_and_is_confirmed_only_while_it_matters() {
         (json["jobs"].as_u64().unwrap(), json["findings"][0]["uncertain"].clone())
     };
     assert_eq!(jobs("no-feedback"), (100, false.into()));
-    assert!((101..115).contains(&sandbox.read("calls").len()), "{}", sandbox.read("calls").len());
+    // One of the crashes is confirmed, and reduced for its id.
+    assert!((101..160).contains(&sandbox.read("calls").len()), "{}", sandbox.read("calls").len());
     assert!((10..70).contains(&jobs("feedback").0));
 }

@@ -18,7 +18,7 @@ fn an_input_on_which_naga_panics_becomes_a_reduced_finding() {
     std::fs::write(sandbox.path("crash"), inputs.find(|input| panics_naga(input)).unwrap()).unwrap();
     sandbox.write("calm", "");
     assert_eq!(sandbox.run("import calm --json").exits(0).json()["jobs"], 3);
-    let json = sandbox.run("import calm crash --on builtin-naga-dxc --json").exits(1).json();
+    let json = sandbox.run("import calm crash --no-catalogue --on builtin-naga-dxc --json").exits(1).json();
     assert_eq!(finding(&json, "crash", "naga")["reduced"], true);
     assert!(sandbox.run("import absent").exits(2).stderr.contains("absent"));
 }

@@ -139,7 +139,9 @@ fn a_vague_finding_covers_only_its_own_cases() {
         night(first, &alone).exits(0);
         sandbox.write("cases.txt", &sandbox.run(&format!("findings known --db {build}.db")).stdout);
         sandbox.write("finding.txt", id.as_str().unwrap());
-        assert!(night(second, &alone).exits(1).stderr.contains("unrelated faults share the title"));
+        // A crash is told apart by its reduced case, even under `--no-reduce`.
+        let is_vague = night(second, &alone).exits(1).stderr.contains("unrelated faults share the title");
+        assert_eq!(is_vague, build == "bad");
         sandbox.run(&format!("report --check --db {build}.db")).exits(1);
 
         for builds in
@@ -158,7 +160,11 @@ fn a_vague_finding_covers_only_its_own_cases() {
 #[test]
 fn results_that_cannot_be_written_are_an_error() {
     let sandbox = Sandbox::new();
-    sandbox.run(&format!("fuzz {TEST} --on dxc-spirv@1.8.2407 --runs 1 --checks none --no-reduce")).exits(1);
+    sandbox
+        .run(&format!(
+            "fuzz --no-catalogue {TEST} --on dxc-spirv@1.8.2407 --runs 1 --checks none --no-reduce"
+        ))
+        .exits(1);
     for line in ["findings known", "findings list --json", "report --out /dev/full"] {
         let full = std::fs::File::create("/dev/full").unwrap();
         is_incomplete(finish(sandbox.command(line).stdout(full)), "No space left");

@@ -84,7 +84,7 @@ fn merged_findings_stay_one_until_they_are_split() {
 fn a_draft_shows_the_command_that_reproduces_it_and_a_way_round() {
     let sandbox = Sandbox::new();
     let json = sandbox
-        .run("fuzz cases/known/byte-swap-idiom.hlsl --on dxc-dxil@1.6.2112 --checks none --runs 1 --json")
+        .run("fuzz --no-catalogue cases/known/byte-swap-idiom.hlsl --on dxc-dxil@1.6.2112 --checks none --runs 1 --json")
         .exits(1)
         .json();
     let id = finding(&json, "invalid-output", "dxc")["id"].as_str().unwrap();
@@ -109,7 +109,7 @@ fn a_draft_shows_the_command_that_reproduces_it_and_a_way_round() {
         "dxc-dxil@1.8.2407"
     );
     // The old version still has it, and that is no regression.
-    sandbox.run("fuzz cases/known/byte-swap-idiom.hlsl cases/known/abs-of-unsigned.test --on dxc-dxil@1.6.2112 --checks none --runs 2").exits(0);
+    sandbox.run("fuzz --no-catalogue cases/known/byte-swap-idiom.hlsl cases/known/abs-of-unsigned.test --on dxc-dxil@1.6.2112 --checks none --runs 2").exits(0);
     assert_eq!(statuses(&sandbox), ["fixed"]);
 }
 
@@ -131,7 +131,10 @@ fn two_builds_are_reported_by_their_differences() {
     sandbox.run(&format!("regress {} {} {builds}", cases[1], cases[2])).exits(0);
 
     let json = sandbox
-        .run(&format!("fuzz {} --on dxc-dxil --checks none --runs 3 --no-reduce {builds}", cases.join(" ")))
+        .run(&format!(
+            "fuzz --no-catalogue {} --on dxc-dxil --checks none --runs 3 --no-reduce {builds}",
+            cases.join(" ")
+        ))
         .exits(1)
         .json();
     assert_eq!(
@@ -155,7 +158,7 @@ fn a_crash_that_a_new_build_has_at_another_address_is_not_new() {
         let library = installed(&format!("dxc@{version}/dxcompiler.dll"));
         sandbox.run(&format!("toolchain add dxc@main '{library}'")).exits(0);
         let detail = sandbox.run(&format!("run {case}")).json()["results"][0]["detail"].take();
-        (detail, sandbox.run(&format!("fuzz {case} --checks none --runs 1")).json())
+        (detail, sandbox.run(&format!("fuzz --no-catalogue {case} --checks none --runs 1")).json())
     };
     let (first_place, first) = night("1.9.2602");
     let (second_place, second) = night("1.9.5517");

@@ -19,7 +19,7 @@ fn the_log_has_each_command_with_its_time_and_changes_no_result() {
 #[test]
 fn a_workers_log_stays_out_of_titles() {
     let titles = |option: &str| -> Vec<String> {
-        let campaign = "fuzz cases/found/translator-vector-countbits.test --on dxc-dxil --runs 1 --checks none --no-reduce --json";
+        let campaign = "fuzz --no-catalogue cases/found/translator-vector-countbits.test --on dxc-dxil --runs 1 --checks none --no-reduce --json";
         let json = Sandbox::new().run(&format!("{option} {campaign}")).exits(1).json();
         findings(&json).iter().map(|finding| finding["title"].to_string()).collect()
     };

@@ -3,6 +3,7 @@
 
 mod bisect;
 mod campaigns;
+mod catalogue;
 mod chains;
 mod checks;
 mod construct_table;
@@ -19,8 +20,11 @@ mod log;
 mod manual;
 mod misbehaving;
 mod nightly;
+mod nights;
 mod oracles_fire;
 mod pixels;
+#[path = "../../benches/nights/plant.rs"]
+mod plant;
 mod reduce;
 mod regress;
 mod released;

@@ -45,8 +45,8 @@ fn exit_codes(sandbox: &Sandbox, mode: &str) -> Vec<i32> {
         format!("regress suite -j 1 {BUILDS}"),
         format!("fuzz {OWN} --on dxc-dxil@bad"),
         format!("fuzz {OWN} {BUILDS}"),
-        format!("fuzz {GENERATED} --on dxc-dxil@bad"),
-        format!("fuzz {GENERATED} {BUILDS}"),
+        format!("fuzz --no-catalogue {GENERATED} --on dxc-dxil@bad"),
+        format!("fuzz --no-catalogue {GENERATED} {BUILDS}"),
     ];
     let mut codes = Vec::new();
     for line in lines {

@@ -28,7 +28,8 @@ fn with_several_findings(campaign: &str) -> (Sandbox, String) {
 
 #[test]
 fn merged_shards_equal_one_run_in_any_order_and_when_repeated() {
-    let (sandbox, campaign) = with_several_findings("fuzz --on dxc-spirv --runs 45 --no-reduce");
+    let (sandbox, campaign) =
+        with_several_findings("fuzz --no-catalogue --on dxc-spirv --runs 45 --no-reduce -j 1");
     for shard in 1..=3 {
         sandbox.run(&format!("{campaign} --shard {shard}/3 --db {shard}.db"));
     }
@@ -63,7 +64,8 @@ fn only_the_night_with_something_new_fails() {
 
 #[test]
 fn a_killed_campaign_resumes_and_counts_no_fault_twice() {
-    let (sandbox, campaign) = with_several_findings("fuzz --on dxc-spirv --runs 90 --no-reduce --resume");
+    let (sandbox, campaign) =
+        with_several_findings("fuzz --no-catalogue --on dxc-spirv --runs 60 --no-reduce --resume -j 1");
     let mut killed = sandbox.command(&campaign).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
     let programs = || sandbox.run("report --json").json()["campaigns"][0]["programs"].as_u64();
     let has_saved = happens_in_time(|| programs().unwrap_or(0) > 0);
@@ -73,7 +75,7 @@ fn a_killed_campaign_resumes_and_counts_no_fault_twice() {
     assert!(sandbox.run(&campaign).exits(1).stderr.contains("resuming"));
     assert_eq!(tally(&sandbox, "hlslsmith.db"), tally(&sandbox, "whole.db"));
     assert_eq!(sandbox.run("report --json").json()["campaigns"].as_array().unwrap().len(), 1);
-    assert_eq!(programs(), Some(90));
+    assert_eq!(programs(), Some(60));
 }
 
 #[test]
@@ -100,7 +102,7 @@ fn two_writers_share_a_database_and_a_damaged_one_is_left_alone() {
 #[test]
 fn a_bundle_runs_without_compilers_and_finds_what_a_campaign_does() {
     let programs = "--on fxc --features none --runs 40";
-    let campaign = format!("fuzz {programs} --checks none --no-reduce --db here.db");
+    let campaign = format!("fuzz --no-catalogue {programs} --checks none --no-reduce --db here.db");
     let LuckyCampaign { sandbox, seed, json: found_here } =
         on_some_seed(Sandbox::new, &campaign, |_, json| has_finding(json, "wrong-code", "fxc"));
     let packed =
@@ -126,7 +128,7 @@ fn a_bundle_runs_without_compilers_and_finds_what_a_campaign_does() {
 fn a_fault_on_one_adapter_alone_is_its_drivers() {
     let sandbox = Sandbox::new();
     let adapters = "--adapter swiftshader --adapter lavapipe@26";
-    let json = sandbox.run(&format!("fuzz cases/found/driver-derivative-after-loop.test --on dxc-spirv {adapters} --runs 1 --checks none --no-reduce --json")).exits(1).json();
+    let json = sandbox.run(&format!("fuzz --no-catalogue cases/found/driver-derivative-after-loop.test --on dxc-spirv {adapters} --runs 1 --checks none --no-reduce --json")).exits(1).json();
     assert!(json["jobs"] == 2 && json["findings"][0]["count"] == 1, "{json:#}");
     assert!(
         json["findings"][0]["title"].as_str().unwrap().starts_with("the driver of lavapipe computes"),

@@ -79,6 +79,13 @@ async fn a_stored_finding_is_known_where_it_was_found_and_passes_where_it_is_fix
     let case = corpus::read_case(&sandbox.path(WRONG_ON_1_8), &[]).unwrap().case;
     let store = corpus::Store::create(&sandbox.path("hlslsmith.db")).await.unwrap();
     let campaign = store.start_campaign(&Default::default(), &[]).await.unwrap().id;
-    store.record(campaign, 0, corpus::Example { title: "abs", case: &case, result: &result }).await.unwrap();
+    store
+        .record(
+            campaign,
+            0,
+            corpus::Example { name: &model::FaultName::of(&result, "abs"), case: &case, result: &result },
+        )
+        .await
+        .unwrap();
     assert_eq!(counts(&sandbox, "", 0), [0, 1, 1, 0]);
 }

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::support::Sandbox;
 
-fn with_release(commit: &str) -> Sandbox {
+pub fn with_release(commit: &str) -> Sandbox {
     let sandbox = Sandbox::new();
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../corpus/tests/released").join(commit);
     for file in std::fs::read_dir(folder).unwrap().map(Result::unwrap) {
@@ -63,7 +63,10 @@ fn the_database_of_16d1395_is_listed_shown_reported_and_merged() {
 fn the_known_faults_of_16d1395_still_cover_its_findings() {
     let sandbox = with_release("16d1395");
     let ids = |list: &str| list.lines().map(|line| line[..10].to_owned()).collect::<Vec<_>>();
-    assert_eq!(ids(&sandbox.run("findings known").exits(0).stdout), ids(&sandbox.read("known-faults.txt")));
+    let renewed = sandbox.run("findings known").exits(0).stdout;
+    assert!(ids(&sandbox.read("known-faults.txt")).iter().all(|id| ids(&renewed).contains(id)), "{renewed}");
+    // A coarse id is followed by the one that its fault gets in an empty database.
+    assert!(renewed.contains("fxc generates wrong code for switch"), "{renewed}");
     sandbox.run("report --check").exits(0);
 }
 

@@ -127,8 +127,14 @@ async fn a_database_with_a_bad_name_is_refused_and_nothing_is_written() {
         Case { includes, ..Case::bare("[numthreads(1, 1, 1)] void main() {}\n", Flags::compute(6, 0)) };
     let result =
         JobResult::new("builtin".parse().unwrap(), Outcome::Crash, Some(Stage::Builtin), "dies".into());
-    let (id, _) =
-        store.record(campaign, 0, Example { title: "dies", case: &case, result: &result }).await.unwrap();
+    let (id, _) = store
+        .record(
+            campaign,
+            0,
+            Example { name: &model::FaultName::of(&result, "dies"), case: &case, result: &result },
+        )
+        .await
+        .unwrap();
     let mut bytes = std::fs::read(sandbox.path("sound.db")).unwrap();
     let name = bytes.windows(10).position(|window| window == b"in-notes.h").unwrap();
     bytes[name..][..3].copy_from_slice(b"../");

@@ -1,14 +1,16 @@
 //! Reads findings as users see them: with merges applied, a status, and a best case.
 
 use std::collections::{BTreeMap, HashMap};
+use std::sync::LazyLock;
 
-use model::{Change, Decision, Finding, FindingId, Headline, Status};
+use model::{Change, Decision, FaultName, Finding, FindingId, Headline, Status};
 use sqlx::Row;
 use sqlx::sqlite::SqliteRow;
 
 use super::notes::NoteKind;
 use super::rank::best_first;
 use super::{OccurrenceId, Result, Store, StoreError, listing_order, parsed};
+use crate::{Catalogue, CatalogueEntry};
 
 /// Selects all findings, or those whose ids are in the JSON list `?1`.
 const SELECT_FINDINGS: &str = concat!(
@@ -55,6 +57,8 @@ impl Listed {
             flaky,
             first_seen: row.try_get("first_seen")?,
             link: None,
+            catalogue: None,
+            former_names: Vec::new(),
             merged: Vec::new(),
             history: Vec::new(),
         };
@@ -109,6 +113,26 @@ fn apply_merges(findings: &mut BTreeMap<FindingId, Listed>, merges: &Merges) {
     }
 }
 
+/// Marks the findings that are faults of the catalogue. Their titles are the catalogue's, which may have improved.
+fn apply_catalogue(findings: &mut BTreeMap<FindingId, Listed>) {
+    static IDS: LazyLock<HashMap<FindingId, &CatalogueEntry>> = LazyLock::new(|| {
+        Catalogue::shipped()
+            .into_iter()
+            .flat_map(Catalogue::entries)
+            .map(|entry| (entry.id(), entry))
+            .collect()
+    });
+    for Listed { headline, .. } in findings.values_mut() {
+        let Some(entry) = headline.ids().find_map(|id| IDS.get(id)) else { continue };
+        if IDS.contains_key(&headline.id) {
+            headline.title = entry.fault_name().title;
+        }
+        headline.status = Status::Known;
+        headline.link = entry.link();
+        headline.catalogue = Some(entry.note());
+    }
+}
+
 impl Store {
     async fn merges(&self) -> Result<Merges> {
         let mut merges = Merges::new();
@@ -134,6 +158,12 @@ impl Store {
             findings.insert(listed.headline.id.clone(), listed);
         }
         apply_merges(&mut findings, &merges);
+        apply_catalogue(&mut findings);
+        for note in self.notes::<FaultName>(NoteKind::Former, None).await? {
+            if let Some(Listed { headline, .. }) = findings.get_mut(kept_id(&note.finding, &merges)) {
+                headline.former_names.push(note.body);
+            }
+        }
         for note in self.notes::<Decision>(NoteKind::Decision, None).await? {
             let Some(Listed { headline, .. }) = findings.get_mut(&note.finding) else { continue };
             let decision = note.body;
@@ -181,19 +211,19 @@ impl Store {
         self.findings_where(|_| true).await
     }
 
-    /// Returns the one finding whose id starts with `id`, and the occurrence that its case comes from.
+    /// Returns the one finding whose id, or else whose id in an earlier release, starts with `id`, and the occurrence that its case comes from.
     pub async fn finding(&self, id: &str) -> Result<(Finding, OccurrenceId)> {
-        let mut found = None;
-        for listed in self.listed(None).await? {
-            if id.is_empty() || !listed.headline.ids().any(|own| own.as_str().starts_with(id)) {
-                continue;
-            }
-            if found.is_some() {
-                return Err(StoreError::AmbiguousId(id.into()));
-            }
-            found = Some(listed);
+        let is_meant = |own: &FindingId| !id.is_empty() && own.as_str().starts_with(id);
+        let (mut found, others): (Vec<Listed>, Vec<Listed>) =
+            self.listed(None).await?.into_iter().partition(|listed| listed.headline.ids().any(is_meant));
+        if found.is_empty() {
+            found = others;
+            found.retain(|listed| listed.headline.former_names.iter().any(|name| is_meant(&name.id)));
         }
-        let Some(listed) = found else { return Err(StoreError::NoSuchFinding(id.into())) };
+        if found.len() > 1 {
+            return Err(StoreError::AmbiguousId(id.into()));
+        }
+        let Some(listed) = found.pop() else { return Err(StoreError::NoSuchFinding(id.into())) };
         let best = listed.best;
         Ok((self.with_case(listed).await?, best))
     }

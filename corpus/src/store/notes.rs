@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 
-use model::{Bisection, Decision, FindingId, Headline, Outcome, PipelineName, Reproduces};
+use model::{Bisection, Decision, FaultName, FindingId, Headline, Outcome, PipelineName, Reproduces};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -22,6 +22,8 @@ pub(super) enum NoteKind {
     Check,
     /// The body is a [`Bisection`].
     Bisection,
+    /// The body is the [`FaultName`] that an earlier release would have given one of the finding's cases.
+    Former,
 }
 
 impl NoteKind {
@@ -111,6 +113,20 @@ impl Store {
 
     pub async fn unmerge(&self, duplicate: &FindingId) -> Result<()> {
         self.add_note(NoteKind::Merge, duplicate, &None::<FindingId>).await
+    }
+
+    /// Returns whether anyone has merged this finding into another, even if that was undone.
+    pub async fn was_ever_merged(&self, duplicate: &FindingId) -> Result<bool> {
+        Ok(!self.notes::<Option<FindingId>>(NoteKind::Merge, Some(duplicate)).await?.is_empty())
+    }
+
+    pub async fn add_former_name(&self, finding: &FindingId, name: Option<FaultName>) -> Result<()> {
+        let Some(name) = name else { return Ok(()) };
+        let earlier = self.notes::<FaultName>(NoteKind::Former, Some(finding)).await?;
+        if name.id != *finding && earlier.iter().all(|note| note.body != name) {
+            self.add_note(NoteKind::Former, finding, &name).await?;
+        }
+        Ok(())
     }
 
     pub async fn add_check(&self, finding: &FindingId, check: &BuildCheck) -> Result<()> {

@@ -1,6 +1,6 @@
 //! Reads occurrences. An occurrence is one time that a fault was met.
 
-use model::{Case, FindingId, JobResult, PipelineName};
+use model::{Case, FaultName, FindingId, JobResult, PipelineName};
 
 use super::rank::{Rank, best_first, failure_hash};
 use super::{Result, Store, StoreError, cases, parsed};
@@ -8,10 +8,10 @@ use super::{Result, Store, StoreError, cases, parsed};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct OccurrenceId(pub(super) i64);
 
-/// A failing case, and the title of the finding that it belongs to.
+/// A failing case, and the name of the finding that it belongs to.
 #[derive(Clone, Copy)]
 pub struct Example<'a> {
-    pub title: &'a str,
+    pub name: &'a FaultName,
     pub case: &'a Case,
     pub result: &'a JobResult,
 }
@@ -82,7 +82,7 @@ impl Store {
              )",
         );
         Ok(query
-            .bind(FindingId::of(example.result, example.title).to_string())
+            .bind(example.name.id.as_str())
             .bind(rank.doubtful)
             .bind(rank.source_bytes)
             .bind(rank.smallest_hash)
@@ -90,11 +90,19 @@ impl Store {
             .await?)
     }
 
-    /// If this very case has failed in the same way before and was reduced, returns the title that it ended under.
-    pub async fn title_once_reduced(&self, case: &Case, result: &JobResult) -> Result<Option<String>> {
-        let query = sqlx::query_scalar(
-            "SELECT title FROM occurrences JOIN findings ON findings.id = finding_id WHERE original = ? AND reduced",
+    /// If this very case has failed in the same way before and was reduced, returns the finding that it ended under.
+    pub async fn finding_once_reduced(&self, case: &Case, result: &JobResult) -> Result<Option<FindingId>> {
+        let query = sqlx::query_scalar("SELECT finding_id FROM occurrences WHERE original = ? AND reduced");
+        let id: Option<String> = query.bind(failure_hash(case, result)).fetch_optional(&self.pool).await?;
+        id.as_deref().map(parsed).transpose()
+    }
+
+    /// Returns the name of the finding that an occurrence is stored under.
+    pub async fn name_of(&self, occurrence: OccurrenceId) -> Result<FaultName> {
+        let select = sqlx::query_as(
+            "SELECT finding_id, title FROM occurrences JOIN findings ON findings.id = finding_id WHERE occurrences.id = ?",
         );
-        Ok(query.bind(failure_hash(case, result)).fetch_optional(&self.pool).await?)
+        let (id, title): (String, String) = select.bind(occurrence.0).fetch_one(&self.pool).await?;
+        Ok(FaultName { id: parsed(&id)?, title })
     }
 }

@@ -1,6 +1,6 @@
 //! Adds occurrences, gives them smaller cases, and moves them between findings.
 
-use model::{FindingId, JobResult, Stage};
+use model::{FaultName, FindingId, JobResult, Stage};
 use sqlx::SqliteConnection;
 
 use super::rank::{Rank, failure_hash, short_hash};
@@ -11,13 +11,13 @@ const SPARE_CASES: i64 = 20;
 /// A finding without a reduced case keeps this many cases. Later occurrences are only counted.
 const WAITING_CASES: i64 = 1000;
 
-/// Adds the finding for a title and a result, unless it is there already.
+/// Adds the finding for a name and a result, unless it is there already.
 async fn insert_finding(
     connection: &mut SqliteConnection,
-    title: &str,
+    name: &FaultName,
     result: &JobResult,
 ) -> Result<FindingId> {
-    let id = FindingId::of(result, title);
+    let FaultName { id, title } = name;
     sqlx::query("INSERT OR IGNORE INTO findings (id, outcome, stage, title) VALUES (?, ?, ?, ?)")
         .bind(id.as_str())
         .bind(result.outcome.to_string())
@@ -25,7 +25,17 @@ async fn insert_finding(
         .bind(title)
         .execute(connection)
         .await?;
-    Ok(id)
+    Ok(id.clone())
+}
+
+/// If a finding's last case has moved to `finding`, the occurrences that are only counted go with it.
+async fn move_caseless_occurrences(connection: &mut SqliteConnection, finding: &FindingId) -> Result<()> {
+    let follow = sqlx::query(
+        "UPDATE occurrences SET finding_id = ?
+         WHERE finding_id IN (SELECT finding_id FROM occurrences GROUP BY finding_id HAVING min(counted_only) = 1)",
+    );
+    follow.bind(finding.as_str()).execute(connection).await?;
+    Ok(())
 }
 
 /// Deletes the findings that have no occurrence left.
@@ -45,9 +55,9 @@ impl Store {
         program: u64,
         example: Example<'_>,
     ) -> Result<(FindingId, Option<OccurrenceId>)> {
-        let Example { title, case, result } = example;
+        let Example { name, case, result } = example;
         let mut transaction = self.writing().await?;
-        let finding = insert_finding(&mut transaction, title, result).await?;
+        let finding = insert_finding(&mut transaction, name, result).await?;
         let campaign_key: String = sqlx::query_scalar("SELECT key FROM campaigns WHERE id = ?")
             .bind(campaign.0)
             .fetch_one(&mut *transaction)
@@ -66,7 +76,7 @@ impl Store {
             return Ok((finding, None));
         }
         // Unrelated faults share a vague title, so under one a reduced case does not stand for the others.
-        let counted_only = if has_reduced_case && !model::is_vague(title) {
+        let counted_only = if has_reduced_case && !model::is_vague(&name.title) {
             kept_cases > SPARE_CASES
         } else {
             kept_cases >= WAITING_CASES
@@ -105,7 +115,7 @@ impl Store {
         Ok((finding, Some(OccurrenceId(occurrence))))
     }
 
-    /// Gives an occurrence a smaller case, and moves it to the finding with the example's title unless a user has
+    /// Gives an occurrence a smaller case, and moves it to the finding with the example's name unless a user has
     /// split it off. The case that was first found stays. A finding that is left without occurrences is deleted.
     pub async fn improve(
         &self,
@@ -113,13 +123,14 @@ impl Store {
         example: Example<'_>,
         reduced: bool,
     ) -> Result<FindingId> {
-        let Example { title, case, result } = example;
+        let Example { name, case, result } = example;
         let mut transaction = self.writing().await?;
-        let old_case: i64 = sqlx::query_scalar("SELECT smallest_case FROM occurrences WHERE id = ?")
-            .bind(occurrence.0)
-            .fetch_one(&mut *transaction)
-            .await?;
-        let titled_finding = insert_finding(&mut transaction, title, result).await?;
+        let (old_case, old_finding): (i64, String) =
+            sqlx::query_as("SELECT smallest_case, finding_id FROM occurrences WHERE id = ?")
+                .bind(occurrence.0)
+                .fetch_one(&mut *transaction)
+                .await?;
+        let titled_finding = insert_finding(&mut transaction, name, result).await?;
         let new_case = cases::insert(&mut transaction, case, result).await?;
         let rank = Rank::of(case, result);
         let (finding, original_case): (String, i64) = sqlx::query_as(
@@ -142,24 +153,23 @@ impl Store {
         if old_case != original_case {
             sqlx::query("DELETE FROM cases WHERE id = ?").bind(old_case).execute(&mut *transaction).await?;
         }
+        let finding: FindingId = parsed(&finding)?;
+        if old_finding != finding.as_str() {
+            move_caseless_occurrences(&mut transaction, &finding).await?;
+        }
         prune_findings(&mut transaction).await?;
         transaction.commit().await?;
-        parsed(&finding)
+        Ok(finding)
     }
 
     /// Makes an occurrence a finding of its own.
     pub async fn split_off(&self, occurrence: OccurrenceId, title: &str) -> Result<FindingId> {
         let (_, result) = self.case_of(occurrence).await?;
         let mut transaction = self.writing().await?;
-        let id = insert_finding(&mut transaction, title, &result).await?;
+        let id = insert_finding(&mut transaction, &FaultName::of(&result, title), &result).await?;
         let update = sqlx::query("UPDATE occurrences SET finding_id = ?, split_off = 1 WHERE id = ?");
         update.bind(id.as_str()).bind(occurrence.0).execute(&mut *transaction).await?;
-        // If that took a finding's last case, the occurrences that are only counted go with it.
-        let follow = sqlx::query(
-            "UPDATE occurrences SET finding_id = ?
-             WHERE finding_id IN (SELECT finding_id FROM occurrences GROUP BY finding_id HAVING min(counted_only) = 1)",
-        );
-        follow.bind(id.as_str()).execute(&mut *transaction).await?;
+        move_caseless_occurrences(&mut transaction, &id).await?;
         prune_findings(&mut transaction).await?;
         transaction.commit().await?;
         Ok(id)

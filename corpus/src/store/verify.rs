@@ -135,6 +135,7 @@ fn read_note(row: &SqliteRow) -> Result<()> {
         NoteKind::Merge => drop(from_str::<Option<FindingId>>(body)?),
         NoteKind::Check => drop(from_str::<BuildCheck>(body)?),
         NoteKind::Bisection => drop(from_str::<Bisection>(body)?),
+        NoteKind::Former => drop(from_str::<model::FaultName>(body)?),
     }
     Ok(())
 }

@@ -29,10 +29,14 @@ pub(super) fn read(folder: &Path) -> Result<HashMap<String, Vec<Row>>, FileError
         return Ok(HashMap::new());
     }
     let text = read_text_file(&path)?;
-    parse(&text, folder).map_err(|mistake| Problem::Malformed(mistake).in_file(&path))
+    parse(&text, &|file| folder.join(file).is_file())
+        .map_err(|mistake| Problem::Malformed(mistake).in_file(&path))
 }
 
-fn parse(text: &str, folder: &Path) -> Result<HashMap<String, Vec<Row>>, Malformed> {
+pub(crate) fn parse(
+    text: &str,
+    exists: &dyn Fn(&str) -> bool,
+) -> Result<HashMap<String, Vec<Row>>, Malformed> {
     let mut rows = HashMap::<String, Vec<Row>>::new();
     for (number, line) in (1..).zip(text.lines()) {
         let cells: Vec<&str> = line.split('\t').map(|cell| cell.trim().trim_matches('"')).collect();
@@ -50,7 +54,7 @@ fn parse(text: &str, folder: &Path) -> Result<HashMap<String, Vec<Row>>, Malform
             };
             versions.push(version);
         }
-        if versions.is_empty() || !folder.join(file).is_file() {
+        if versions.is_empty() || !exists(file) {
             return Err(Malformed::IndexFile { line: number, file: file.into() });
         }
         let report = rest.first().copied().unwrap_or("-").into();

@@ -12,6 +12,7 @@ use crate::files::{FileError, INCLUDES_EXTENSION, write_case};
 
 pub use expectation::Expectation;
 pub use index::Row;
+pub(crate) use index::parse as parse_index;
 
 /// A case, with the rows that its folder's index has for it.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,27 +1,44 @@
-//! Faults that are stored, and wait to be reduced.
+//! Failures that are stored, and wait to be explained or reduced.
 
 use std::cell::{Cell, RefCell};
 use std::ops::Deref;
 use std::rc::Rc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use corpus::OccurrenceId;
 use oracles::Symptom;
 
 use crate::pipeline::Pipeline;
 
+/// What a reduction is taken to cost before any has ended.
+const FIRST_ESTIMATE_SECONDS: f64 = 10.0;
+
 pub(super) struct Unreduced {
     pub pipeline: Pipeline,
     pub occurrence: OccurrenceId,
     pub symptom: Symptom,
+    pub urgency: Urgency,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Urgency {
+    /// An earlier campaign left it, or it only gives a known fault a better case.
+    Leftover,
+    /// It has the symptom of a known fault, and what may be its trigger.
+    Familiar,
+    Unfamiliar,
+    /// It passes on an earlier build.
+    Regression,
 }
 
 impl Unreduced {
-    /// Whether reducing one may spare reducing the other. Wrong code has to be reduced to be told apart.
+    /// Whether reducing one may spare reducing the other.
     fn may_repeat(&self, other: &Self) -> bool {
         self.pipeline == other.pipeline
             && self.symptom == other.symptom
-            && (self.symptom.has_message() || self.symptom.is_timeout())
+            && (self.symptom.has_message()
+                || self.symptom.is_timeout()
+                || self.urgency == Urgency::Regression)
     }
 }
 
@@ -29,6 +46,7 @@ impl Unreduced {
 pub(super) struct Backlog {
     waiting: RefCell<Vec<Unreduced>>,
     claimed: RefCell<Vec<Rc<Unreduced>>>,
+    claims_ended: Cell<u32>,
     seconds_spent: Cell<f64>,
     /// The part of `seconds_spent` that went to faults with a message.
     seconds_on_messages: Cell<f64>,
@@ -39,6 +57,8 @@ pub(super) struct Claim<'a> {
     backlog: &'a Backlog,
     fault: Rc<Unreduced>,
     since: Instant,
+    /// How long the slot has done other work meanwhile.
+    paused: Cell<Duration>,
 }
 
 impl Backlog {
@@ -47,28 +67,53 @@ impl Backlog {
         self.seconds_spent.get()
     }
 
+    /// How long one slot would need for the failures that are waiting and may be new.
+    pub fn seconds_needed(&self) -> f64 {
+        let each = (self.seconds_spent() + FIRST_ESTIMATE_SECONDS) / f64::from(self.claims_ended.get() + 1);
+        each * self.waiting.borrow().iter().filter(|fault| fault.urgency > Urgency::Leftover).count() as f64
+    }
+
     pub fn push(&self, fault: Unreduced) {
         self.waiting.borrow_mut().push(fault);
     }
 
-    /// Claims the oldest fault that is unlike those in hand, unless `most` are in hand already.
+    /// Claims the most urgent fault that is unlike those in hand, unless `most` are in hand already.
     pub fn claim(&self, most: usize) -> Option<Claim<'_>> {
         let mut waiting = self.waiting.borrow_mut();
         let mut claimed = self.claimed.borrow_mut();
         if claimed.len() >= most {
             return None;
         }
-        let is_free = |fault: &Unreduced| !claimed.iter().any(|other| other.may_repeat(fault));
         // Faults with a message and those without share the time evenly. Otherwise a compiler with many crashes would
         // never have its wrong code reduced.
         let is_turn_of_messages = 2.0 * self.seconds_on_messages.get() <= self.seconds_spent();
-        let in_turn = waiting
-            .iter()
-            .position(|fault| fault.symptom.has_message() == is_turn_of_messages && is_free(fault));
-        let position = in_turn.or_else(|| waiting.iter().position(is_free))?;
+        let rank = |position: &usize| {
+            let fault = &waiting[*position];
+            let is_in_turn = fault.symptom.has_message() == is_turn_of_messages;
+            let is_oldest = std::cmp::Reverse(*position);
+            (
+                fault.urgency == Urgency::Regression,
+                fault.urgency > Urgency::Leftover,
+                is_in_turn,
+                fault.urgency,
+                is_oldest,
+            )
+        };
+        let is_free = |position: &usize| !claimed.iter().any(|other| other.may_repeat(&waiting[*position]));
+        let position = (0..waiting.len()).filter(is_free).max_by_key(rank)?;
         let fault = Rc::new(waiting.remove(position));
         claimed.push(fault.clone());
-        Some(Claim { backlog: self, fault, since: Instant::now() })
+        Some(Claim { backlog: self, fault, since: Instant::now(), paused: Cell::default() })
+    }
+}
+
+impl Claim<'_> {
+    pub fn seconds(&self) -> f64 {
+        self.since.elapsed().saturating_sub(self.paused.get()).as_secs_f64()
+    }
+
+    pub fn add_pause(&self, pause: Duration) {
+        self.paused.update(|paused| paused + pause);
     }
 }
 
@@ -82,7 +127,8 @@ impl Deref for Claim<'_> {
 
 impl Drop for Claim<'_> {
     fn drop(&mut self) {
-        let took = self.since.elapsed().as_secs_f64();
+        let took = self.seconds();
+        self.backlog.claims_ended.update(|count| count + 1);
         self.backlog.seconds_spent.update(|seconds| seconds + took);
         if self.symptom.has_message() {
             self.backlog.seconds_on_messages.update(|seconds| seconds + took);

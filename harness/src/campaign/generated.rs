@@ -1,15 +1,19 @@
 //! One generated program's turn in a campaign.
 
+use std::collections::BTreeSet;
+
 use generators::Generated;
-use model::{Case, Check, Gap, JobResult, Outcome, Stage, Verdict};
+use hlsl::Construct;
+use model::{Case, Check, Gap, Inputs, JobResult, Outcome, Stage, Verdict};
 use oracles::{Depth, Judgement};
 
 use super::feedback::ProgramCoverage;
+use super::findings::Examined;
 use super::state::CampaignState;
 use super::{findings, tally};
-use crate::blame::confirm;
 use crate::blame::investigation::{Investigation, JudgedRun, judge_once};
 use crate::error::Result;
+use crate::known::Failure;
 use crate::pipeline::{Pipeline, Step};
 use crate::pool::WorkerPool;
 use crate::run::analysed_case::AnalysedCase;
@@ -64,18 +68,57 @@ pub(super) async fn try_program(
     mut coverage: Option<&mut ProgramCoverage>,
 ) -> Result<()> {
     let Generated { case, other_inputs, .. } = program;
-    let other_cases: Vec<Case> = other_inputs
-        .into_iter()
-        .map(|inputs| Case { inputs: Some(inputs), expected: None, ..case.clone() })
-        .collect();
-    let analysed = AnalysedCase::new(&case);
-    let on_other_inputs: Vec<_> = other_cases.iter().map(|other| analysed.with_inputs_of(other)).collect();
-    let constructs = analysed.constructs();
+    let variants = if state.programs.is_steered(number) {
+        let takes = |pipeline: &&Pipeline| pipeline.scope().takes(&case.flags, &Default::default());
+        state.steering.variants(&case, &Vec::from_iter(pipelines.iter().filter(takes).cloned()))
+    } else {
+        vec![(case, pipelines.to_vec())]
+    };
     state.summary.borrow_mut().programs += 1;
+    // What was taken out for every pipeline does not count as tested.
+    let mut constructs = BTreeSet::new();
+    let mut most_input_sets = 1;
+    for (case, pipelines) in &variants {
+        let variant = Variant { number, case, other_inputs: &other_inputs };
+        let tried = try_variant(state, pool, variant, pipelines, coverage.as_deref_mut()).await?;
+        constructs.extend(tried.constructs);
+        most_input_sets = most_input_sets.max(tried.most_input_sets);
+    }
     state.census.borrow_mut().count(&constructs);
     for construct in &constructs {
         *state.summary.borrow_mut().constructs.entry(construct.to_string()).or_default() += 1;
     }
+    state.summary.borrow_mut().input_sets += most_input_sets;
+    Ok(())
+}
+
+/// A program as some of the pipelines get it.
+struct Variant<'a> {
+    number: u64,
+    case: &'a Case,
+    other_inputs: &'a [Inputs],
+}
+
+struct TriedVariant {
+    constructs: BTreeSet<Construct>,
+    /// The most sets of inputs that one of the pipelines executed.
+    most_input_sets: u64,
+}
+
+async fn try_variant(
+    state: &CampaignState<'_>,
+    pool: &mut WorkerPool<'_>,
+    Variant { number, case, other_inputs }: Variant<'_>,
+    pipelines: &[Pipeline],
+    mut coverage: Option<&mut ProgramCoverage>,
+) -> Result<TriedVariant> {
+    let other_cases: Vec<Case> = other_inputs
+        .iter()
+        .map(|inputs| Case { inputs: Some(inputs.clone()), expected: None, ..case.clone() })
+        .collect();
+    let analysed = &AnalysedCase::new(case);
+    let on_other_inputs: Vec<_> = other_cases.iter().map(|other| analysed.with_inputs_of(other)).collect();
+    let constructs = analysed.constructs();
     if let Some(coverage) = &mut coverage {
         coverage.add_source(&constructs, &case.flags);
     }
@@ -103,7 +146,7 @@ pub(super) async fn try_program(
             continue;
         }
 
-        let tried = try_input_sets(pool, Job::new(&analysed, pipeline, options), &on_other_inputs).await;
+        let tried = try_input_sets(pool, Job::new(analysed, pipeline, options), &on_other_inputs).await;
         most_input_sets = most_input_sets.max(tried.input_sets);
         if let Some(feedback) = &state.feedback
             && let Some(coverage) = &mut coverage
@@ -119,8 +162,8 @@ pub(super) async fn try_program(
             passing.push(pipeline);
         }
     }
-    state.summary.borrow_mut().input_sets += most_input_sets;
-    apply_checks(state, pool, number, &case, &passing, options).await
+    apply_checks(state, pool, number, case, &passing, options).await?;
+    Ok(TriedVariant { constructs, most_input_sets })
 }
 
 /// The set of inputs that stands for a job: the first on which it looks wrong, or else its own.
@@ -193,6 +236,12 @@ async fn apply_checks(
             {
                 continue;
             }
+            if check == Check::Twins
+                && state.programs.is_steered(number)
+                && state.steering.would_trip(&derived, pipeline)
+            {
+                continue;
+            }
             let investigation = Investigation::new(Job::new(&analysed, pipeline, options));
             let result = judge_and_record(state, pool, number, investigation).await?;
             tally::count_check(state, pipeline, check, &result);
@@ -213,12 +262,12 @@ async fn judge_and_record(
     if first.verdict == Verdict::Passed || is_shared_with_partner(state, pool, job, &first).await {
         return Ok(first);
     }
-    let result = match findings::as_repeat(state, pool, &mut investigation, &first).await? {
-        Some(repeat) => repeat,
-        None => confirm(pool, investigation).await.result,
-    };
-    if result.outcome.is_fault() && !is_shared_with_partner(state, pool, job, &result).await {
-        findings::record(state, number, job.pipeline, job.case(), &result).await?;
+    let Examined { result, explanation } = findings::examine(state, pool, investigation, &first).await?;
+    if let Some(explanation) = explanation
+        && !is_shared_with_partner(state, pool, job, &result).await
+    {
+        let failure = Failure { case: job.case().clone(), result: result.clone() };
+        findings::record(state, pool, number, job.pipeline, failure, explanation).await?;
     }
     Ok(result)
 }

@@ -2,6 +2,7 @@
 //!
 //! A campaign has several job slots, which are tasks on one thread. Each has a [`WorkerPool`] of its own, and all share one
 //! [`CampaignState`]. A slot takes turns between trying the next program and reducing a fault from the backlog.
+//! `steering` keeps most programs clear of known faults, and `findings` explains or stores what fails all the same.
 
 mod backlog;
 mod census;
@@ -10,9 +11,11 @@ mod findings;
 mod generated;
 mod own_shaders;
 mod reduction;
+mod regressions;
 mod settings;
-
+mod slots;
 mod state;
+mod steering;
 mod tally;
 
 use std::collections::BTreeMap;
@@ -24,14 +27,15 @@ use tokio_util::sync::CancellationToken;
 
 use crate::environment::Environment;
 use crate::error::{Error, Result};
+use crate::known::{Knowledge, survey};
 use crate::pipeline::{Comparison, Pipeline};
-use crate::pool::WorkerPool;
 use crate::programs::Programs;
 pub use census::Census;
 use feedback::Feedback;
 pub use settings::{Campaign, Event, Source};
 
 use state::CampaignState;
+use steering::Steering;
 
 pub struct CampaignEnd {
     pub record: CampaignRecord,
@@ -53,7 +57,6 @@ pub async fn run_campaign(
     interrupt: &CancellationToken,
     report: &dyn Fn(Event<'_>),
 ) -> Result<CampaignEnd> {
-    let started = std::time::Instant::now();
     // The record comes first, so that a report never takes an earlier campaign for this one.
     let mut record = open_record(campaign, environment, store).await?;
     if environment.adapter().is_none() {
@@ -74,11 +77,30 @@ pub async fn run_campaign(
             feedback = Some(Feedback::new(campaign.seed, store.corpus_entries().await?));
         }
     }
-    let context = state::Context { campaign, environment, store, report };
-    let state = CampaignState::new(context, record, programs, feedback, started);
+    let knowledge = Knowledge::load(store, campaign.uses_catalogue).await?.with_references(
+        &campaign.pipelines,
+        campaign.comparison.as_ref(),
+        environment,
+    );
+    // A campaign that is resumed goes on with the programs that it began with.
+    if campaign.uses_catalogue
+        && record.summary.programs == 0
+        && matches!(campaign.source, Source::Generated(_))
+    {
+        let announce = || report(Event::Surveying);
+        let surveying = survey(&knowledge, &campaign.pipelines, environment, campaign.slots, &announce);
+        let mut surveys = interrupt.run_until_cancelled(surveying).await.unwrap_or_default();
+        if campaign.avoids {
+            steering::choose_avoided(&mut surveys, &record.summary.builds)?;
+        }
+        record.summary.catalogue = surveys;
+    }
+    let steering = Steering::new(&record.summary.catalogue)?;
+    let context = state::Context { campaign, environment, store, report, knowledge, steering };
+    let state = CampaignState::new(context, record, programs, feedback);
 
     // An interrupt drops the slots, which ends their workers.
-    let ended = interrupt.run_until_cancelled(run_slots(&state)).await;
+    let ended = interrupt.run_until_cancelled(slots::run_slots(&state)).await;
     let mut summary = state.snapshot();
     match &ended {
         Some(Ok(())) => summary.position = None,
@@ -125,62 +147,6 @@ async fn open_record(
     }
     let origins: Vec<_> = used.iter().map(|toolchain| (toolchain.name(), toolchain.origin.clone())).collect();
     Ok(store.start_campaign(&summary, &origins).await?)
-}
-
-async fn run_slots(state: &CampaignState<'_>) -> Result<()> {
-    let slots = (0..state.campaign.slots).map(|slot| run_slot(state, slot == 0));
-    let mut pools = futures_util::future::try_join_all(slots).await?;
-    if let Some(pool) = pools.first_mut() {
-        tally::self_test_suspects(state, pool).await;
-    }
-    Ok(())
-}
-
-/// Gives the slot's workers, which are still warm.
-async fn run_slot<'a>(state: &CampaignState<'a>, is_first: bool) -> Result<WorkerPool<'a>> {
-    let slots = state.campaign.slots;
-    let mut pool = WorkerPool::new(state.environment);
-    if is_first && !matches!(state.campaign.source, Source::Bundle(_)) {
-        reduction::queue_earlier_findings(state).await?;
-        findings::recheck_earlier_findings(state, &mut pool).await?;
-    }
-    loop {
-        // While there are programs to try, reduction gets at most half of the slots and of their time.
-        let is_within_share = state.backlog.seconds_spent() <= state.seconds() * slots as f64 / 2.0;
-        if is_within_share && let Some(claim) = state.backlog.claim(slots.div_ceil(2)) {
-            reduction::reduce_fault(state, &mut pool, &claim).await?;
-        } else if let Some(number) = state.start_next_program() {
-            try_program(state, &mut pool, number).await?;
-            state.finish_program(number);
-        } else if !state.is_out_of_time()
-            && let Some(claim) = state.backlog.claim(slots)
-        {
-            reduction::reduce_fault(state, &mut pool, &claim).await?;
-        } else {
-            return Ok(pool);
-        }
-        state.save_now_and_then().await?;
-    }
-}
-
-async fn try_program(state: &CampaignState<'_>, pool: &mut WorkerPool<'_>, number: u64) -> Result<()> {
-    match &state.campaign.source {
-        Source::Generated(_) => generated::generate_and_try(state, pool, number).await,
-        Source::Shaders(shaders) => own_shaders::try_shader(state, pool, number, shaders).await,
-        Source::Bundle(bundle) => {
-            let (program, packed) = bundle.unpack(number)?;
-            let pipelines: Vec<_> =
-                packed.iter().flat_map(|one| one.on_each_adapter(state.environment)).collect();
-            generated::try_program(state, pool, number, program, &pipelines, None).await
-        }
-        Source::FuzzerInputs(inputs) => match generators::from_fuzzer_input(&inputs[number as usize]) {
-            Ok(program) => generated::try_program(state, pool, number, program, &state.pipelines, None).await,
-            Err(error) => {
-                tally::skip_for_own_fault(state, number, &error);
-                Ok(())
-            }
-        },
-    }
 }
 
 async fn finish(state: CampaignState<'_>, summary: CampaignSummary) -> Result<CampaignEnd> {

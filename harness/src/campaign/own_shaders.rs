@@ -6,6 +6,7 @@ use oracles::{Change, PeerRole};
 use super::state::CampaignState;
 use super::{findings, tally};
 use crate::error::Result;
+use crate::known::Failure;
 use crate::pipeline::Pipeline;
 use crate::pool::WorkerPool;
 use crate::user_case::{CaseVerdict, judge_case};
@@ -31,10 +32,23 @@ pub(super) async fn try_shader(
             tally::note_shortfall(state, result);
         }
         if is_reported(state, &verdict, pipeline, result) && is_first_failure(state, shader, result) {
-            findings::record(state, number, pipeline, &verdict.case, result).await?;
+            record(state, pool, number, pipeline, &verdict.case, result).await?;
         }
     }
     apply_checks(state, pool, number, &verdict).await
+}
+
+async fn record(
+    state: &CampaignState<'_>,
+    pool: &mut WorkerPool<'_>,
+    number: u64,
+    pipeline: &Pipeline,
+    case: &Case,
+    result: &JobResult,
+) -> Result<()> {
+    let failure = Failure { case: case.clone(), result: result.clone() };
+    let explanation = findings::explain(state, pool, pipeline, failure.clone()).await?;
+    findings::record(state, pool, number, pipeline, failure, explanation).await
 }
 
 /// Each turn gets a twin, and some get a check of determinism. Rules are broken only in generated programs.
@@ -72,7 +86,7 @@ async fn apply_checks(
         for (pipeline, result) in verdict.pipelines.iter().zip(&verdict.results) {
             tally::count_check(state, pipeline, check, result);
             if is_reported(state, &verdict, pipeline, result) {
-                findings::record(state, number, pipeline, &verdict.case, result).await?;
+                record(state, pool, number, pipeline, &verdict.case, result).await?;
             }
         }
     }

@@ -1,37 +1,38 @@
-//! Reduces the faults of a campaign's backlog.
+//! Works off a campaign's backlog: each failure is explained by a fault that is known by now, or else reduced.
 
 use corpus::Example;
-use model::{FindingId, Outcome, Stage};
+
+use model::{FaultName, Outcome, Stage};
 use oracles::Symptom;
 
-use super::backlog::Unreduced;
-use super::findings::{known_title, update_status};
+use super::backlog::{Unreduced, Urgency};
+use super::findings::{explain, update_status};
 use super::settings::Event;
 use super::state::CampaignState;
-use crate::blame::investigation::judge_once;
 use crate::error::{Error, Result};
+use crate::known::{Explanation, Failure, store_reduced};
 use crate::pipeline::Pipeline;
 use crate::pool::WorkerPool;
-use crate::run::analysed_case::AnalysedCase;
-use crate::run::job::Job;
 use crate::triage::life_cycle::is_on_driver_of;
-use crate::triage::other_title::{OtherBuild, join_if_same_fault};
-use crate::triage::{Reduced, ReductionTask, reduce};
+use crate::triage::{OtherWork, ReductionTask, reduce};
 
-/// A campaign takes up this many cases of each finding that earlier campaigns left unreduced.
-const INHERITED_CASES: u32 = 10;
+/// A campaign takes up this many cases of each vague finding that earlier campaigns left.
+const INHERITED_CASES: u32 = 50;
 
 pub(super) async fn queue_earlier_findings(state: &CampaignState<'_>) -> Result<()> {
-    if !state.campaign.reduce || state.campaign.comparison.is_some() {
+    let is_resumed = state.campaign.resumes.is_some();
+    if !is_resumed && (!state.campaign.reduce || state.campaign.comparison.is_some()) {
         return Ok(());
     }
     for finding in state.store.headlines().await? {
         // A newer finding belongs to a campaign that is running beside this one.
-        let is_inherited = finding.first_seen < state.record.started || state.campaign.resumes.is_some();
-        if finding.reduced || !is_inherited {
+        let is_inherited = finding.first_seen < state.record.started || is_resumed;
+        let is_wanted = state.campaign.reduce || finding.outcome == Outcome::Crash;
+        if finding.reduced || !is_inherited || !is_wanted {
             continue;
         }
-        for occurrence in state.store.occurrences([&finding.id], INHERITED_CASES).await? {
+        let most = if model::is_vague(&finding.title) { INHERITED_CASES } else { 1 };
+        for occurrence in state.store.occurrences([&finding.id], most).await? {
             let (_, result) = state.store.case_of(occurrence.id).await?;
             let can_show_it = |pipeline: &&Pipeline| {
                 pipeline.name() == occurrence.pipeline
@@ -41,11 +42,11 @@ pub(super) async fn queue_earlier_findings(state: &CampaignState<'_>) -> Result<
             if result.flaky.is_none()
                 && let Some(pipeline) = state.pipelines.iter().find(can_show_it)
             {
-                let symptom = Symptom::of(&result);
                 state.backlog.push(Unreduced {
                     pipeline: pipeline.clone(),
                     occurrence: occurrence.id,
-                    symptom,
+                    symptom: Symptom::of(&result),
+                    urgency: if is_resumed { Urgency::Unfamiliar } else { Urgency::Leftover },
                 });
             }
         }
@@ -57,69 +58,117 @@ pub(super) async fn reduce_fault(
     state: &CampaignState<'_>,
     pool: &mut WorkerPool<'_>,
     fault: &Unreduced,
+    other_work: Option<&dyn OtherWork>,
 ) -> Result<()> {
-    let pipeline = &fault.pipeline;
-    let (case, result) = &state.store.case_of(fault.occurrence).await?;
-    // Another occurrence may have been reduced while this one waited.
-    if let Some(title) = known_title(state, case, result).await? {
-        let id =
-            state.store.improve(fault.occurrence, Example { title: &title, case, result }, false).await?;
-        return update_status(state, &id, pipeline).await;
+    let Unreduced { pipeline, occurrence, .. } = fault;
+    let (case, result) = state.store.case_of(*occurrence).await?;
+    let mut failure = Failure { case, result };
+    let mut name = state.store.name_of(*occurrence).await?;
+    if model::is_vague(&name.title) {
+        // Another case of its fault may have been reduced while this one waited.
+        match explain(state, pool, pipeline, failure.clone()).await? {
+            Explanation::Known(known) => {
+                name = known.name.clone();
+                move_as_it_is(state, fault, &name, &failure).await?;
+            }
+            // With the known triggers in it, the case could reduce to one of those.
+            Explanation::Unknown(mut rest) if state.campaign.reduce => {
+                rest.result.diagnosis = failure.result.diagnosis;
+                failure = *rest;
+            }
+            Explanation::Unknown(_) => {}
+        }
+    }
+    let has_its_name = !model::is_vague(&name.title);
+    let is_reduced = state.store.headline(&name.id).await?.is_some_and(|finding| finding.reduced);
+    if has_its_name && (is_reduced || !state.campaign.reduce) {
+        return Ok(());
     }
 
-    let control = state.campaign.partner(pipeline);
+    let control = control(state, pool, pipeline, &failure).await;
     let task = ReductionTask {
         pipeline,
         control: control.as_ref(),
-        original: Example { title: &oracles::title(result, None), case, result },
-        stored: Some((state.store, fault.occurrence)),
+        original: Example { name: &name, case: &failure.case, result: &failure.result },
+        stored: if state.campaign.reduce { Some((state.store, *occurrence)) } else { None },
         stop: &|| state.is_out_of_time(),
+        other_work,
         improved: &|_, _| (),
     };
     let reduced = match reduce(std::slice::from_mut(pool), task).await {
-        // A user's shader that cannot be reduced safely stays as it is.
-        Err(Error::NotReducible(_)) => return Ok(()),
-        reduced => reduced?,
-    };
-    if reduced.finished
-        && let Some(id) = &reduced.id
-    {
-        state.note_occurrence(id);
-        let title = oracles::title(&reduced.result, Some(&reduced.case));
-        (state.report)(Event::Reduced { id, title: &title, lines: reduced.case.source.lines().count() });
-        update_status(state, id, pipeline).await?;
-        if Symptom::of(&reduced.result).has_message() {
-            merge_with_related_builds(state, pool, id, pipeline, &reduced).await?;
+        Ok(reduced) if reduced.finished => reduced,
+        Ok(_) if state.is_out_of_time() => return Ok(()),
+        // A user's shader may not be safe to reduce, and a crash in damaged memory may not last through it.
+        Ok(_) | Err(Error::NotReducible(_)) if !has_its_name => {
+            return settle_by_message(state, pool, fault).await;
         }
+        Ok(_) | Err(Error::NotReducible(_)) => return Ok(()),
+        Err(error) => return Err(error),
+    };
+
+    let mut smallest = Failure { case: reduced.case, result: reduced.result };
+    if !has_its_name {
+        name = state.knowledge.identify(pool, pipeline, &mut smallest).await;
+    } else {
+        state.knowledge.learn_from(&name, &mut smallest);
     }
-    Ok(())
+    if !state.campaign.reduce {
+        failure.result.diagnosis = smallest.result.diagnosis;
+        return move_as_it_is(state, fault, &name, &failure).await;
+    }
+    let id = store_reduced(state.store, *occurrence, &name, &smallest.case, &smallest.result).await?;
+    state.note_occurrence(&id);
+    (state.report)(Event::Reduced {
+        id: &id,
+        title: &name.title,
+        lines: smallest.case.source.lines().count(),
+    });
+    update_status(state, &id, pipeline).await
 }
 
-/// A crash has another address in each version, and a compiler's back ends share a front end. So what a reduced case gives
-/// in the campaign's other pipelines of the same compiler may be the same fault, though its title may differ.
-async fn merge_with_related_builds(
+/// A build on which each smaller case must pass. Without a message to keep to, a regression's case could otherwise turn into
+/// one of an old fault.
+async fn control(
     state: &CampaignState<'_>,
     pool: &mut WorkerPool<'_>,
-    id: &FindingId,
     pipeline: &Pipeline,
-    reduced: &Reduced,
-) -> Result<()> {
-    let fault = &reduced.result;
-    let analysed = AnalysedCase::new(&reduced.case);
-    for other in &state.campaign.pipelines {
-        if other.first().config.stage != pipeline.first().config.stage || other.name() == pipeline.name() {
-            continue;
-        }
-        let there = judge_once(pool, Job::new(&analysed, other, state.options())).await.result;
-        let is_alike = if other.kind() == pipeline.kind() {
-            there.outcome == fault.outcome && there.stage == fault.stage
-        } else {
-            there.outcome != Outcome::AcceptsInvalid && Symptom::of(&there) == Symptom::of(fault)
-        };
-        if is_alike {
-            let other = OtherBuild { pipeline: other, reduced_case: &reduced.case, result: &there };
-            join_if_same_fault(pool, state.store, id, other, &|| state.is_out_of_time()).await?;
-        }
+    failure: &Failure,
+) -> Option<Pipeline> {
+    if let Some(partner) = state.campaign.partner(pipeline) {
+        return Some(partner);
     }
-    Ok(())
+    let is_own = pipeline.toolchains().any(|toolchain| toolchain.own);
+    if !is_own || Symptom::of(&failure.result).has_message() {
+        return None;
+    }
+    state.knowledge.earlier_build_that_passes(pool, pipeline, failure).await
+}
+
+/// Moves a waiting case to the finding with `name`.
+async fn move_as_it_is(
+    state: &CampaignState<'_>,
+    fault: &Unreduced,
+    name: &FaultName,
+    failure: &Failure,
+) -> Result<()> {
+    let example = Example { name, case: &failure.case, result: &failure.result };
+    let id = state.store.improve(fault.occurrence, example, false).await?;
+    state.store.add_former_name(&id, oracles::former_name(&failure.result, None)).await?;
+    state.note_occurrence(&id);
+    update_status(state, &id, &fault.pipeline).await
+}
+
+/// For a case that cannot be reduced to its end, the message is all that there is to go by.
+async fn settle_by_message(
+    state: &CampaignState<'_>,
+    pool: &mut WorkerPool<'_>,
+    fault: &Unreduced,
+) -> Result<()> {
+    let (case, result) = state.store.case_of(fault.occurrence).await?;
+    let failure = Failure { case, result };
+    let name = match state.knowledge.fails_in_same_place(pool, &fault.pipeline, &failure).await {
+        Some(known) => known.name.clone(),
+        None => oracles::name_by_message(&failure.result),
+    };
+    move_as_it_is(state, fault, &name, &failure).await
 }

@@ -34,6 +34,10 @@ pub struct Campaign {
     pub slots: usize,
     pub shard: Shard,
     pub reduce: bool,
+    /// Whether the catalogue's faults count as known.
+    pub uses_catalogue: bool,
+    /// Whether most programs are kept clear of those that the build has.
+    pub avoids: bool,
     /// With feedback, each generated program depends on those before it, and on the database.
     pub feedback: bool,
     /// The campaign that was cut short, if this is the rest of one.
@@ -54,6 +58,8 @@ impl Campaign {
             slots,
             shard: Shard::WHOLE,
             reduce: false,
+            uses_catalogue: true,
+            avoids: false,
             feedback: false,
             resumes: None,
         }
@@ -66,6 +72,8 @@ impl Campaign {
 }
 
 pub enum Event<'a> {
+    /// A build is about to be given the catalogue's cases.
+    Surveying,
     Progress(&'a CampaignSummary),
     Found {
         id: &'a FindingId,
@@ -74,6 +82,7 @@ pub enum Event<'a> {
         program: u64,
         /// Whether this campaign has met the finding before.
         is_repeat: bool,
+        is_catalogued: bool,
     },
     Reduced {
         id: &'a FindingId,

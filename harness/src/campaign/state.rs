@@ -12,8 +12,10 @@ use super::backlog::Backlog;
 use super::census::Census;
 use super::feedback::Feedback;
 use super::settings::{Campaign, Event, Source};
+use super::steering::Steering;
 use crate::environment::Environment;
 use crate::error::Result;
+use crate::known::Knowledge;
 use crate::pipeline::Pipeline;
 use crate::programs::Programs;
 use crate::run::options::RunOptions;
@@ -27,6 +29,8 @@ pub(super) struct Context<'a> {
     pub environment: &'a Environment,
     pub store: &'a Store,
     pub report: &'a dyn Fn(Event<'_>),
+    pub knowledge: Knowledge,
+    pub steering: Steering,
 }
 
 pub(super) struct CampaignState<'a> {
@@ -34,6 +38,8 @@ pub(super) struct CampaignState<'a> {
     pub environment: &'a Environment,
     pub store: &'a Store,
     pub report: &'a dyn Fn(Event<'_>),
+    pub knowledge: Knowledge,
+    pub steering: Steering,
     /// The campaign's pipelines, once for each adapter.
     pub pipelines: Vec<Pipeline>,
     /// The stored record, as it was when this part of the campaign started.
@@ -66,9 +72,9 @@ impl<'a> CampaignState<'a> {
         record: CampaignRecord,
         programs: Programs,
         feedback: Option<Feedback>,
-        started: Instant,
     ) -> Self {
-        let Context { campaign, environment, store, report } = context;
+        let Context { campaign, environment, store, report, knowledge, steering } = context;
+        let started = Instant::now();
         let position = record.summary.position.clone().unwrap_or_default();
         let unfinished = position.under_way.clone();
         let next = position.next;
@@ -80,6 +86,8 @@ impl<'a> CampaignState<'a> {
             environment,
             store,
             report,
+            knowledge,
+            steering,
             pipelines: campaign.pipelines.iter().flat_map(|one| one.on_each_adapter(environment)).collect(),
             summary: CampaignSummary { programs: programs_done, ..record.summary.clone() }.into(),
             record,

@@ -84,6 +84,10 @@ impl Comparison {
         Some(other.clone().on_adapter_of(pipeline))
     }
 
+    pub(crate) fn is_candidate(&self, pipeline: &Pipeline) -> bool {
+        self.pairs.iter().any(|[_, candidate]| candidate.name() == pipeline.name())
+    }
+
     pub(crate) fn names(&self) -> Vec<BuildPair> {
         let mut names = Vec::new();
         for [baseline, candidate] in &self.pairs {

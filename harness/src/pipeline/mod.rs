@@ -93,6 +93,12 @@ impl Pipeline {
         self.steps.iter().flat_map(|step| &step.toolchain)
     }
 
+    /// Whether one of its tools is the user's, and so may be another build tomorrow.
+    pub(crate) fn can_change(&self) -> bool {
+        self.toolchains().any(|toolchain| toolchain.own)
+            || self.steps.iter().any(|step| step.config.user_command().is_some())
+    }
+
     pub(crate) fn scope(&self) -> Scope {
         Scope::common(self.steps.iter().map(|step| &step.config.scope))
     }
@@ -146,6 +152,16 @@ impl Pipeline {
         let mut edited = self.clone();
         edit(&mut edited.steps[position]);
         edited
+    }
+
+    /// For a chain that starts with a built-in tool, the pipeline that is that stage alone.
+    pub(crate) fn first_stage_alone(&self) -> Option<Self> {
+        let first = self.first();
+        if self.steps.len() == 1 || !first.config.arguments.is_empty() {
+            return None;
+        }
+        let kind = first.config.mode?.parse().ok()?;
+        Some(Self { kind, steps: vec![first.clone()], ..self.alone() })
     }
 
     /// `None` unless the stage at `position` writes the format that it reads.

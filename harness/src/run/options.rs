@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 
 use executors::Effort;
-use model::{Artifact, Outputs};
+use model::{Artifact, JobResult, Outputs, Stage};
 use oracles::observation::StageError;
 use sandbox::Limits;
 
@@ -22,6 +22,12 @@ impl RunOptions<'_> {
     /// The user's limits, the driver as applications run it, and no cache.
     pub fn usual(environment: &Environment) -> Self {
         Self { limits: environment.limits, effort: Effort::Usual, cache: None }
+    }
+
+    /// For variants of a job that had this fault. The driver's fast mode serves, unless the driver is at fault.
+    pub fn to_repeat(fault: &JobResult, environment: &Environment) -> Self {
+        let effort = if fault.stage == Some(Stage::Driver) { Effort::Usual } else { Effort::Least };
+        Self { effort, ..Self::usual(environment) }
     }
 }
 

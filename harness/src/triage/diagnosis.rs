@@ -50,8 +50,8 @@ pub(super) async fn diagnose(
     workarounds.extend(rewrite_that_avoids(pool, experiment).await);
     let fixed_by = first_fixed_version(pool, experiment).await;
     match pass {
-        Ok(pass) => (Diagnosis { pass: Some(pass), workarounds, fixed_by }, None),
-        Err(why) => (Diagnosis { pass: None, workarounds, fixed_by }, Some(why)),
+        Ok(pass) => (Diagnosis { pass: Some(pass), workarounds, fixed_by, ..Diagnosis::default() }, None),
+        Err(why) => (Diagnosis { pass: None, workarounds, fixed_by, ..Diagnosis::default() }, Some(why)),
     }
 }
 
@@ -112,7 +112,7 @@ async fn rewrite_that_avoids(pool: &mut WorkerPool<'_>, experiment: Experiment<'
     None
 }
 
-/// Only the versions that every machine has take part, since a finding's id depends on the answer.
+/// Only the versions that every machine has take part, since the answer is part of a finding's former name.
 async fn first_fixed_version(pool: &mut WorkerPool<'_>, experiment: Experiment<'_>) -> Option<String> {
     // Only the first stage of a pipeline has versions.
     if experiment.fault.blamed_step() != Some(0) {

@@ -4,10 +4,9 @@ use std::cmp::Reverse;
 
 use corpus::{BuildCheck, Store};
 use model::{Decision, Finding, Headline, JobResult, Outcome, PipelineName, Reproduces, Stage, Status};
-use oracles::{Depth, Symptom};
+use oracles::Depth;
 use toolchains::catalog::age;
 
-use super::other_title::{OtherBuild, join_if_same_fault};
 use super::reproduce::reproduces;
 use crate::blame::confirm;
 use crate::blame::investigation::Investigation;
@@ -97,7 +96,7 @@ fn can_be_rechecked(finding: &Finding, pipeline: &Pipeline, environment: &Enviro
     let needs_other_driver =
         finding.stage == Stage::Driver && !is_on_driver_of(&finding.result, pipeline, environment);
     // A provisional finding holds many faults, so one case says nothing of it.
-    let is_provisional = !finding.reduced && !Symptom::of(&finding.result).has_message();
+    let is_provisional = finding.title.ends_with(model::NOT_REDUCED);
     !needs_other_driver && !is_provisional && finding.result.flaky.is_none()
 }
 
@@ -152,14 +151,6 @@ pub async fn recheck(
                 continue;
             }
             let fails = reproduces(&finding.result, &result);
-            if fails == Reproduces::Yes && finding.reduced {
-                let other = OtherBuild { pipeline: &alone, reduced_case: &finding.case, result: &result };
-                join_if_same_fault(pool, store, &finding.id, other, stop).await?;
-                // The experiment may have been cut short. With no check on record, the next campaign repeats it.
-                if stop() {
-                    return Ok(jobs);
-                }
-            }
             let check = BuildCheck { pipeline: pipeline.name(), build, outcome: result.outcome, fails };
             if let Some(decision) = record_check(store, &finding, check).await? {
                 report(&finding, &decision);
@@ -185,7 +176,7 @@ mod tests {
         let pipeline: PipelineName = "fxc@10.0".parse().unwrap();
         let result = JobResult::new(pipeline.clone(), Outcome::Crash, Some(Stage::Fxc), "boom".into());
         let case = Case::bare("", Flags::compute(5, 0));
-        let example = Example { title: "boom", case: &case, result: &result };
+        let example = Example { name: &model::FaultName::of(&result, "boom"), case: &case, result: &result };
         let (id, _) = store.record(campaign, 0, example).await.unwrap();
 
         let read = async || store.headline(&id).await.unwrap().unwrap();

@@ -4,7 +4,7 @@ mod bisect;
 mod diagnosis;
 mod git;
 pub(crate) mod life_cycle;
-pub(crate) mod other_title;
+
 mod passes;
 mod reduce;
 mod reproduce;
@@ -14,5 +14,6 @@ pub use bisect::{VersionBisection, bisect_versions};
 pub use git::{GitRange, bisect_commits};
 pub use life_cycle::recheck;
 pub use passes::NoPass;
-pub use reduce::{Reduced, ReductionTask, reduce};
+pub use reduce::{OtherWork, Reduced, ReductionTask, reduce};
+pub(crate) use reproduce::reproduces;
 pub use user_test::reduce_by_command;

@@ -4,7 +4,8 @@ use std::time::{Duration, Instant};
 
 use corpus::{Example, OccurrenceId, Store};
 use executors::Effort;
-use model::{Case, FindingId, Inputs, JobResult, Outcome, Stage};
+use futures_util::future::LocalBoxFuture;
+use model::{Case, Inputs, JobResult, Outcome, Stage};
 use oracles::Symptom;
 use reducer::{Goal, Reduction, Verdict};
 use sandbox::Limits;
@@ -29,7 +30,8 @@ const SLACK: u32 = 4;
 /// A failing case to make smaller, until nothing helps or `stop` says so.
 ///
 /// Each smaller case goes to `improved` and replaces the case of the `stored` occurrence at once, so that nothing is lost
-/// if the task is cancelled. Only a hang under the short limit waits until it is confirmed.
+/// if the task is cancelled. Only a hang under the short limit waits until it is confirmed. The caller then gives the
+/// result its finding, and marks it as reduced.
 #[derive(Clone, Copy)]
 pub struct ReductionTask<'a> {
     pub pipeline: &'a Pipeline,
@@ -38,7 +40,13 @@ pub struct ReductionTask<'a> {
     pub original: Example<'a>,
     pub stored: Option<(&'a Store, OccurrenceId)>,
     pub stop: &'a dyn Fn() -> bool,
+    pub other_work: Option<&'a dyn OtherWork>,
     pub improved: &'a dyn Fn(&Case, &JobResult),
+}
+
+/// Work that shares a core with a reduction. It gets a turn before each batch of candidates.
+pub trait OtherWork {
+    fn take_turn(&self) -> LocalBoxFuture<'_, ()>;
 }
 
 pub struct Reduced {
@@ -47,8 +55,6 @@ pub struct Reduced {
     /// Whether the reducer ran to its end.
     pub finished: bool,
     pub attempts: usize,
-    /// The finding that a stored case now belongs to. That changes with its title.
-    pub id: Option<FindingId>,
 }
 
 /// How candidates are tried.
@@ -67,13 +73,8 @@ pub async fn reduce(pools: &mut [WorkerPool<'_>], task: ReductionTask<'_>) -> Re
     if fault.flaky.is_some() {
         return Err(NotReducible::Flaky.into());
     }
-    let mut best = Reduced {
-        case: task.original.case.clone(),
-        result: fault.clone(),
-        finished: false,
-        attempts: 0,
-        id: None,
-    };
+    let mut best =
+        Reduced { case: task.original.case.clone(), result: fault.clone(), finished: false, attempts: 0 };
     // If the case no longer failed, every candidate would pass, and it would count as reduced.
     if !task.times_out() && !task.fails_again(&mut pools[0]).await {
         return Ok(best);
@@ -91,25 +92,21 @@ pub async fn reduce(pools: &mut [WorkerPool<'_>], task: ReductionTask<'_>) -> Re
 
     // Once the strict interpreter convicts a stage, the typed passes can go on.
     if fault.outcome == Outcome::Differs && best.result.outcome == Outcome::WrongCode {
-        let title = oracles::title(&best.result, None);
-        let original = Example { title: &title, case: &best.case, result: &best.result };
+        let name = oracles::provisional_name(&best.result);
+        let original = Example { name: &name, case: &best.case, result: &best.result };
         let further = Box::pin(reduce(pools, ReductionTask { original, ..task })).await?;
         return Ok(Reduced { attempts: best.attempts + further.attempts, ..further });
     }
 
-    let mut title = task.original.title.to_owned();
-    if best.finished && task.stored.is_some() {
-        // A title without a message needs the diagnosis. Other findings get theirs when they are bisected or exported.
-        if !Symptom::of(fault).has_message() {
-            let options = task.options(Mode::Quick, pools[0].environment.limits);
-            let experiment =
-                Experiment { fault: &best.result, case: &best.case, pipeline: task.pipeline, options };
-            (best.result.diagnosis, _) = diagnose(&mut pools[0], experiment).await;
-        }
-        title = oracles::title(&best.result, Some(&best.case));
+    // Findings with a message get their diagnosis when they are bisected or exported.
+    if best.finished && task.stored.is_some() && !Symptom::of(fault).has_message() {
+        let options = task.options(Mode::Quick, pools[0].environment.limits);
+        let experiment =
+            Experiment { fault: &best.result, case: &best.case, pipeline: task.pipeline, options };
+        (best.result.diagnosis, _) = diagnose(&mut pools[0], experiment).await;
     }
-    best.id =
-        task.save(Example { title: &title, case: &best.case, result: &best.result }, best.finished).await?;
+    best.result.diagnosis.passes_on.clone_from(&fault.diagnosis.passes_on);
+    task.save(Example { case: &best.case, result: &best.result, ..task.original }).await?;
     Ok(best)
 }
 
@@ -137,9 +134,11 @@ impl<'a> ReductionTask<'a> {
         }
     }
 
-    async fn save(&self, example: Example<'_>, finished: bool) -> Result<Option<FindingId>> {
-        let Some((store, occurrence)) = self.stored else { return Ok(None) };
-        Ok(Some(store.improve(occurrence, example, finished).await?))
+    async fn save(&self, example: Example<'_>) -> Result<()> {
+        if let Some((store, occurrence)) = self.stored {
+            store.improve(occurrence, example, false).await?;
+        }
+        Ok(())
     }
 
     async fn fails_again(&self, pool: &mut WorkerPool<'_>) -> bool {
@@ -206,6 +205,9 @@ impl<'a> ReductionTask<'a> {
         let mut improvements = Vec::new();
         let mut store_error = None;
         let mut predicate = async |candidates: &[Case]| {
+            if let Some(other_work) = self.other_work {
+                other_work.take_turn().await;
+            }
             if (self.stop)() || store_error.is_some() {
                 return Verdict::Stop;
             }
@@ -226,7 +228,7 @@ impl<'a> ReductionTask<'a> {
                 // Under the short limit, a hang may be mere slowness.
                 if !self.times_out() || mode == Mode::Thorough {
                     (self.improved)(case, result);
-                    store_error = self.save(Example { case, result, ..self.original }, false).await.err();
+                    store_error = self.save(Example { case, result, ..self.original }).await.err();
                 }
                 improvements.push(case.clone());
                 return Verdict::StillFails(position);

@@ -10,7 +10,7 @@ use crate::run::analysed_case::AnalysedCase;
 use crate::run::job::Job;
 use crate::run::options::RunOptions;
 
-pub(super) fn reproduces(fault: &JobResult, other: &JobResult) -> Reproduces {
+pub(crate) fn reproduces(fault: &JobResult, other: &JobResult) -> Reproduces {
     if other.outcome == fault.outcome && other.stage == fault.stage {
         Reproduces::Yes
     } else if !other.outcome.is_fault() && oracles::is_spared(fault, other) {

@@ -130,7 +130,9 @@ impl Checker<'_> {
         let slot = self.slot(&mut declarator, register)?;
         let Declarator { ty, name, span, .. } = &declarator;
         let value = if ty.name == "ConstantBuffer" {
-            self.typed_constants(&declarator, slot)?
+            let constants = self.typed_constants(&declarator, slot)?;
+            self.program.types.insert(*span, constants.ty.clone());
+            constants
         } else if self.flags.profile.is_direct3d9() && ["sampler", "sampler2D"].map(Into::into).contains(ty) {
             self.combined_sampler(&declarator, slot)?
         } else {

@@ -210,6 +210,7 @@ impl Checker<'_> {
         for ((direction, id), argument) in parameters.into_iter().zip(object.into_iter().chain(arguments)) {
             let ty = self.program.variables[id].ty.clone();
             if direction == Direction::In {
+                self.program.parameters.insert(argument.span, (direction, ty.clone()));
                 operands.push(self.stored_as(argument, &ty)?);
                 continue;
             }
@@ -228,6 +229,7 @@ impl Checker<'_> {
     }
 
     pub(super) fn out_argument(&mut self, argument: Expr, ty: &Type, direction: Direction) -> Result<Expr> {
+        self.program.parameters.insert(argument.span, (direction, ty.clone()));
         if self.check_place(&argument)?.is_some() {
             return unsupported(argument.span, "a bit field as an `out` argument");
         } else if argument.ty == *ty {

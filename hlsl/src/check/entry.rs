@@ -73,6 +73,13 @@ pub fn layout_record(group_index: &str) -> Stmt {
     Expr::name(LAYOUT_BUFFER).method("Store3", [address, Expr::call("uint3", record)]).into()
 }
 
+/// Whether `statement` is that record, for one of the parameters of `function`.
+pub fn is_layout_record(statement: &Stmt, function: &crate::syntax::Function) -> bool {
+    let mut statement = statement.clone();
+    statement.clear_spans();
+    function.parameters.iter().any(|parameter| statement == layout_record(&parameter.declarator.name))
+}
+
 impl Checker<'_> {
     pub(super) fn check_flags(&self) -> Result<()> {
         let (flags, profile) = (self.flags, &self.flags.profile);

@@ -43,7 +43,7 @@ use crate::{Construct, Declarations, Packing, Type};
 use rules::{Doubts, Rules};
 use scope::{Frame, Symbol};
 
-pub use entry::{LAYOUT_BUFFER, layout_record};
+pub use entry::{LAYOUT_BUFFER, is_layout_record, layout_record};
 pub(crate) use rules::OpenPoint;
 
 /// The most scalars in one value.

@@ -180,7 +180,10 @@ impl<'a> Checker<'a> {
             ty if ty.size() == 0 => {
                 invalid(declarator.span, format!("`{}` would hold nothing", declarator.name))
             }
-            ty => Ok(ty),
+            ty => {
+                self.program.types.insert(declarator.span, ty.clone());
+                Ok(ty)
+            }
         }
     }
 

@@ -46,6 +46,10 @@ impl GuessedRun {
 }
 
 impl Guess {
+    pub fn program(&self) -> &Program {
+        &self.program
+    }
+
     /// From `[WaveSize]`.
     pub fn wave_size(&self) -> Option<u32> {
         self.program.wave_size

@@ -17,6 +17,6 @@ pub use print::print;
 pub use tree::*;
 
 /// For a step of recursion over the input's nesting, which is deeper than a thread's stack allows for.
-pub(crate) fn with_stack<T>(step: impl FnOnce() -> T) -> T {
+pub fn with_stack<T>(step: impl FnOnce() -> T) -> T {
     stacker::maybe_grow(256 << 10, 4 << 20, step)
 }

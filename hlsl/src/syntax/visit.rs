@@ -37,6 +37,25 @@ impl Expr {
         }
     }
 
+    /// The same, to read.
+    pub fn parts(&self) -> Vec<&Expr> {
+        match &self.kind {
+            ExprKind::Literal(_) | ExprKind::Name(_) | ExprKind::Named(_) | ExprKind::Text(_) => Vec::new(),
+            ExprKind::Unary(_, only)
+            | ExprKind::Step { target: only, .. }
+            | ExprKind::Member(only, _)
+            | ExprKind::Plus(only)
+            | ExprKind::Cast(_, only) => vec![only],
+            ExprKind::Binary(_, left, right)
+            | ExprKind::Assign(_, left, right)
+            | ExprKind::Index(left, right)
+            | ExprKind::Comma(left, right) => vec![left, right],
+            ExprKind::Conditional(condition, accept, reject) => vec![condition, accept, reject],
+            ExprKind::Method { object, arguments, .. } => [&**object].into_iter().chain(arguments).collect(),
+            ExprKind::Call(_, arguments) | ExprKind::List(arguments) => arguments.iter().collect(),
+        }
+    }
+
     pub fn walk(&mut self, visit: &mut impl FnMut(&mut Expr)) {
         visit(self);
         super::with_stack(|| self.operands().into_iter().for_each(|operand| operand.walk(visit)));

@@ -30,7 +30,10 @@ pub(super) fn confirm(job: &JobFacts<'_>, runs: &[Evidence]) -> Result<Ruling, R
     }
 
     let is_hang = first.result.outcome == Outcome::Hang;
-    let workers = if is_hang { Workers::FreshAndAlone } else { Workers::Fresh };
+    // A compiler's limit is on its own CPU time. A driver's threads share theirs, so it must have the machine to itself.
+    let is_in_compiler =
+        first.result.stage.is_some_and(|stage| stage != Stage::Driver) && !runs[0].observation.compiled();
+    let workers = if is_hang && !is_in_compiler { Workers::FreshAndAlone } else { Workers::Fresh };
     if runs.len() < 2 {
         return Err(Request::Run(workers));
     }

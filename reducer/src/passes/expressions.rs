@@ -61,7 +61,36 @@ fn replacements(best: &Admitted, expr: &mut Expr) -> Vec<Expr> {
     // What a compiler cannot fold may have to stay, but can be simpler.
     found.extend(thread_index(best).filter(|_| ty.component().is_some()).map(|thread| thread.cast(ty)));
     found.extend(fewer_arguments(expr));
+    if matches!(expr.kind, ExprKind::Call(..)) && ty.component().is_some() {
+        for (operand, operand_type) in inner.iter().filter(|(part, _)| direct.contains(&part.span)) {
+            found.extend(views(operand, operand_type).into_iter().map(|view| view.cast(ty)));
+        }
+    }
     found
+}
+
+/// A value, and each of its scalars. A call such as `mul` or `all` often only carries one of those to the output.
+fn views(value: &Expr, ty: &Type) -> Vec<Expr> {
+    let mut views = vec![value.clone()];
+    match *ty {
+        Type::Numeric(_, width @ 2..) => {
+            views.extend(
+                ["y", "z", "w"]
+                    .into_iter()
+                    .take(usize::from(width) - 1)
+                    .map(|name| value.clone().member(name)),
+            );
+        }
+        Type::Matrix(matrix) => {
+            for row in 0..matrix.rows {
+                let element =
+                    |column: u8| value.clone().index(Expr::int(row.into())).index(Expr::int(column.into()));
+                views.extend((0..matrix.columns).map(element));
+            }
+        }
+        _ => {}
+    }
+    views
 }
 
 fn thread_index(best: &Admitted) -> Option<Expr> {
@@ -98,7 +127,7 @@ fn smaller_literals(literal: Literal) -> Vec<Expr> {
 }
 
 /// `value` in every scalar of `ty`.
-pub(super) fn filled(ty: &Type, value: u8) -> Option<Expr> {
+pub(crate) fn filled(ty: &Type, value: u8) -> Option<Expr> {
     match ty {
         Type::Struct(_) | Type::Array(..) => Some(Expr::int(value.into()).cast(ty)),
         _ => constant(ty, ty.scalars().into_iter().map(|kind| Expr::integer(kind, value.into())).collect()),
@@ -106,7 +135,7 @@ pub(super) fn filled(ty: &Type, value: u8) -> Option<Expr> {
 }
 
 /// An expression for a value of `ty`, given its scalars. For an array or a struct it is a list.
-pub(super) fn constant(ty: &Type, mut scalars: Vec<Expr>) -> Option<Expr> {
+pub(crate) fn constant(ty: &Type, mut scalars: Vec<Expr>) -> Option<Expr> {
     match ty {
         Type::Void | Type::Resource(_) => None,
         // A bare `int` would take its type from its neighbours. A later step unwraps it where it may.

@@ -13,6 +13,7 @@ mod variables;
 use hlsl::syntax::{Block, Expr, ExprKind, Module, Stmt};
 
 use crate::typed::Pass;
+pub(crate) use expressions::{constant, filled};
 pub(crate) use tokens::{cut_registers, cut_tokens};
 
 pub(crate) use setting::fit_inputs;

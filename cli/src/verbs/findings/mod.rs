@@ -66,9 +66,10 @@ async fn print_known_faults(store: &Store, settings: &Settings) -> anyhow::Resul
     let campaigns: Vec<_> = store.campaigns().await?.iter().map(|record| record.id).collect();
     let cases = store.cases_met(&campaigns, "").await?;
     let mut text = String::new();
-    for finding in store.headlines().await? {
-        if finding.status != Status::Fixed {
-            text += &KnownFaults::lines(&finding, &cases);
+    for finding in store.findings_where(|finding| finding.status != Status::Fixed).await? {
+        text += &KnownFaults::lines(&finding, &cases);
+        if finding.reduced && KnownFaults::is_too_coarse(&finding.title) {
+            text += &KnownFaults::line(&harness::current_name(&finding));
         }
     }
     if settings.json {
@@ -86,6 +87,9 @@ fn row(finding: &Headline) -> [String; 7] {
     }
     if let Some(rate) = finding.flaky {
         title += &format!(" ({rate})");
+    }
+    if let Some(link) = &finding.link {
+        title += &format!(" <{link}>");
     }
     [
         finding.id.to_string(),

@@ -81,6 +81,9 @@ pub async fn run(
     say(format!("outcome   {} in {}", result.label(), result.pipeline));
     say(format!("stage     {}", reports::blame(result)));
     say(format!("status    {}", finding.status));
+    if let Some(link) = &finding.link {
+        say(format!("link      {link}"));
+    }
     say(format!("count     {}", finding.count));
     if let Some(adapter) = &result.adapter {
         say(format!("adapter   {adapter}"));
@@ -97,6 +100,9 @@ pub async fn run(
     say(format!("case      {}\n", reports::case_size(&finding)));
     say(corpus::to_hlsl(&finding.case));
     output::explanation(result);
+    for sentence in reports::background(&finding) {
+        output::indented(&sentence);
+    }
     for workaround in &result.diagnosis.workarounds {
         output::indented(workaround);
     }

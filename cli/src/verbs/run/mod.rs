@@ -51,6 +51,11 @@ pub async fn run(arguments: Arguments, settings: &Settings) -> anyhow::Result<Ex
         keep(folder, &verdict)?;
     }
     let shortfalls = shortfalls(&mut pool, &verdict).await;
+    let mut known = vec![None; verdict.results.len()];
+    if settings.uses_catalogue {
+        known = harness::look_up(&mut pool, &verdict.case, verdict.pipelines.iter().zip(&verdict.results))
+            .await?;
+    }
     let coverage = verdict.results.iter().map(JobResult::coverage).sum();
     if settings.json {
         let mut object = json!({
@@ -62,10 +67,20 @@ pub async fn run(arguments: Arguments, settings: &Settings) -> anyhow::Result<Ex
             "groups": groups(&verdict),
             "results": verdict.results,
         });
+        for (position, note) in known.iter().enumerate().filter(|(_, note)| note.is_some()) {
+            object["results"][position]["catalogue"] = json!(note);
+        }
         output::add_coverage(&mut object, coverage, &shortfalls);
         output::json(&object);
     } else {
         show(&verdict);
+        for (result, note) in verdict.results.iter().zip(&known) {
+            if let Some(note) = note {
+                say(format!("\n{}:", result.pipeline));
+                output::indented(&reports::catalogue_sentences(note).join("\n"));
+            }
+        }
+
         say(format!("\n{coverage}"));
     }
     output::note_shortfalls(&shortfalls);

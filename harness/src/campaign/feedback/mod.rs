@@ -149,7 +149,7 @@ impl Feedback {
         // Before it is reduced, one wrong result looks like any other, so only other faults can be recognised.
         let mut title = None;
         if Symptom::of(result).has_message() || result.outcome == Outcome::Hang {
-            let title = title.insert(oracles::title(result, None));
+            let title = title.insert(oracles::name_by_message(result).title);
             program.met_known_fault |= !self.titles.insert(title.clone());
         }
         self.predictor.learn(&result.pipeline, &program.source_features, title);

@@ -1,25 +1,41 @@
-//! Names what a reduced program is made of, to tell apart faults that have no message.
+//! The names that release 16d1395 gave. Users hold their ids in scripts and in lists of known faults, so each finding is
+//! also stored with the id that it would have had. Nothing here may change.
 
 use std::collections::BTreeSet;
 
 use hlsl::Type;
 use hlsl::syntax::{self, Direction, Expr, ExprKind, Label, Path, Stmt, StmtKind};
-use model::Case;
+use model::{Case, FaultName, JobResult};
+
+use crate::symptom::Symptom;
+use crate::title::subject_and_verb;
 
 /// Every program needs these to get its values in and out, so they say nothing about a fault.
 const PLUMBING: &[&str] =
     &["asint", "asuint", "asfloat", "Load", "Load2", "Load3", "Load4", "Store", "Store2", "Store3", "Store4"];
 
-/// Names the constructs that set `case` apart. Only if it has none does it name ordinary ones, such as operators.
-pub(crate) fn constructs(case: &Case) -> BTreeSet<String> {
-    let found = find(case);
-    if found.telling.is_empty() { found.ordinary } else { found.telling }
+/// `None` for a fault without a message, unless it has a `reduced` case.
+pub fn former_name(result: &JobResult, reduced: Option<&Case>) -> Option<FaultName> {
+    let start = subject_and_verb(result);
+    if let Some(message) = Symptom::plain(result).message() {
+        return Some(FaultName::of(result, format!("{start}: {message}")));
+    }
+    let constructs = Vec::from_iter(constructs(reduced?));
+    let program = if constructs.is_empty() { "a trivial program".into() } else { constructs.join(", ") };
+    let mut title = format!("{start} on {program}");
+    if let Some(pass) = &result.diagnosis.pass {
+        title += &format!(", in the pass {pass}");
+    }
+    if let Some(version) = &result.diagnosis.fixed_by {
+        title += &format!(" (before {version})");
+    }
+    Some(FaultName::of(result, title))
 }
 
-/// Whether `case` has every telling construct of `reduced`, which must have one.
-pub fn contains_constructs(case: &Case, reduced: &Case) -> bool {
-    let wanted = find(reduced).telling;
-    !wanted.is_empty() && wanted.is_subset(&find(case).telling)
+/// Names the constructs that set `case` apart. Only if it has none does it name ordinary ones, such as operators.
+fn constructs(case: &Case) -> BTreeSet<String> {
+    let found = find(case);
+    if found.telling.is_empty() { found.ordinary } else { found.telling }
 }
 
 fn find(case: &Case) -> Found {
@@ -38,7 +54,7 @@ fn find(case: &Case) -> Found {
         if function.parameters.iter().any(|parameter| parameter.direction != Direction::In) {
             found.ordinary.insert("an out parameter".into());
         }
-        if function.body.first().is_some_and(|first| is_layout_record(first, function)) {
+        if function.body.first().is_some_and(|first| hlsl::is_layout_record(first, function)) {
             function.body.remove(0);
         }
     }
@@ -53,12 +69,6 @@ fn find(case: &Case) -> Found {
         }
     });
     found
-}
-
-fn is_layout_record(statement: &Stmt, function: &syntax::Function) -> bool {
-    let mut statement = statement.clone();
-    statement.clear_spans();
-    function.parameters.iter().any(|parameter| statement == hlsl::layout_record(&parameter.declarator.name))
 }
 
 #[derive(Default)]

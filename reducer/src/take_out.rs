@@ -1,0 +1,276 @@
+//! Takes a trigger out of a case, and leaves as much of the rest as it can.
+//!
+//! An expression gives way to one of its operands or to a constant, and a statement goes. If that cannot be done, or would
+//! make the case invalid or undefined, what holds it goes instead.
+
+use std::collections::HashMap;
+
+use hlsl::interpret::Trace;
+use hlsl::syntax::{Expr, ExprKind, Item, Module, Path, Span, Stmt, StmtKind};
+use hlsl::{Program, Type, Unit};
+use model::Case;
+use triggers::{NodeId, Outline, Site, Trigger, Word};
+
+use crate::draft::{Draft, Gate};
+use crate::passes::{constant, filled};
+
+/// What replaces a trigger may be another, so the search is repeated up to this many times.
+const MAX_ROUNDS: usize = 8;
+
+#[derive(Debug)]
+pub enum NotTakenOut {
+    /// None of the triggers occurs in the case.
+    Absent,
+    /// Some could not be taken out. This is the case without the others, unless there were none.
+    Stuck(Option<Box<Case>>),
+}
+
+/// Gives `case` without any of `triggers`. If `case` is well defined on its inputs, so is the result.
+pub fn take_out(case: &Case, triggers: &[&Trigger]) -> Result<Case, NotTakenOut> {
+    let mut edited = None;
+    for round in 0..=MAX_ROUNDS {
+        let current = edited.as_ref().unwrap_or(case);
+        let Some(outline) = Outline::of(current) else { break };
+        let mut sites: Vec<NodeId> = triggers.iter().flat_map(|trigger| trigger.sites(&outline)).collect();
+        sites.sort_unstable();
+        sites.dedup();
+        if sites.is_empty() {
+            return edited.ok_or(NotTakenOut::Absent);
+        }
+        if round == MAX_ROUNDS {
+            break;
+        }
+        let Some(next) = Editor::open(current, &outline).and_then(|editor| editor.without(&sites)) else {
+            break;
+        };
+        edited = Some(next);
+    }
+    Err(NotTakenOut::Stuck(edited.map(Box::new)))
+}
+
+#[derive(Clone)]
+enum Edit {
+    Replace(Span, Expr),
+    DropAttributes(Span),
+    DeleteStatement(Span),
+    /// The same, for a statement that gives a variable its first value.
+    DeleteAndInitialize(Span),
+    DeleteDeclaration(Span),
+}
+
+impl Edit {
+    fn apply(&self, module: &mut Module) {
+        match self {
+            Self::Replace(span, replacement) => {
+                let mut replacement = Some(replacement);
+                module.walk_expressions(&mut |expr| {
+                    if let Some(new) = replacement.take_if(|_| expr.span == *span) {
+                        *expr = new.clone();
+                    }
+                });
+            }
+            Self::DropAttributes(span) => module.walk_statements(&mut |statement| {
+                if statement.span == *span {
+                    statement.attributes.clear();
+                }
+            }),
+            Self::DeleteStatement(span) => {
+                module.walk_blocks(&mut |block| block.retain(|statement| statement.span != *span));
+            }
+            Self::DeleteAndInitialize(span) => {
+                let before = module.clone();
+                Self::DeleteStatement(*span).apply(module);
+                if *module != before {
+                    module.walk_statements(&mut initialize);
+                }
+            }
+            Self::DeleteDeclaration(span) => module.items.retain_mut(|item| match item {
+                Item::Constants { members, .. } => {
+                    members.retain(|member| member.span != *span);
+                    !members.is_empty()
+                }
+                Item::Resource(declarator, _) | Item::Shared(declarator) => declarator.span != *span,
+                Item::Static(variable) => variable.declarator.span != *span,
+                _ => true,
+            }),
+        }
+    }
+}
+
+/// Starts a variable that has no initializer at 0.
+fn initialize(statement: &mut Stmt) {
+    if let StmtKind::Declare(variable) = &mut statement.kind {
+        let ty = Path { order: None, modifiers: Vec::new(), ..variable.declarator.ty.clone() };
+        variable.initializer.get_or_insert_with(|| Expr::int(0).cast(ty));
+    }
+}
+
+/// One round of edits to one case.
+struct Editor<'a> {
+    draft: Draft,
+    outline: &'a Outline,
+    /// `None` for a shader that only the lenient check takes. Then an edit only has to keep it so.
+    gate: Option<Gate>,
+    types: HashMap<Span, Type>,
+    expressions: HashMap<Span, Expr>,
+    trace: Trace,
+}
+
+impl<'a> Editor<'a> {
+    fn open(case: &Case, outline: &'a Outline) -> Option<Self> {
+        match Gate::open(case) {
+            Ok((gate, first)) => {
+                Some(Self::new(first.draft, outline, Some(gate), &first.program, first.trace))
+            }
+            Err(_) => {
+                let unit = Unit::of(case).ok()?;
+                let guess = unit.guess().ok()?;
+                let draft =
+                    Draft { module: unit.module, flags: case.flags.clone(), inputs: case.inputs.clone() };
+                Some(Self::new(draft, outline, None, guess.program(), Trace::default()))
+            }
+        }
+    }
+
+    fn new(
+        mut draft: Draft,
+        outline: &'a Outline,
+        gate: Option<Gate>,
+        program: &Program,
+        trace: Trace,
+    ) -> Self {
+        let mut types = HashMap::new();
+        let mut expressions = HashMap::new();
+        draft.module.walk_expressions(&mut |expr| {
+            if let Some(ty) = program.type_at(expr.span) {
+                types.insert(expr.span, ty.clone());
+                expressions.insert(expr.span, expr.clone());
+            }
+        });
+        Self { draft, outline, gate, types, expressions, trace }
+    }
+
+    fn admit(&self, draft: &Draft) -> Option<Case> {
+        let case = draft.clone().into_case();
+        match &self.gate {
+            Some(gate) => gate.admit(case).map(|admitted| admitted.case),
+            None => Unit::of(&case).and_then(|unit| unit.guess()).ok().map(|_| case),
+        }
+    }
+
+    /// `None` if no site could be edited.
+    fn without(&self, sites: &[NodeId]) -> Option<Case> {
+        let choices: Vec<Vec<Edit>> = sites.iter().map(|&site| self.edits(site)).collect();
+        // Each check of a draft interprets it, so the first choices are tried together.
+        let mut draft = self.draft.clone();
+        for edit in choices.iter().filter_map(|edits| edits.first()) {
+            edit.apply(&mut draft.module);
+        }
+        if draft.module != self.draft.module
+            && let Some(case) = self.admit(&draft)
+        {
+            return Some(case);
+        }
+
+        let mut draft = self.draft.clone();
+        let mut edited = None;
+        for edits in &choices {
+            for edit in edits {
+                let mut tried = draft.clone();
+                edit.apply(&mut tried.module);
+                // The site went with an earlier one.
+                if tried.module == draft.module {
+                    break;
+                }
+                if let Some(case) = self.admit(&tried) {
+                    (draft, edited) = (tried, Some(case));
+                    break;
+                }
+            }
+        }
+        edited
+    }
+
+    /// The ways to be rid of a node, from the one that leaves the most.
+    fn edits(&self, site: NodeId) -> Vec<Edit> {
+        let mut edits = Vec::new();
+        let start = self.outline.whole_access(site);
+        for node in std::iter::successors(Some(start), |&inner| self.outline.parent(inner)) {
+            edits.extend(self.zero_initializer(node));
+            match self.outline.site(node) {
+                Site::Expression(span) if !self.outline.has(node, Word::Written) => {
+                    edits.extend(self.replacements(span).into_iter().map(|new| Edit::Replace(span, new)));
+                }
+                Site::Statement(span) => {
+                    if node == site && self.has_attributes(span) {
+                        edits.push(Edit::DropAttributes(span));
+                    }
+                    edits.extend([Edit::DeleteStatement(span), Edit::DeleteAndInitialize(span)]);
+                }
+                Site::Declaration(span) => edits.push(Edit::DeleteDeclaration(span)),
+                Site::Expression(_) | Site::Container => {}
+            }
+        }
+        edits
+    }
+
+    /// For a declaration, the edit that starts it at 0 in its own type.
+    fn zero_initializer(&self, node: NodeId) -> Option<Edit> {
+        let Site::Expression(span) = self.outline.site(*self.outline.children(node).first()?) else {
+            return None;
+        };
+        let zero = filled(self.outline.type_of(node)?, 0)?;
+        let is_new = self.expressions.get(&span)?.to_string() != zero.to_string();
+        if self.outline.has(node, Word::Declaration) && is_new {
+            Some(Edit::Replace(span, zero))
+        } else {
+            None
+        }
+    }
+
+    fn has_attributes(&self, span: Span) -> bool {
+        let mut found = false;
+        self.draft.module.clone().walk_statements(&mut |statement| {
+            found |= statement.span == span && !statement.attributes.is_empty();
+        });
+        found
+    }
+
+    fn replacements(&self, span: Span) -> Vec<Expr> {
+        let (Some(expr), Some(ty)) = (self.expressions.get(&span), self.types.get(&span)) else {
+            return Vec::new();
+        };
+        if matches!(expr.kind, ExprKind::Assign(..) | ExprKind::Step { .. }) {
+            return Vec::new();
+        }
+        // An operand keeps all that it is computed from under test.
+        let mut found = Vec::new();
+        for operand in expr.parts() {
+            if self.types.get(&operand.span) == Some(ty) && !matches!(operand.kind, ExprKind::Literal(_)) {
+                found.push(operand.clone());
+            }
+        }
+        found.extend(self.trace.values(span).into_iter().take(1).filter_map(|value| constant(ty, value)));
+        if ty.component().is_some() {
+            found.extend(filled(ty, 1));
+        }
+        found.extend(filled(ty, 0));
+        // A constant that is itself the trigger would stay for ever.
+        if is_constant(expr) {
+            let text = expr.to_string();
+            found.retain(|new| !is_constant(new) || new.to_string().len() < text.len());
+        }
+        found
+    }
+}
+
+fn is_constant(expr: &Expr) -> bool {
+    match &expr.kind {
+        ExprKind::Literal(_) => true,
+        ExprKind::Call(callee, _) if Type::builtin(&callee.name).is_none() => false,
+        ExprKind::Unary(..) | ExprKind::Cast(..) | ExprKind::Call(..) | ExprKind::List(_) => {
+            expr.parts().into_iter().all(is_constant)
+        }
+        _ => false,
+    }
+}

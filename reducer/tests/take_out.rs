@@ -1,0 +1,61 @@
+//! Taking a trigger out of a case.
+#![cfg(test)]
+
+use arbitrary::Unstructured;
+use generators::{ENOUGH_BYTES, Feature, Settings, ShaderModel};
+use hlsl::interpret::Interpreter;
+use hlslsmith_reducer::{NotTakenOut, take_out};
+use model::{Case, Flags};
+use rand_chacha::ChaCha8Rng;
+use rand_chacha::rand_core::{RngCore, SeedableRng};
+use triggers::{Outline, Trigger};
+
+fn without(trigger: &str, body: &str) -> Result<String, NotTakenOut> {
+    let source =
+        format!("[numthreads(1, 1, 1)] void main(uint id : SV_GroupIndex) {{ uint a = 0u; {body} }}");
+    let case = take_out(&Case::bare(source, Flags::compute(6, 0)), &[&trigger.parse().unwrap()])?;
+    let text = case.source.split_whitespace().collect::<Vec<_>>().join(" ");
+    Ok(text.split_once("uint a = 0u; ").unwrap().1.strip_suffix('}').unwrap().trim().into())
+}
+
+#[test]
+fn as_little_goes_as_can() {
+    for (trigger, before, after) in [
+        ("'reversebits'", "a = reversebits(countbits(id)) + 2u;", "a = countbits(id) + 2u;"),
+        ("'reversebits'", "a = reversebits(reversebits(id));", "a = id;"),
+        ("'any'", "a = any(uint2(id, a));", "a = true;"),
+        ("'[branch]'", "[branch] if (id) { a = 1u; }", "if (id) a = 1u;"),
+        ("swizzle written", "uint2 v = id; v.yx = v; a = v.x;", "uint2 v = id; a = v.x;"),
+    ] {
+        assert_eq!(without(trigger, before).unwrap(), after);
+    }
+    assert!(matches!(without("'msad4'", "a = id;"), Err(NotTakenOut::Absent)));
+    assert!(matches!(without("entry", "a = id;"), Err(NotTakenOut::Stuck(None))));
+}
+
+#[test]
+fn a_generated_program_stays_well_defined_and_gets_its_new_outputs() {
+    let triggers: Vec<Trigger> =
+        ["'min'|'clamp'", "cast matrix !constant", "continue", "call of(by-reference)"]
+            .map(|text| text.parse().unwrap())
+            .into();
+    let features = Feature::ALL.into_iter().filter(|&feature| feature != Feature::Pixel);
+    let settings = Settings::new(features, ShaderModel::Six);
+    let mut cleared = 0;
+    for seed in 0..24 {
+        let mut bytes = vec![0; ENOUGH_BYTES];
+        ChaCha8Rng::seed_from_u64(seed).fill_bytes(&mut bytes);
+        let case = generators::generate(&mut Unstructured::new(&bytes), &settings).unwrap().case;
+        let Ok(edited) = take_out(&case, &Vec::from_iter(&triggers)) else { continue };
+        let outline = Outline::of(&edited).unwrap();
+        assert!(!triggers.iter().any(|trigger| trigger.occurs_in(&outline)), "seed {seed}");
+        let program = hlsl::analyse(&edited.source, &edited.flags).unwrap();
+        let runs = Interpreter::new(&program, edited.inputs.as_ref().unwrap()).run_sampled_layouts().unwrap();
+        assert!(
+            edited.expected.iter().all(|expected| *expected == runs[0].clone().exact_outputs()),
+            "seed {seed}"
+        );
+        cleared += 1;
+    }
+    assert!(cleared >= 12, "{cleared}");
+}

@@ -1,0 +1,17 @@
+//! Patterns that say what in a shader sets off a fault. Knows nothing of compilers, or of how a shader is run.
+//!
+//! An [`Outline`] is a shader as a tree whose nodes are described by words, such as `swizzle`, `matrix` or `'msad4'`. A
+//! [`Trigger`] picks nodes by their words and by their neighbours. The catalogue's triggers are written by hand, and
+//! [`learn`] makes one from a reduced case. docs/catalogue.md describes the notation.
+
+mod learn;
+mod outline;
+mod parse;
+mod trigger;
+mod word;
+
+pub use learn::learn;
+pub use outline::{NodeId, Outline, Site};
+pub use parse::BadTrigger;
+pub use trigger::Trigger;
+pub use word::Word;
