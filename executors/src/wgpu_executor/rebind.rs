@@ -44,7 +44,9 @@ pub(super) fn rebind(words: &[u32], inputs: &Inputs) -> Result<Rebound, Unsuppor
     if let Some(raster) = &inputs.raster {
         check_signature(&module, raster)?;
     }
+    use_standard_derivatives(&mut module);
     specialize(&mut module, inputs);
+
     bind_push_constants(&mut module);
     let code = module.functions.iter().flat_map(|function| function.all_inst_iter());
     let used: BTreeSet<u32> = code.flat_map(|line| &line.operands).filter_map(Operand::id_ref_any).collect();
@@ -84,6 +86,15 @@ pub(super) fn rebind(words: &[u32], inputs: &Inputs) -> Result<Rebound, Unsuppor
         threads: mode(ExecutionMode::LocalSize)
             .map_or([1; 3], |size| [2, 3, 4].map(|axis| size.operands[axis].unwrap_literal_bit32())),
     })
+}
+
+/// dxil-spirv names NVIDIA's extension, and the device has only Khronos's. The two define the same capabilities and modes.
+fn use_standard_derivatives(module: &mut Module) {
+    for operand in module.extensions.iter_mut().flat_map(|line| &mut line.operands) {
+        if *operand == Operand::from("SPV_NV_compute_shader_derivatives") {
+            *operand = Operand::from("SPV_KHR_compute_shader_derivatives");
+        }
+    }
 }
 
 /// The draw gives floats in the locations of its interpolants, and has one target of floats.
