@@ -68,6 +68,8 @@ fn main() -> Result<()> {
     // This file has a private function of the same name as another of the validator's, so it joins the other unit.
     core.extend(validator.extract_if(.., |path| path.ends_with("validate_ray_tracing_reorder.cpp")));
     build.define("SPIRV_CHECK_CONTEXT", None);
+    // Some invalid modules fail an assertion before the check that would refuse them. A release of spirv-val has none either.
+    build.define("NDEBUG", None);
     build.file(unit("core.cpp", &core)?).file(unit("validator.cpp", &validator)?);
     build.try_compile("spirv-val")?;
     println!("cargo::rerun-if-changed={}", source.display());
