@@ -145,6 +145,8 @@ impl Generator<'_, '_> {
         if self.dialect.is_hlsl_2021() && (!tested.is_scalar() || self.entropy.percent(15)) {
             return Expr::call("select", [condition, accept, reject]);
         }
-        ExprKind::Conditional(condition.into(), accept.into(), reject.into()).into()
+        let chosen: Expr = ExprKind::Conditional(condition.into(), accept.into(), reject.into()).into();
+        // `?:` turns a matrix of one row into a vector.
+        if want.rows == Some(1) && want.width > 1 { chosen.cast(want.ty()) } else { chosen }
     }
 }

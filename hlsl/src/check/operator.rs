@@ -97,13 +97,24 @@ impl Checker<'_> {
         } else if accept.ty.component().is_none() {
             return unsupported(span, format!("`?:` on `{}`", accept.ty));
         } else if !self.hlsl_2021() {
-            return self.rules.select(condition, accept, reject, span);
+            return self.row_as_vector(self.rules.select(condition, accept, reject, span)?);
         } else if condition.ty != Type::BOOL {
             return invalid(span, "HLSL 2021 has `select` for a vector condition");
         }
         let (ty, literal) = (self.rules.common(&[&accept, &reject], span)?, accept.literal && reject.literal);
         let operands = vec![condition, self.rules.implicit(accept, &ty)?, self.rules.implicit(reject, &ty)?];
-        Ok(Expr { literal, ..Expr::new(ExprKind::Conditional, operands, ty, span) })
+        self.row_as_vector(Expr { literal, ..Expr::new(ExprKind::Conditional, operands, ty, span) })
+    }
+
+    /// In DXC and in FXC, `?:` gives a vector for matrices of one row.
+    fn row_as_vector(&self, chosen: Expr) -> Result<Expr> {
+        match chosen.ty {
+            Type::Matrix(matrix) if matrix.rows == 1 && matrix.columns > 1 => {
+                let span = chosen.span;
+                self.rules.explicit(chosen, &Type::Numeric(matrix.scalar, matrix.columns), span)
+            }
+            _ => Ok(chosen),
+        }
     }
 
     pub(super) fn assign(

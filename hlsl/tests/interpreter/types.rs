@@ -69,3 +69,15 @@ fn dot2add_sums_as_a_float_what_may_be_multiplied_as_halves() {
     evaluates("", &[("dot2add(half2(64.0h, 1.0h), half2(32.0h, 1.0h), 4.0f)", 2053)]);
     stops("", "r = dot2add(half2(63.0h, 0.0h), half2(65.0h, 0.0h), 0.0f);", "rounding");
 }
+
+#[test]
+fn a_choice_between_matrices_of_one_row_is_a_vector() {
+    for flags in ["-T cs_6_0 -HV 2018", "-T cs_6_0 -HV 2021"] {
+        let value = |part: &str| {
+            let body = format!("uint1x2 row = {{ 3, 4 }}; uint2x1 column = {{ 5, 6 }}; r = {part};");
+            run_with(flags, "", 1, &body).unwrap().outputs["o"][0]
+        };
+        assert_eq!(value("(id == 0 ? row : row).y"), 4);
+        assert_eq!(value("(id == 0 ? column : column)._m10"), 6);
+    }
+}
