@@ -110,7 +110,10 @@ fn weight_of_quoted(text: &str) -> u32 {
         6
     } else if text.starts_with(char::is_alphabetic) {
         12
-    } else if ["+", "*", "<", "=="].contains(&text) {
+    } else if ["+", "*"].contains(&text) {
+        // These compute the address of each output.
+        1
+    } else if ["<", "=="].contains(&text) {
         2
     } else {
         3
@@ -264,7 +267,24 @@ pub fn learn(outline: &Outline) -> Option<Trigger> {
     Term::All(terms).to_string().parse().ok()
 }
 
+/// The words in `term` that say something, wherever they stand.
+fn notable_words(term: &Term) -> Vec<&Term> {
+    match term {
+        // Most faults of control flow need a loop or a switch, so those tell none from another.
+        Term::Word(Loop | Do | Switch) | Term::Not(_) => Vec::new(),
+        Term::Word(_) | Term::Quoted(_) => Vec::from_iter((weight(term) >= NOTABLE).then_some(term)),
+        Term::All(terms) | Term::Any(terms) => terms.iter().flat_map(notable_words).collect(),
+        Term::Related(_, term) => notable_words(term),
+    }
+}
+
 impl Trigger {
+    /// Whether both name some construct that is not commonplace, such as `row_major` or `^`.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        let others = notable_words(&other.0);
+        notable_words(&self.0).iter().any(|word| others.contains(word))
+    }
+
     /// Whether it picks few nodes, and small ones. Only then does a program that passes without them say much.
     pub fn is_narrow(&self) -> bool {
         weight(&self.0) >= TELLING && !self.picks_blocks()

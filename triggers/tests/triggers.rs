@@ -71,3 +71,17 @@ fn cases_of_one_fault_teach_one_trigger_and_cases_of_two_teach_two() {
     assert_eq!(taught(tangle), ("switch with loop".into(), false));
     assert_eq!(learn(&outline("", "")), None);
 }
+
+#[test]
+fn triggers_overlap_only_in_a_word_that_says_something() {
+    for (one, other, overlap) in [
+        ("index row_major of(array)", "swizzle of(matrix row_major)", true),
+        ("'^'", "'*' of(cast) shader(has('^'))", true),
+        ("'+' array of(cast)", "'+' array of(cast)", false),
+        ("switch shader(has(loop))", "continue shader(has(loop))", false),
+        ("'abs' !matrix", "'sin' matrix", false),
+    ] {
+        let [one, other]: [Trigger; 2] = [one, other].map(|text| text.parse().unwrap());
+        assert_eq!(one.overlaps(&other), overlap, "{one} and {other}");
+    }
+}

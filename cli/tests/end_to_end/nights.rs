@@ -77,6 +77,21 @@ fn a_second_fault_in_a_shader_with_a_known_one_is_new() {
 
 #[test]
 #[cfg_attr(feature = "without-micromamba", ignore = "needs a toolchain from conda-forge")]
+fn a_fault_of_the_catalogue_is_not_fixed_while_its_own_case_fails() {
+    let (sandbox, build) = with_own_build("1.9.5517");
+    write_shader(&sandbox, "a", KNOWN);
+    let night = "fuzz suite --on dxc-dxil@main --runs 1 --checks none --no-reduce --json";
+    let json = sandbox.run(night).exits(0).json();
+    let id = findings(&json)[0]["id"].as_str().unwrap();
+    // The catalogue's case spells the store in another way, so this cures only the stored one.
+    build.plant(Fault::Rewrite("v.xz[0]", "v.x")).unwrap();
+    sandbox.run(&format!("run {id} --on dxc-dxil@main")).exits(0);
+    sandbox.run(night).exits(0);
+    assert_eq!(sandbox.run(&format!("findings show {id} --json")).json()["status"], "known");
+}
+
+#[test]
+#[cfg_attr(feature = "without-micromamba", ignore = "needs a toolchain from conda-forge")]
 fn two_intrinsics_that_change_places_are_one_regression_and_then_known() {
     let (sandbox, build) = with_own_build("1.9.5517");
     for (name, call) in [("a", "WaveActiveBitAnd"), ("b", "WaveActiveBitXor"), ("c", "WaveActiveBitOr")] {
@@ -97,6 +112,24 @@ fn two_intrinsics_that_change_places_are_one_regression_and_then_known() {
     assert_eq!(shown["result"]["passes_on"], "dxc-dxil@main-previous");
     assert!(Fault::Swap("WaveActiveBitAnd", "WaveActiveBitXor").shows_in(shown["source"].as_str().unwrap()));
     sandbox.run(night).exits(0);
+}
+
+#[test]
+#[cfg_attr(feature = "without-micromamba", ignore = "needs a toolchain from conda-forge")]
+fn a_regression_that_shows_through_several_operations_is_one_finding() {
+    let (sandbox, build) = with_own_build("1.9.5517");
+    let head = "// -T cs_6_0\nRWByteAddressBuffer data : register(u0);\n\
+        cbuffer Constants : register(b1) { row_major uint3x3 m; };\n[numthreads(1, 1, 1)]";
+    for (name, value) in [("a", "m._m12"), ("b", "transpose(m)[0][1]")] {
+        sandbox
+            .write(&format!("{name}.hlsl"), &format!("{head} void main() {{ data.Store(0, {value}); }}\n"));
+    }
+    let night = "fuzz a.hlsl b.hlsl --on dxc-dxil@main --runs 2 -j 1 --checks none --json";
+    sandbox.run(night).exits(0);
+    build.plant(Fault::Rewrite("row_major ", "")).unwrap();
+    let json = sandbox.run(night).exits(1).json();
+    let [finding] = findings(&json) else { panic!("{json:#}") };
+    assert_eq!(finding["count"], 2, "{json:#}");
 }
 
 #[test]

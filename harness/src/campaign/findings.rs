@@ -10,11 +10,11 @@ use super::state::CampaignState;
 use crate::blame::confirm;
 use crate::blame::investigation::Investigation;
 use crate::error::Result;
+use crate::known::life_cycle::{recheck, record_failure};
 use crate::known::{self, Explanation, Failure, KnownFault, Size};
 use crate::pipeline::Pipeline;
 use crate::pool::WorkerPool;
 use crate::run::analysed_case::AnalysedCase;
-use crate::triage::life_cycle::{recheck, record_failure};
 
 pub(super) fn report_change(state: &CampaignState<'_>, finding: &Headline, decision: &Decision) {
     state.reported.borrow_mut().insert(finding.id.clone());

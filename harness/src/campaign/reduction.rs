@@ -10,10 +10,10 @@ use super::findings::{explain, update_status};
 use super::settings::Event;
 use super::state::CampaignState;
 use crate::error::{Error, Result};
+use crate::known::life_cycle::is_on_driver_of;
 use crate::known::{Explanation, Failure, store_reduced};
 use crate::pipeline::Pipeline;
 use crate::pool::WorkerPool;
-use crate::triage::life_cycle::is_on_driver_of;
 use crate::triage::{OtherWork, ReductionTask, reduce};
 
 /// A campaign takes up this many cases of each vague finding that earlier campaigns left.

@@ -88,7 +88,7 @@ impl Knowledge {
         self.add(name, failure)
     }
 
-    /// A stored fault that this case is a simpler form of, or the other half of.
+    /// A stored fault that this case is another form of, or the other half of.
     async fn with_related_trigger(
         &self,
         pool: &mut WorkerPool<'_>,
@@ -113,9 +113,14 @@ impl Knowledge {
                 && trigger.picks_blocks()
                 && symptom.telling_message().is_some()
                 && Symptom::of(result) == symptom;
+            // One change to a compiler shows in many ways. Two changes to one construct between two builds are rare.
+            let may_be_one_regression = result.outcome == failure.result.outcome
+                && result.diagnosis.passes_on.is_some()
+                && own.overlaps(trigger);
             let stored = Failure { case: (**case).clone(), result: (**result).clone() };
             let is_related = is_simpler_form
                 || is_same_tangle
+                || (may_be_one_regression && self.came_in_with(pool, pipeline, failure, &fault).await)
                 || are_mixed_up(pool, pipeline, (&stored, &own), (failure, trigger)).await;
             if is_related
                 && self.presence(pool, &fault, pipeline).await.answer == Reproduces::Yes

@@ -6,6 +6,7 @@
 mod explain;
 mod fault;
 mod identify;
+pub(crate) mod life_cycle;
 mod presence;
 mod references;
 mod stored;
@@ -26,6 +27,7 @@ pub(crate) use explain::{Explanation, Size};
 pub(crate) use fault::{Failure, KnownFault};
 pub(crate) use identify::store_reduced;
 pub use identify::{current_name, file_reduced};
+pub use life_cycle::recheck;
 use presence::Presence;
 pub(crate) use presence::confirmed_case;
 use references::Reference;

@@ -2,12 +2,12 @@
 
 use std::cmp::Reverse;
 
-use corpus::{BuildCheck, Store};
+use corpus::{BuildCheck, Catalogue, Store};
 use model::{Decision, Finding, Headline, JobResult, Outcome, PipelineName, Reproduces, Stage, Status};
 use oracles::Depth;
 use toolchains::catalog::age;
 
-use super::reproduce::reproduces;
+use super::presence::confirmed_case;
 use crate::blame::confirm;
 use crate::blame::investigation::Investigation;
 use crate::environment::Environment;
@@ -17,6 +17,7 @@ use crate::pool::WorkerPool;
 use crate::run::analysed_case::AnalysedCase;
 use crate::run::job::Job;
 use crate::run::options::RunOptions;
+use crate::triage::reproduces;
 
 fn is_older(one: &PipelineName, other: &PipelineName) -> bool {
     age(one.version.as_deref()) > age(other.version.as_deref())
@@ -150,8 +151,17 @@ pub async fn recheck(
             if result.outcome == Outcome::Infrastructure {
                 continue;
             }
-            let fails = reproduces(&finding.result, &result);
-            let check = BuildCheck { pipeline: pipeline.name(), build, outcome: result.outcome, fails };
+            let mut fails = reproduces(&finding.result, &result);
+            let mut outcome = result.outcome;
+            // A stored program can miss a fault by chance in another build, while the catalogue's case still shows it.
+            if fails == Reproduces::No
+                && let Some(entry) = Catalogue::shipped()?.entries().find(|entry| entry.id() == finding.id)
+                && let Some(failure) = confirmed_case(pool, entry, &alone).await
+            {
+                fails = Reproduces::Yes;
+                outcome = failure.result.outcome;
+            }
+            let check = BuildCheck { pipeline: pipeline.name(), build, outcome, fails };
             if let Some(decision) = record_check(store, &finding, check).await? {
                 report(&finding, &decision);
             }
