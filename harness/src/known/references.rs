@@ -109,7 +109,25 @@ impl Knowledge {
             && nearest.passes(pool, pipeline, failure).await
     }
 
-    /// Whether the baseline, the build before or the newest release is free of `fault`, which `failure` shows.
+    /// Those of the baseline, the build before and the newest release that are free of `fault`, which `failure` shows.
+    async fn references_without(
+        &self,
+        pool: &mut WorkerPool<'_>,
+        pipeline: &Pipeline,
+        failure: &Failure,
+        fault: &KnownFault,
+    ) -> Vec<&Reference> {
+        let mut found = Vec::new();
+        for reference in self.references_for(pipeline, failure) {
+            if reference.kind != Kind::OlderRelease
+                && self.presence(pool, fault, &reference.pipeline).await.answer == Reproduces::No
+            {
+                found.push(reference);
+            }
+        }
+        found
+    }
+
     pub async fn has_come_back(
         &self,
         pool: &mut WorkerPool<'_>,
@@ -117,14 +135,7 @@ impl Knowledge {
         failure: &Failure,
         fault: &KnownFault,
     ) -> bool {
-        for reference in self.references_for(pipeline, failure) {
-            if reference.kind != Kind::OlderRelease
-                && self.presence(pool, fault, &reference.pipeline).await.answer == Reproduces::No
-            {
-                return true;
-            }
-        }
-        false
+        !self.references_without(pool, pipeline, failure, fault).await.is_empty()
     }
 
     /// Whether an earlier build has neither `fault` nor the failure. Few faults come in between two builds.
@@ -135,11 +146,8 @@ impl Knowledge {
         failure: &Failure,
         fault: &KnownFault,
     ) -> bool {
-        for reference in self.references_for(pipeline, failure) {
-            if reference.kind != Kind::OlderRelease
-                && self.presence(pool, fault, &reference.pipeline).await.answer == Reproduces::No
-                && reference.passes(pool, pipeline, failure).await
-            {
+        for reference in self.references_without(pool, pipeline, failure, fault).await {
+            if reference.passes(pool, pipeline, failure).await {
                 return true;
             }
         }
