@@ -86,7 +86,7 @@ fn row(entry: &CatalogueEntry) -> String {
     }
     let mut report = match (entry.report(), entry.link()) {
         (Some(report), Some(link)) => format!("[{}]({link})", report.rsplit('/').next().unwrap()),
-        _ => "None found".into(),
+        _ => "None on record".into(),
     };
     if let Some(near) = &entry.near {
         report += &format!(". Near: {near}");
