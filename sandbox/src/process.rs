@@ -85,8 +85,21 @@ impl Process {
 
 /// Runs `command` to its end, under Wine if one is given.
 pub async fn run(mut command: Command, wine: Option<&Wine>, limits: Limits) -> Result<Result<Exit, Failure>> {
+    match run_once(&mut command, wine, limits).await? {
+        Ok(exit) if wine.is_some() && Wine::may_not_have_started(Some(exit.code), &exit.output) => {
+            run_once(&mut command, wine, limits).await
+        }
+        ended => Ok(ended),
+    }
+}
+
+async fn run_once(
+    command: &mut Command,
+    wine: Option<&Wine>,
+    limits: Limits,
+) -> Result<Result<Exit, Failure>> {
     let started = Instant::now();
-    let mut process = Process::start(&mut command, wine, Streams::Output).await?;
+    let mut process = Process::start(command, wine, Streams::Output).await?;
     let status = tokio::select! {
         biased;
         status = process.group.exit() => status,

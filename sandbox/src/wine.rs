@@ -49,6 +49,15 @@ impl Wine {
         format!("Z:{}", path.display()).replace('/', "\\")
     }
 
+    /// Whether a program may have ended before its first instruction, and so should be started once more.
+    ///
+    /// Wine needs one page at a fixed address. Where it has no preloader, the kernel's random layout puts the heap there in
+    /// about one start of 4,000, and Wine then exits with 1 and says nothing. Turning that layout off is no way out, since
+    /// containers forbid it. A program that ends so of its own accord will do it again.
+    pub(crate) fn may_not_have_started(code: Option<i32>, output: &str) -> bool {
+        code == Some(1) && output.is_empty()
+    }
+
     /// Starts a server and points `client` at it.
     pub(crate) async fn start_server_for(&self, client: &mut Command) -> Result<WineServer> {
         let prefix = WinePrefix::create()?;
@@ -81,6 +90,39 @@ fn use_prefix(command: &mut Command, prefix: &Path) {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::{Limits, Worker, platform};
+
+    /// Stands in for Wine, whose own failure is too rare for a test. It exits in silence so many times, and then runs `script`.
+    fn failing_at_first(folder: &Path, failures: u32, script: &str) -> Command {
+        let script = format!("echo >> starts; [ $(wc -l < starts) -gt {failures} ] || exit 1; {script}");
+        let mut command = platform::shell_command(&script);
+        command.current_dir(folder);
+        command
+    }
+
+    #[tokio::test]
+    async fn a_silent_failure_to_start_gets_one_more_try() {
+        let wine = Wine::find().unwrap();
+        for (failures, starts) in [(1, true), (2, false)] {
+            let folder = tempfile::tempdir().unwrap();
+            let greeter = failing_at_first(folder.path(), failures, "head -c 4 /dev/zero; cat");
+            assert_eq!(Worker::start(greeter, Some(&wine), "greeter").await.is_ok(), starts);
+
+            let folder = tempfile::tempdir().unwrap();
+            let program = failing_at_first(folder.path(), failures, "true");
+            let exit = crate::run(program, Some(&wine), Limits::START_UP).await.unwrap().unwrap();
+            assert_eq!(exit.code == 0, starts);
+        }
+    }
+
+    #[tokio::test]
+    async fn a_program_that_says_why_it_failed_runs_once() {
+        let folder = tempfile::tempdir().unwrap();
+        let program = failing_at_first(folder.path(), 0, "wc -l < starts; exit 1");
+        let exit =
+            crate::run(program, Some(&Wine::find().unwrap()), Limits::START_UP).await.unwrap().unwrap();
+        assert_eq!((exit.code, exit.output.trim()), (1, "1"));
+    }
 
     #[tokio::test]
     async fn a_server_takes_its_socket_with_it() {

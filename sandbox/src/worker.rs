@@ -17,7 +17,7 @@ use tracing::level_filters::LevelFilter;
 
 use crate::connection::framed;
 use crate::error::{Error, Result};
-use crate::limits::{Failure, Limits};
+use crate::limits::{Death, Failure, Limits};
 use crate::log::LEVEL_VARIABLE;
 use crate::platform;
 use crate::process::{Process, Streams, watch};
@@ -35,17 +35,25 @@ pub struct Worker {
 impl Worker {
     /// Starts a worker and waits until it is ready. `name` stands for it in an error.
     pub async fn start(mut command: Command, wine: Option<&Wine>, name: &str) -> Result<Self> {
-        let started = Instant::now();
         command.env(LEVEL_VARIABLE, LevelFilter::current().to_string());
-        let mut process = Process::start(&mut command, wine, Streams::Messages).await?;
+        let mut started = Self::start_once(&mut command, wine).await?;
+        if wine.is_some()
+            && let Err(Failure::Died { death: Death::Crashed(status), log }) = &started
+            && Wine::may_not_have_started(status.code(), log)
+        {
+            started = Self::start_once(&mut command, wine).await?;
+        }
+        started.map_err(|failure| Error::WorkerDoesNotStart { worker: name.into(), failure })
+    }
+
+    async fn start_once(command: &mut Command, wine: Option<&Wine>) -> Result<Result<Self, Failure>> {
+        let started = Instant::now();
+        let mut process = Process::start(command, wine, Streams::Messages).await?;
         let (requests, replies) = process.group.pipes()?;
         let mut worker = Self { process, requests, replies, answered: 0 };
         let greeting = worker.exchange(None, Limits::START_UP).await;
         tracing::info!("{command:?}: started in {:.1?}", started.elapsed());
-        match greeting {
-            Ok(_) => Ok(worker),
-            Err(failure) => Err(Error::WorkerDoesNotStart { worker: name.into(), failure }),
-        }
+        Ok(greeting.map(|_| worker))
     }
 
     /// Sends one request, which the log calls `description`. After a failure the worker must be dropped.
