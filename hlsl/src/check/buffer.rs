@@ -122,7 +122,7 @@ impl Checker<'_> {
             return arguments.unsupported();
         }
         let (address, cells) = (
-            self.rules.implicit(arguments.list.remove(0), &Type::UINT)?,
+            self.rules.intrinsic_argument(arguments.list.remove(0), &Type::UINT)?,
             Packing::structured(self.flags).pack(&ty).cells,
         );
         let mut place = Expr { span, ..memory(buffer, address, cells, ty.clone()) };

@@ -104,6 +104,15 @@ impl Rules<'_> {
         }
     }
 
+        /// `value` for a parameter of an intrinsic or of a resource's method. Where a function of the shader's own would take the
+    /// first component for a scalar, DXC finds no overload.
+    pub(super) fn intrinsic_argument(self, value: Expr, to: &Type) -> Result<Expr> {
+        if matches!(to, Type::Numeric(_, 1)) && value.ty.component().is_some() && value.ty.size() > 1 {
+            self.doubt(value.span, format!("`{}` for a scalar parameter of an intrinsic", value.ty));
+        }
+        self.implicit(value, to)
+    }
+
     pub(super) fn explicit(self, value: Expr, to: &Type, span: Span) -> Result<Expr> {
         let is_zero = value.ty.size() == 1 && value.spelled_integers().is_some_and(|spelled| spelled == [0]);
         let what = || format!("a cast from `{}` to `{to}`", value.ty);

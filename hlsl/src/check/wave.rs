@@ -41,7 +41,7 @@ impl Checker<'_> {
         };
         let second = match second.map(|ty| (arguments.list.pop(), ty)) {
             Some((None, _)) => return arguments.unsupported(),
-            Some((Some(given), ty)) => Some(self.rules.implicit(given, &ty)?),
+            Some((Some(given), ty)) => Some(self.rules.intrinsic_argument(given, &ty)?),
             None => None,
         };
         let (mut operands, ty) = match op {
