@@ -172,7 +172,15 @@ impl<'a> Flow<'a> {
     fn statement(&mut self, statement: &Stmt) {
         match statement {
             Stmt::Declare(id, None) => self.declare(*id),
-            Stmt::Declare(_, Some(expr)) | Stmt::Expr(expr) => self.evaluate(expr),
+            // A variable is in scope in its own initializer.
+            Stmt::Declare(id, Some(initializer)) => {
+                self.declare(*id);
+                self.evaluate(initializer);
+                if let Some(unset) = &mut self.here {
+                    unset.retain(|(variable, _)| variable != id);
+                }
+            }
+            Stmt::Expr(expr) => self.evaluate(expr),
             Stmt::If(condition, accept, reject) => {
                 self.evaluate(condition);
                 self.either([accept, reject], Self::block);

@@ -70,7 +70,7 @@ fn what_compilers_may_differ_on_is_unsupported() {
         ("Texture3D<float> m;", "the type `Texture3D<float>`"),
         ("min16uint a = 1; a = a + id;", "minimum precision beside"),
         ("uint a = o.Load<min16uint>(0);", "in a buffer"),
-                ("uint a = o.Load(uint2(0u, id));", "for a scalar parameter"),
+        ("uint a = o.Load(uint2(0u, id));", "for a scalar parameter"),
         ("uint a = WaveReadLaneAt(id, uint2(0u, 0u));", "for a scalar parameter"),
         ("float4 a = t.SampleLevel(s, 0.5f, float2(0.0f, 0.0f));", "for a scalar parameter"),
         ("uint a = (id, 1);", "comma operator"),
@@ -164,4 +164,14 @@ fn the_printer_keeps_the_parentheses_that_matter() {
     let source =
         "void main() {\n  a = (a - (b - c)) * -(-d) + (e ? f : g).x;\n  a = (a & b) | (c << (d + 1u));\n}\n";
     assert_eq!(syntax::print(&syntax::parse(source).unwrap()), source);
+}
+
+#[test]
+fn a_variable_is_unset_in_its_own_initializer() {
+    for (body, unset) in
+        [("if (id) { uint a = a + 1u; }", &["a"][..]), ("uint a = id; uint b = a + 1u;", &[])]
+    {
+        let source = format!("[numthreads(1, 1, 1)] void main(uint id : SV_GroupIndex) {{ {body} }}");
+        assert_eq!(analyse(&source, &Flags::compute(6, 0)).unwrap().possibly_unset(), unset);
+    }
 }

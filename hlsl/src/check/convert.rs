@@ -104,7 +104,7 @@ impl Rules<'_> {
         }
     }
 
-        /// `value` for a parameter of an intrinsic or of a resource's method. Where a function of the shader's own would take the
+    /// `value` for a parameter of an intrinsic or of a resource's method. Where a function of the shader's own would take the
     /// first component for a scalar, DXC finds no overload.
     pub(super) fn intrinsic_argument(self, value: Expr, to: &Type) -> Result<Expr> {
         if matches!(to, Type::Numeric(_, 1)) && value.ty.component().is_some() && value.ty.size() > 1 {

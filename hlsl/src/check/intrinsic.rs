@@ -42,7 +42,11 @@ impl Arguments<'_> {
         if self.list.len() != types.len() {
             return self.unsupported();
         }
-        self.list.into_iter().zip(types).map(|(argument, ty)| self.rules.intrinsic_argument(argument, ty)).collect()
+        self.list
+            .into_iter()
+            .zip(types)
+            .map(|(argument, ty)| self.rules.intrinsic_argument(argument, ty))
+            .collect()
     }
 
     /// The one kind of `count` arguments. Overload resolution on mixed kinds, or on bare integers,
