@@ -53,12 +53,20 @@ enum Edit {
     Replace(Span, Expr),
     DropAttributes(Span),
     DeleteStatement(Span),
-    /// The same, for a statement that gives a variable its first value.
-    DeleteAndInitialize(Span),
+    /// A statement that ends its function gives way to a `return` of this value.
+    Return(Span, Expr),
     DeleteDeclaration(Span),
+    /// This edit takes out what gives a variable its first value, such as a call with an `out` argument. So each variable
+    /// without an initializer starts at this number.
+    AndInitialize(Box<Edit>, i32),
 }
 
 impl Edit {
+    /// An index may need 0. A float may need 1, as the bits of a zero that was computed have no one sign.
+    fn and_initialize(self) -> [Self; 2] {
+        [0, 1].map(|value| Self::AndInitialize(self.clone().into(), value))
+    }
+
     fn apply(&self, module: &mut Module) {
         match self {
             Self::Replace(span, replacement) => {
@@ -77,11 +85,17 @@ impl Edit {
             Self::DeleteStatement(span) => {
                 module.walk_blocks(&mut |block| block.retain(|statement| statement.span != *span));
             }
-            Self::DeleteAndInitialize(span) => {
+            Self::Return(span, value) => module.walk_statements(&mut |statement| {
+                if statement.span == *span {
+                    statement.attributes.clear();
+                    statement.kind = StmtKind::Return(Some(value.clone()));
+                }
+            }),
+            Self::AndInitialize(edit, value) => {
                 let before = module.clone();
-                Self::DeleteStatement(*span).apply(module);
+                edit.apply(module);
                 if *module != before {
-                    module.walk_statements(&mut initialize);
+                    module.walk_statements(&mut |statement| initialize(statement, *value));
                 }
             }
             Self::DeleteDeclaration(span) => module.items.retain_mut(|item| match item {
@@ -97,11 +111,13 @@ impl Edit {
     }
 }
 
-/// Starts a variable that has no initializer at 0.
-fn initialize(statement: &mut Stmt) {
-    if let StmtKind::Declare(variable) = &mut statement.kind {
+fn initialize(statement: &mut Stmt, value: i32) {
+    // A ray query takes no initializer.
+    if let StmtKind::Declare(variable) = &mut statement.kind
+        && variable.declarator.ty.name != "RayQuery"
+    {
         let ty = Path { order: None, modifiers: Vec::new(), ..variable.declarator.ty.clone() };
-        variable.initializer.get_or_insert_with(|| Expr::int(0).cast(ty));
+        variable.initializer.get_or_insert_with(|| Expr::int(value.into()).cast(ty));
     }
 }
 
@@ -199,13 +215,27 @@ impl<'a> Editor<'a> {
             edits.extend(self.zero_initializer(node));
             match self.outline.site(node) {
                 Site::Expression(span) if !self.outline.has(node, Word::Written) => {
-                    edits.extend(self.replacements(span).into_iter().map(|new| Edit::Replace(span, new)));
+                    let replacements =
+                        self.replacements(span).into_iter().map(|new| Edit::Replace(span, new));
+                    edits.extend(replacements.clone());
+                    if self
+                        .outline
+                        .children(node)
+                        .iter()
+                        .any(|&child| self.outline.has(child, Word::ByReference))
+                    {
+                        edits.extend(replacements.flat_map(Edit::and_initialize));
+                    }
                 }
                 Site::Statement(span) => {
                     if node == site && self.has_attributes(span) {
                         edits.push(Edit::DropAttributes(span));
                     }
-                    edits.extend([Edit::DeleteStatement(span), Edit::DeleteAndInitialize(span)]);
+                    edits.push(Edit::DeleteStatement(span));
+                    edits.extend(Edit::DeleteStatement(span).and_initialize());
+                    if !self.outline.has(node, Word::Return) {
+                        edits.extend(self.zero_result(node).map(|zero| Edit::Return(span, zero)));
+                    }
                 }
                 Site::Declaration(span) => edits.push(Edit::DeleteDeclaration(span)),
                 Site::Expression(_) | Site::Container => {}
@@ -226,6 +256,15 @@ impl<'a> Editor<'a> {
         } else {
             None
         }
+    }
+
+    /// A zero of the type that a `return` inside the statement gives.
+    fn zero_result(&self, node: NodeId) -> Option<Expr> {
+        let children = self.outline.children(node);
+        if self.outline.has(node, Word::Return) {
+            return filled(self.outline.type_of(*children.first()?)?, 0);
+        }
+        children.iter().find_map(|&child| self.zero_result(child))
     }
 
     fn has_attributes(&self, span: Span) -> bool {

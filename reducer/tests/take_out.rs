@@ -34,6 +34,21 @@ fn as_little_goes_as_can() {
 }
 
 #[test]
+fn a_trigger_goes_even_if_it_gives_a_first_value_or_ends_its_function() {
+    let source = "RWByteAddressBuffer o : register(u0);
+        uint f(out uint a) { a = 1u; return 2u; }
+        uint g(uint a) { switch (a) { default: return a + 1u; } }
+        [numthreads(1, 1, 1)] void main() { uint a; uint b = f(a); o.Store(0u, g(a) + b); }";
+    let content = model::Content::RwBuffer(model::Buffer::raw(vec![0]));
+    let inputs = model::Inputs::new(vec![model::Resource { name: "o".into(), index: 0, space: 0, content }]);
+    let case = Case { inputs: Some(inputs), ..Case::bare(source, Flags::compute(6, 0)) };
+    for (trigger, gone) in [("call of(by-reference)", "f(a)"), ("switch", "switch")] {
+        let edited = take_out(&case, &[&trigger.parse().unwrap()]).unwrap();
+        assert!(!edited.source.contains(gone) && edited.source.contains("g(a) + b"), "{}", edited.source);
+    }
+}
+
+#[test]
 fn a_generated_program_stays_well_defined_and_gets_its_new_outputs() {
     let triggers: Vec<Trigger> =
         ["'min'|'clamp'", "cast matrix !constant", "continue", "call of(by-reference)"]
