@@ -60,6 +60,8 @@ pub struct CatalogueEntry {
     #[serde(default)]
     also: Vec<Outcome>,
     pub assertion: Option<String>,
+    #[serde(default)]
+    pub damages_memory: bool,
     /// This is never empty, and the first has the entry's name.
     #[serde(skip)]
     pub cases: Vec<CatalogueCase>,
@@ -110,6 +112,11 @@ impl Catalogue {
 
     pub fn entries(&self) -> impl Iterator<Item = &CatalogueEntry> {
         self.sections.iter().flat_map(|section| &section.entries)
+    }
+
+    /// The entry whose findings have this id.
+    pub fn entry(&self, id: &FindingId) -> Option<&CatalogueEntry> {
+        self.entries().find(|entry| entry.id() == *id)
     }
 
     fn read() -> Result<Self, BadCatalogue> {

@@ -1,4 +1,4 @@
-// -T cs_6_8 -E main -HV 2021
+// -T cs_6_0 -E main -HV 2021
 // BREAKS: packoffset-overlap
 RWByteAddressBuffer breachOutput : register(u7);
 cbuffer BreachConstants : register(b5) { float4 breachFirst : packoffset(c0); float breachSecond : packoffset(c0); };
