@@ -7,9 +7,14 @@
 use crate::outline::{NodeId, Outline};
 use crate::trigger::{Relation, Term, Trigger};
 use crate::word::Word::{self, *};
+use crate::word::Words;
 
 /// A node of this weight is rare enough to name a fault alone.
 const TELLING: u32 = 10;
+/// A reduced case that has a node of this weight has it for a reason.
+const DISTINCT: u32 = 8;
+/// A word of this weight is seldom left in a reduced case only to carry a value.
+const RARE: u32 = 5;
 /// A lighter node than this says nothing.
 const NOTABLE: u32 = 3;
 /// A trigger whose own node is not telling names up to this many others.
@@ -23,6 +28,9 @@ const PLUMBING: &[&str] = &["Load", "Store", "asint", "asuint", "asfloat"];
 /// Reduced cases often keep these only to narrow a value, to bound it, or to hide it from the optimiser.
 const CARRIERS: &[&str] =
     &["mul", "dot", "any", "all", "min", "max", "clamp", "WaveGetLaneIndex", "WaveReadLaneFirst"];
+
+/// Compilers lower the intrinsics that start with one of these in one piece of code.
+const FAMILIES: &[&str] = &["Interlocked", "Gather", "Sample", "firstbit", "dd", "pack_", "unpack_"];
 
 /// What a node is, in the order in which one word is chosen for it.
 const KINDS: &[Word] = &[
@@ -238,7 +246,10 @@ pub fn learn(outline: &Outline) -> Option<Trigger> {
         // A declaration or a plain value only gives its words to what uses it, which is the likelier place.
         let is_a_value =
             outline.nodes[node].words.has_any(&[Cast, Constructor, List]) && outline.has(node, Constant);
-        let rank = if outline.has(node, Declaration) || is_a_value {
+        // A wave operation whose result is dropped mostly serves to keep its operand from being optimised away.
+        let is_a_sink = outline.has(node, Wave)
+            && outline.parent(node).is_some_and(|parent| outline.nodes[parent].words == Words::default());
+        let rank = if outline.has(node, Declaration) || is_a_value || is_a_sink {
             weight(&term).div_ceil(2)
         } else {
             weight(&term)
@@ -278,7 +289,36 @@ fn notable_words(term: &Term) -> Vec<&Term> {
     }
 }
 
+/// The rare words of a shader. Intrinsics of one family count as the same word.
+fn rare_words(outline: &Outline) -> Vec<Term> {
+    let mut found = Vec::new();
+    for term in (0..outline.nodes.len()).flat_map(|node| own_terms(outline, node)) {
+        match &term {
+            _ if weight(&term) < RARE => {}
+            Term::Quoted(text) if CARRIERS.contains(&text.as_str()) => {}
+            Term::Quoted(text)
+                if let Some(family) = FAMILIES.iter().find(|start| text.starts_with(**start)) =>
+            {
+                found.push(Term::Quoted((*family).into()));
+            }
+            _ => found.push(term),
+        }
+    }
+    found
+}
+
+/// Whether two reduced cases both need some rare construct, such as an enum or an atomic operation.
+pub fn share_a_rare_construct(one: &Outline, other: &Outline) -> bool {
+    let others = rare_words(other);
+    rare_words(one).iter().any(|word| others.contains(word))
+}
+
 impl Trigger {
+    /// As [`learn`], for a reduced case. `None` also if our front end cannot read it.
+    pub fn learned_from(case: &model::Case) -> Option<Self> {
+        learn(&Outline::of(case)?)
+    }
+
     /// Whether both name some construct that is not commonplace, such as `row_major` or `^`.
     pub fn overlaps(&self, other: &Self) -> bool {
         let others = notable_words(&other.0);
@@ -288,6 +328,17 @@ impl Trigger {
     /// Whether it picks few nodes, and small ones. Only then does a program that passes without them say much.
     pub fn is_narrow(&self) -> bool {
         weight(&self.0) >= TELLING && !self.picks_blocks()
+    }
+
+    /// Whether it says more than a `return` or a cast does, which any shader may have.
+    pub fn is_notable(&self) -> bool {
+        weight(&self.0) >= NOTABLE
+    }
+
+    /// Whether two reduced cases that both have it are likely to show one fault. That is not so for an intrinsic, which may
+    /// only carry a value in one of them.
+    pub fn is_distinct(&self) -> bool {
+        weight(&self.0) >= DISTINCT && !self.picks_blocks() && self.intrinsic().is_none()
     }
 
     /// Whether it picks a branch, a loop or a switch.

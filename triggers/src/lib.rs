@@ -10,7 +10,7 @@ mod parse;
 mod trigger;
 mod word;
 
-pub use learn::learn;
+pub use learn::{learn, share_a_rare_construct};
 pub use outline::{NodeId, Outline, Site};
 pub use parse::BadTrigger;
 pub use trigger::Trigger;

@@ -70,6 +70,21 @@ fn cases_of_one_fault_teach_one_trigger_and_cases_of_two_teach_two() {
     let tangle = "for (uint i = 0u; i < id; i++) { switch (msad4(i, 1u, 1u).x) { case 1: return; } }";
     assert_eq!(taught(tangle), ("switch with loop".into(), false));
     assert_eq!(learn(&outline("", "")), None);
+    assert_eq!(taught("WaveActiveBitOr(firstbithigh(id));").0, "`firstbithigh`");
+    assert_eq!(taught("WaveActiveBitOr(id);").0, "`WaveActiveBitOr`");
+}
+
+#[test]
+fn cases_share_a_rare_construct_and_no_common_one() {
+    for (one, other, shared) in [
+        ("o.InterlockedMin(0u, id);", "o.InterlockedMax(0u, 1u);", true),
+        ("o.Store(0u, (uint)(double)id);", "double a = id; o.Store(4u, (uint)(a < 1.0L));", true),
+        ("o.InterlockedMin(0u, id);", "o.Store(0u, countbits(id));", false),
+        ("o.Store(0u, min(id % 3u, 1u));", "o.Store(4u, min(id % 5u, 2u));", false),
+    ] {
+        let [first, second] = [one, other].map(|body| outline("RWByteAddressBuffer o : register(u0);", body));
+        assert_eq!(hlslsmith_triggers::share_a_rare_construct(&first, &second), shared, "{one} and {other}");
+    }
 }
 
 #[test]

@@ -47,6 +47,20 @@ fn a_fault_of_the_catalogue_is_stored_with_its_link_and_is_not_new() {
 }
 
 #[test]
+fn a_reduction_does_not_slide_into_a_known_fault() {
+    let sandbox = Sandbox::new();
+    let body = "uint a = 1u; switch (int(a) - 2) { case -1: data.Store(0, 77u); break; default: break; }";
+    let head = "// -T cs_5_0\nRWByteAddressBuffer data : register(u0);\n[numthreads(1, 1, 1)]";
+    sandbox.write("a.hlsl", &format!("{head} void main() {{ {body} }}\n"));
+    // Without its `default`, the switch has the trigger of a fault in the catalogue.
+    let keeps_default = |options: &str| {
+        sandbox.run(&format!("reduce a.hlsl --on fxc --out small.hlsl {options}"));
+        std::fs::read_to_string(sandbox.path("small.hlsl")).unwrap().contains("default:")
+    };
+    assert!(keeps_default("") && !keeps_default("--no-catalogue"));
+}
+
+#[test]
 fn a_users_shader_with_a_known_fault_fails_and_is_told_the_workaround() {
     let sandbox = Sandbox::new();
     write_shader(&sandbox, "a", KNOWN);
@@ -73,6 +87,21 @@ fn a_second_fault_in_a_shader_with_a_known_one_is_new() {
     build.plant(Fault::Rewrite("countbits(", "reversebits(")).unwrap();
     let json = sandbox.run(night).exits(1).json();
     assert_eq!(titles(&json, "new"), ["dxc generates wrong code for `countbits`"], "{json:#}");
+}
+
+#[test]
+#[cfg_attr(feature = "without-micromamba", ignore = "needs a toolchain from conda-forge")]
+fn a_new_crash_on_the_trigger_of_a_known_crash_is_new() {
+    let (sandbox, build) = with_own_build("1.9.5517");
+    // The catalogue has a crash on `asuint` of a vector of doubles, which only other outputs than these set off.
+    let body =
+        "uint2 low; uint2 high; asuint((double2)data.Load2(16), low, high); data.Store2(0, low + high);";
+    write_shader(&sandbox, "a", body);
+    let night = "fuzz suite --on dxc-dxil@main --runs 1 --checks none --json";
+    assert!(findings(&sandbox.run(night).exits(0).json()).is_empty());
+    build.plant(Fault::Crash("asuint((double2)")).unwrap();
+    let json = sandbox.run(night).exits(1).json();
+    assert_eq!((titles(&json, "new").len(), titles(&json, "known").len()), (1, 0), "{json:#}");
 }
 
 #[test]

@@ -143,6 +143,12 @@ pub(super) async fn explain(
     let mut explanation = Explanation::Unknown(failure.clone().into());
     if needs_experiment && !matches!(state.campaign.source, Source::Bundle(_)) {
         explanation = state.knowledge.explain(pool, pipeline, failure.clone(), Size::Whole).await;
+        // A reduction keeps the place of a crash, so it would lead to the same fault.
+        if let Explanation::Unknown(rest) = &explanation
+            && let Some(fault) = state.knowledge.fails_in_same_place(pool, pipeline, rest).await
+        {
+            return Ok(Explanation::Known(fault));
+        }
     }
     match (explanation, remembered) {
         (Explanation::Unknown(rest), Some(fault))
@@ -218,8 +224,11 @@ async fn record_known(
     let (id, occurrence) = store(state, number, &fault.name, &failure).await?;
     state.store.add_former_name(&id, oracles::former_name(&failure.result, None)).await?;
     update_status(state, &id, pipeline).await?;
-    // Without a survey, a fault that has come back is noticed only when it is met.
-    if state.record.summary.catalogue.is_empty()
+    // Unless a survey has shown it, a fault that has come back is noticed only when it is met.
+    let survey = state.record.summary.catalogue.get(&pipeline.name());
+    let was_surveyed =
+        survey.zip(fault.entry()).is_some_and(|(survey, entry)| survey.present.contains(&entry.name));
+    if !was_surveyed
         && let Some(finding) = state.store.headline(&id).await?
         && finding.status == Status::Known
         && state.knowledge.has_come_back(pool, pipeline, &failure, fault).await

@@ -27,7 +27,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::environment::Environment;
 use crate::error::{Error, Result};
-use crate::known::{Knowledge, survey};
+use crate::known::{Knowledge, adopt_findings, survey};
 use crate::pipeline::{Comparison, Pipeline};
 use crate::programs::Programs;
 pub use census::Census;
@@ -76,6 +76,11 @@ pub async fn run_campaign(
             store.minimize_corpus().await?;
             feedback = Some(Feedback::new(campaign.seed, store.corpus_entries().await?));
         }
+    }
+    // A bundle has no compiler to try a stored case on.
+    if campaign.uses_catalogue && !matches!(campaign.source, Source::Bundle(_)) {
+        let adopting = adopt_findings(store, &campaign.pipelines, environment);
+        interrupt.run_until_cancelled(adopting).await.transpose()?;
     }
     let knowledge = Knowledge::load(store, campaign.uses_catalogue).await?.with_references(
         &campaign.pipelines,

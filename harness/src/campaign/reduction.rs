@@ -86,8 +86,10 @@ pub(super) async fn reduce_fault(
     }
 
     let control = control(state, pool, pipeline, &failure).await;
+    let shunned = state.knowledge.triggers_to_shun(pipeline, &failure.case, &failure.result);
     let task = ReductionTask {
         pipeline,
+        shunned: &shunned,
         control: control.as_ref(),
         original: Example { name: &name, case: &failure.case, result: &failure.result },
         stored: if state.campaign.reduce { Some((state.store, *occurrence)) } else { None },
@@ -137,8 +139,7 @@ async fn control(
     if let Some(partner) = state.campaign.partner(pipeline) {
         return Some(partner);
     }
-    let is_own = pipeline.toolchains().any(|toolchain| toolchain.own);
-    if !is_own || Symptom::of(&failure.result).has_message() {
+    if !pipeline.has_own_build() || Symptom::of(&failure.result).has_message() {
         return None;
     }
     state.knowledge.earlier_build_that_passes(pool, pipeline, failure).await

@@ -61,12 +61,15 @@ impl Steering {
     /// Each form of `case` that some of `pipelines` get, with those pipelines. A pipeline gets all that it can take, so
     /// one build's faults cost the others nothing.
     pub fn variants(&self, case: &Case, pipelines: &[Pipeline]) -> Vec<(Case, Vec<Pipeline>)> {
-        let mut edited = HashMap::<Vec<*const Trigger>, Case>::new();
+        // Pipelines of one build avoid the same triggers, and the edit is made once for them.
+        let mut edited: Vec<(&[&Trigger], Case)> = Vec::new();
         let mut variants: Vec<(Case, Vec<Pipeline>)> = Vec::new();
         for pipeline in pipelines {
             let triggers = self.0.get(&pipeline.name()).map_or(&[][..], Vec::as_slice);
-            let key = triggers.iter().map(|&trigger| std::ptr::from_ref(trigger)).collect();
-            let steered = edited.entry(key).or_insert_with(|| steer(case, triggers));
+            let steered = match edited.iter().find(|(others, _)| *others == triggers) {
+                Some((_, steered)) => steered,
+                None => &edited.push_mut((triggers, steer(case, triggers))).1,
+            };
             match variants.iter_mut().find(|(other, _)| other.source == steered.source) {
                 Some((_, takers)) => takers.push(pipeline.clone()),
                 None => variants.push((steered.clone(), vec![pipeline.clone()])),

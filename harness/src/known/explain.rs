@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use model::{Case, FindingId, Outcome, Reproduces};
+use model::{Case, FindingId, Reproduces};
 use oracles::Symptom;
 use reducer::NotTakenOut;
 use triggers::{Outline, Trigger};
@@ -81,12 +81,10 @@ impl Knowledge {
                 continue;
             }
 
-            // Whether a program meets a crash in damaged memory differs from build to build, by chance.
-            let is_beyond_doubt = size == Size::Reduced
-                && suspect.likeness == Likeness::Close
-                && failure.result.outcome == Outcome::Crash
-                && suspect.triggers.iter().any(Trigger::is_narrow);
-            if !is_beyond_doubt && self.is_newer_than(pool, pipeline, &failure, &suspect.fault).await {
+            // With an erratic fault, an earlier build may pass the case by luck.
+            let may_pass_by_luck =
+                size == Size::Reduced && suspect.likeness == Likeness::Close && suspect.fault.is_erratic();
+            if !may_pass_by_luck && self.is_newer_than(pool, pipeline, &failure, &suspect.fault).await {
                 continue;
             }
             let cause = first_cause.get_or_insert(suspect.fault);

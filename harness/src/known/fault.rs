@@ -111,7 +111,8 @@ impl KnownFault {
             let is_listed = entry.says.iter().any(|phrase| result.detail.contains(phrase));
             let has_outcome = entry.shows_as(result.outcome) && (entry.says.is_empty() || is_listed);
             let narrow = entry.triggers.iter().map(|trigger| (trigger, true));
-            for (trigger, is_narrow) in narrow.chain(entry.signs.iter().map(|sign| (sign, false))) {
+            let all = narrow.chain(entry.signs.iter().map(|sign| (sign, false)));
+            for (trigger, is_narrow) in all.filter(|(trigger, _)| trigger.occurs_in(outline)) {
                 // Where a release goes on to do harm, a build with assertions may stop at any of several.
                 let is_early_warning = is_narrow && symptom.is_assertion() && entry.shows_in_a_release();
                 let likeness =
@@ -125,7 +126,7 @@ impl KnownFault {
                 found.push((trigger.clone(), likeness));
             }
         }
-        for form in self.forms.borrow().iter() {
+        for form in self.forms.borrow().iter().filter(|form| form.trigger.occurs_in(outline)) {
             let has_message = form.message == symptom.portable_message();
             // An offset into a module is left out of a form's message, and without it one crash is like another.
             let is_telling =
@@ -134,14 +135,14 @@ impl KnownFault {
                 Likeness::Trigger
             } else if form.trigger.is_narrow() || says_the_same || is_telling {
                 Likeness::Close
-            } else if has_message {
+            } else if has_message || form.trigger.is_distinct() {
                 Likeness::Outcome
             } else {
                 Likeness::Trigger
             };
             found.push((form.trigger.clone(), likeness));
         }
-        found.retain(|(trigger, _)| trigger.occurs_in(outline));
+
         found
     }
 
@@ -158,6 +159,14 @@ impl KnownFault {
             Origin::Stored { result: own, .. } => {
                 Symptom::of(own).portable_message() == Symptom::of(result).portable_message()
             }
+        }
+    }
+
+    /// Whether it is chance which programs show it, so that two builds which both have it can differ on one program.
+    pub(super) fn is_erratic(&self) -> bool {
+        match &self.origin {
+            Origin::Catalogue(entry) => entry.damages_memory,
+            Origin::Stored { result, .. } => result.flaky.is_some(),
         }
     }
 

@@ -155,7 +155,7 @@ pub async fn recheck(
             let mut outcome = result.outcome;
             // A stored program can miss a fault by chance in another build, while the catalogue's case still shows it.
             if fails == Reproduces::No
-                && let Some(entry) = Catalogue::shipped()?.entries().find(|entry| entry.id() == finding.id)
+                && let Some(entry) = Catalogue::shipped()?.entry(&finding.id)
                 && let Some(failure) = confirmed_case(pool, entry, &alone).await
             {
                 fails = Reproduces::Yes;

@@ -3,12 +3,15 @@
 //! They come from the catalogue and from the database. Each has a case, and triggers that say what in a program sets it
 //! off. Nothing is taken on likeness alone: `explain` takes a trigger out of the failing program and runs it again.
 
+mod adopt;
 mod explain;
 mod fault;
 mod identify;
 pub(crate) mod life_cycle;
 mod presence;
 mod references;
+mod related;
+mod shun;
 mod stored;
 mod survey;
 
@@ -23,6 +26,7 @@ use crate::environment::Environment;
 use crate::error::Result;
 use crate::pipeline::{Comparison, Pipeline};
 use crate::pool::WorkerPool;
+pub(crate) use adopt::adopt_findings;
 pub(crate) use explain::{Explanation, Size};
 pub(crate) use fault::{Failure, KnownFault};
 pub(crate) use identify::store_reduced;
@@ -31,6 +35,7 @@ pub use life_cycle::recheck;
 use presence::Presence;
 pub(crate) use presence::confirmed_case;
 use references::Reference;
+pub use shun::triggers_to_shun;
 pub(crate) use survey::{came_back, survey};
 
 /// A user's shader of up to this many lines is as good as reduced.

@@ -95,7 +95,7 @@ impl Knowledge {
         }
     }
 
-    /// Whether the failure cannot be `fault`, because an earlier build has that fault and passes the failing case.
+    /// Whether the failure cannot be `fault`, because an earlier build passes the failing case and is not free of that fault.
     pub(super) async fn is_newer_than(
         &self,
         pool: &mut WorkerPool<'_>,
@@ -105,7 +105,7 @@ impl Knowledge {
     ) -> bool {
         let Some(&nearest) = self.references_for(pipeline, failure).first() else { return false };
         nearest.kind != Kind::OlderRelease
-            && self.presence(pool, fault, &nearest.pipeline).await.answer == Reproduces::Yes
+            && self.presence(pool, fault, &nearest.pipeline).await.answer != Reproduces::No
             && nearest.passes(pool, pipeline, failure).await
     }
 

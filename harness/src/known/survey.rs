@@ -17,7 +17,7 @@ use crate::self_test::self_test;
 pub(super) fn on_record(entry: &'static CatalogueEntry, pipeline: &Pipeline) -> Reproduces {
     let mut answer = Reproduces::Unknown;
     for (case, base) in cases_for(entry, pipeline) {
-        let is_pinned = base.toolchains().all(|toolchain| !toolchain.own);
+        let is_pinned = !base.has_own_build();
         let mut listed = case.row(base.kind()).into_iter().flat_map(|row| &row.versions);
         match listed.find(|(version, _)| is_pinned && version.as_deref() == base.version()) {
             Some((_, expected)) if expected.outcome.is_fault() => return Reproduces::Yes,
@@ -39,8 +39,7 @@ pub(crate) async fn survey(
     let mut questions = Vec::new();
     for pipeline in pipelines {
         // The campaign will find out at once what is wrong with a build that fails on a trivial shader.
-        let is_own = pipeline.toolchains().any(|toolchain| toolchain.own);
-        if is_own && self_test(&mut WorkerPool::new(environment), pipeline).await.is_err() {
+        if pipeline.has_own_build() && self_test(&mut WorkerPool::new(environment), pipeline).await.is_err() {
             continue;
         }
         for fault in knowledge.faults() {
@@ -121,9 +120,8 @@ pub(crate) fn came_back(
             before.has_assertions || entry.shows_in_a_release()
         }
         _ => {
-            let is_own = pipeline.toolchains().any(|toolchain| toolchain.own);
             let kind = pipeline.first_stage_alone().map_or(name.kind, |first| first.kind());
-            is_own && tonight.builds.is_empty() && entry.is_fixed_in_newest_release(kind)
+            pipeline.has_own_build() && tonight.builds.is_empty() && entry.is_fixed_in_newest_release(kind)
         }
     }
 }

@@ -95,8 +95,12 @@ impl Pipeline {
 
     /// Whether one of its tools is the user's, and so may be another build tomorrow.
     pub(crate) fn can_change(&self) -> bool {
+        self.has_own_build() || self.steps.iter().any(|step| step.config.user_command().is_some())
+    }
+
+    /// Whether one of its tools is a build that a user registered, and not a pinned release.
+    pub(crate) fn has_own_build(&self) -> bool {
         self.toolchains().any(|toolchain| toolchain.own)
-            || self.steps.iter().any(|step| step.config.user_command().is_some())
     }
 
     pub(crate) fn scope(&self) -> Scope {

@@ -9,6 +9,7 @@ use model::{Case, Inputs, JobResult, Outcome, Stage};
 use oracles::Symptom;
 use reducer::{Goal, Reduction, Verdict};
 use sandbox::Limits;
+use triggers::{Outline, Trigger};
 
 use super::diagnosis::diagnose;
 use super::reproduce::Experiment;
@@ -37,6 +38,8 @@ pub struct ReductionTask<'a> {
     pub pipeline: &'a Pipeline,
     /// A pipeline in which each candidate must pass.
     pub control: Option<&'a Pipeline>,
+    /// Triggers of known faults that no candidate may have.
+    pub shunned: &'a [Trigger],
     pub original: Example<'a>,
     pub stored: Option<(&'a Store, OccurrenceId)>,
     pub stop: &'a dyn Fn() -> bool,
@@ -151,6 +154,12 @@ impl<'a> ReductionTask<'a> {
         false
     }
 
+    fn is_shunned(&self, candidate: &Case) -> bool {
+        !self.shunned.is_empty()
+            && Outline::of(candidate)
+                .is_some_and(|outline| self.shunned.iter().any(|trigger| trigger.occurs_in(&outline)))
+    }
+
     async fn try_candidate(
         &self,
         pool: &mut WorkerPool<'_>,
@@ -158,6 +167,9 @@ impl<'a> ReductionTask<'a> {
         mode: Mode,
         limits: Limits,
     ) -> Trial {
+        if self.is_shunned(candidate) {
+            return Trial { fault: None, took: Duration::ZERO };
+        }
         if mode == Mode::Thorough {
             *pool = WorkerPool::new(pool.environment);
         }

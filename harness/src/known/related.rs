@@ -1,0 +1,138 @@
+//! Finds the stored fault that a reduced case is another form of, where that fault's triggers do not explain it.
+
+use std::rc::Rc;
+
+use hlsl::syntax::ExprKind;
+use model::{Case, Outcome, Reproduces};
+use oracles::Symptom;
+use triggers::{Outline, Trigger, share_a_rare_construct};
+
+use super::Knowledge;
+use super::fault::{Failure, KnownFault, Origin};
+use super::presence::run;
+use crate::pipeline::Pipeline;
+use crate::pool::WorkerPool;
+use crate::run::options::RunOptions;
+
+/// A reduced case, each part of which is needed for its failure.
+struct Witness {
+    failure: Failure,
+    outline: Outline,
+    /// `None` if the case has nothing to tell it by.
+    trigger: Option<Trigger>,
+}
+
+impl Witness {
+    fn of(failure: Failure) -> Option<Self> {
+        let outline = Outline::of(&failure.case)?;
+        Some(Self { trigger: triggers::learn(&outline), outline, failure })
+    }
+
+    fn symptom(&self) -> Symptom {
+        Symptom::of(&self.failure.result)
+    }
+
+    /// Whether the stored case needs this one's trigger too, among other things.
+    fn is_simpler_form_of(&self, stored: &Self) -> bool {
+        let (Some(trigger), Some(own)) = (&self.trigger, &stored.trigger) else { return false };
+        let has_its_message = self.symptom().portable_message() == stored.symptom().portable_message();
+        let is_telling = trigger.is_distinct()
+            || (own.is_of_same_kind(trigger) && (trigger.is_narrow() || has_its_message));
+        is_telling && trigger.occurs_in(&stored.outline)
+    }
+
+    /// Whether both get one message from the compiler, and need one construct for that.
+    fn says_the_same_of_the_same(&self, stored: &Self) -> bool {
+        if self.symptom().telling_message().is_none() || self.symptom() != stored.symptom() {
+            return false;
+        }
+        match (&self.trigger, &stored.trigger) {
+            // A message that is about control flow says more than which statements led to it.
+            (Some(trigger), Some(own)) if trigger.picks_blocks() && own.picks_blocks() => true,
+            (Some(trigger), Some(own)) => {
+                trigger.overlaps(own) || share_a_rare_construct(&self.outline, &stored.outline)
+            }
+            // The message is about a declaration, which no trigger picks.
+            (Some(trigger), None) | (None, Some(trigger)) => !trigger.is_notable(),
+            (None, None) => true,
+        }
+    }
+
+    /// One change to a compiler shows in many ways. Two changes to one construct between two builds are rare.
+    fn may_be_one_regression_with(&self, stored: &Self) -> bool {
+        let (Some(trigger), Some(own)) = (&self.trigger, &stored.trigger) else { return false };
+        stored.failure.result.diagnosis.passes_on.is_some() && trigger.overlaps(own)
+    }
+}
+
+impl Knowledge {
+    pub(super) async fn related_fault(
+        &self,
+        pool: &mut WorkerPool<'_>,
+        pipeline: &Pipeline,
+        failure: &Failure,
+    ) -> Option<Rc<KnownFault>> {
+        let new = Witness::of(failure.clone())?;
+        for fault in self.faults() {
+            if !fault.is_of_culprit(&failure.result) {
+                continue;
+            }
+            let Origin::Stored { case, result } = &fault.origin else { continue };
+            let stored = Failure { case: (**case).clone(), result: (**result).clone() };
+            let Some(stored) = Witness::of(stored) else { continue };
+            let has_outcome = stored.failure.result.outcome == failure.result.outcome;
+            let is_related = (has_outcome && new.is_simpler_form_of(&stored))
+                || new.says_the_same_of_the_same(&stored)
+                || (new.may_be_one_regression_with(&stored)
+                    && self.came_in_with(pool, pipeline, failure, &fault).await)
+                || are_mixed_up(pool, pipeline, &stored, &new).await;
+            if is_related
+                && self.presence(pool, &fault, pipeline).await.answer == Reproduces::Yes
+                && !self.is_newer_than(pool, pipeline, failure, &fault).await
+            {
+                return Some(fault);
+            }
+        }
+        None
+    }
+}
+
+/// Whether the compiler takes each of two intrinsics for the other, as it does when a table has them in the wrong order.
+/// Then each case gives its right outputs once it calls the other's intrinsic.
+async fn are_mixed_up(
+    pool: &mut WorkerPool<'_>,
+    pipeline: &Pipeline,
+    one: &Witness,
+    other: &Witness,
+) -> bool {
+    let [Some(first), Some(second)] = [one, other].map(|witness| witness.trigger.as_ref()?.intrinsic())
+    else {
+        return false;
+    };
+    if first == second
+        || [one, other].iter().any(|witness| witness.failure.result.outcome != Outcome::WrongCode)
+    {
+        return false;
+    }
+    for (failure, old, new) in [(&other.failure, second, first), (&one.failure, first, second)] {
+        let Some(case) = renamed(&failure.case, old, new) else { return false };
+        let result =
+            run(pool, &case, pipeline, RunOptions::to_repeat(&failure.result, pool.environment)).await;
+        if result.actual.is_none() || result.actual != failure.result.expected {
+            return false;
+        }
+    }
+    true
+}
+
+fn renamed(case: &Case, old: &str, new: &str) -> Option<Case> {
+    let mut module = hlsl::Unit::of(case).ok()?.module;
+    module.walk_expressions(&mut |expr| {
+        if let ExprKind::Call(path, _) | ExprKind::Method { name: path, .. } = &mut expr.kind
+            && path.name == old
+        {
+            path.name = new.into();
+        }
+    });
+    Some(Case { source: hlsl::syntax::print(&module), expected: None, ..case.clone() })
+}
