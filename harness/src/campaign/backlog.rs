@@ -77,6 +77,12 @@ impl Backlog {
         self.waiting.borrow_mut().push(fault);
     }
 
+    /// Removes the waiting failures that have the message of `fault`.
+    pub fn take_repeats_of(&self, fault: &Unreduced) -> Vec<Unreduced> {
+        let is_repeat = |other: &mut Unreduced| fault.symptom.has_message() && fault.may_repeat(other);
+        self.waiting.borrow_mut().extract_if(.., is_repeat).collect()
+    }
+
     /// Claims the most urgent fault that is unlike those in hand, unless `most` are in hand already.
     pub fn claim(&self, most: usize) -> Option<Claim<'_>> {
         let mut waiting = self.waiting.borrow_mut();
@@ -134,5 +140,40 @@ impl Drop for Claim<'_> {
             self.backlog.seconds_on_messages.update(|seconds| seconds + took);
         }
         self.backlog.claimed.borrow_mut().retain(|fault| !Rc::ptr_eq(fault, &self.fault));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use model::{JobResult, Outcome, Stage};
+
+    use super::*;
+
+    #[tokio::test]
+    async fn only_failures_with_one_message_are_repeats() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = corpus::Store::create(&folder.path().join("findings.db")).await.unwrap();
+        let campaign = store.start_campaign(&Default::default(), &[]).await.unwrap().id;
+        let pipeline = Pipeline::builtin();
+        let failure = async |program: u64, outcome: Outcome, detail: &str| {
+            let result = JobResult::new(pipeline.name(), outcome, Some(Stage::Builtin), detail.into());
+            let case = model::Case::bare(program.to_string(), model::Flags::compute(6, 0));
+            let example =
+                corpus::Example { name: &oracles::provisional_name(&result), case: &case, result: &result };
+            let occurrence = store.record(campaign, program, example).await.unwrap().1.unwrap();
+            Unreduced {
+                pipeline: pipeline.clone(),
+                occurrence,
+                symptom: Symptom::of(&result),
+                urgency: Urgency::Regression,
+            }
+        };
+        let backlog = Backlog::default();
+        backlog.push(failure(1, Outcome::Crash, "no handle").await);
+        backlog.push(failure(2, Outcome::Crash, "no layout").await);
+        backlog.push(failure(3, Outcome::WrongCode, "").await);
+        assert_eq!(backlog.take_repeats_of(&failure(4, Outcome::Crash, "no handle").await).len(), 1);
+        assert_eq!(backlog.take_repeats_of(&failure(5, Outcome::WrongCode, "").await).len(), 0);
+        assert_eq!(backlog.waiting.borrow().len(), 2);
     }
 }

@@ -116,7 +116,8 @@ pub(super) async fn reduce_fault(
     }
     if !state.campaign.reduce {
         failure.result.diagnosis = smallest.result.diagnosis;
-        return move_as_it_is(state, fault, &name, &failure).await;
+        move_as_it_is(state, fault, &name, &failure).await?;
+        return explain_repeats(state, pool, fault).await;
     }
     let id = store_reduced(state.store, *occurrence, &name, &smallest.case, &smallest.result).await?;
     state.note_occurrence(&id);
@@ -125,7 +126,33 @@ pub(super) async fn reduce_fault(
         title: &name.title,
         lines: smallest.case.source.lines().count(),
     });
-    update_status(state, &id, pipeline).await
+    update_status(state, &id, pipeline).await?;
+    explain_repeats(state, pool, fault).await
+}
+
+/// Tries the failures that waited with the message of `fault`, now that it is known. Each costs a few jobs, and would
+/// otherwise wait behind other reductions.
+async fn explain_repeats(
+    state: &CampaignState<'_>,
+    pool: &mut WorkerPool<'_>,
+    fault: &Unreduced,
+) -> Result<()> {
+    for repeat in state.backlog.take_repeats_of(fault) {
+        if !state.is_out_of_time() && model::is_vague(&state.store.name_of(repeat.occurrence).await?.title) {
+            let (case, result) = state.store.case_of(repeat.occurrence).await?;
+            let failure = Failure { case, result };
+            if let Explanation::Known(known) = explain(state, pool, &repeat.pipeline, failure.clone()).await?
+            {
+                move_as_it_is(state, &repeat, &known.name, &failure).await?;
+                // It stays only if it has to give its finding a reduced case.
+                if state.store.headline(&known.name.id).await?.is_some_and(|finding| finding.reduced) {
+                    continue;
+                }
+            }
+        }
+        state.backlog.push(repeat);
+    }
+    Ok(())
 }
 
 /// A build on which each smaller case must pass. Without a message to keep to, a regression's case could otherwise turn into
