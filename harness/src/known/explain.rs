@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use model::{Case, FindingId, Reproduces};
+use model::{Case, FindingId, Reproduces, Stage};
 use oracles::Symptom;
 use reducer::NotTakenOut;
 use triggers::{Outline, Trigger};
@@ -123,9 +123,11 @@ impl Knowledge {
                 continue;
             }
             let presence = self.presence(pool, &fault, pipeline).await;
-            let is_on_record = fault
-                .entry()
-                .is_some_and(|entry| super::survey::on_record(entry, pipeline) == Reproduces::Yes);
+            // dxil-spirv is linked in, so it has its faults even if this compiler's output for their cases misses them.
+            let is_on_record = fault.entry().is_some_and(|entry| {
+                entry.stage == Stage::DxilSpirv
+                    || super::survey::on_record(entry, pipeline) == Reproduces::Yes
+            });
             if presence.answer == Reproduces::No && !is_on_record {
                 continue;
             }
