@@ -117,7 +117,7 @@ fn initialize(statement: &mut Stmt, value: i32) {
         && variable.declarator.ty.name != "RayQuery"
     {
         let ty = Path { order: None, modifiers: Vec::new(), ..variable.declarator.ty.clone() };
-        variable.initializer.get_or_insert_with(|| Expr::int(value.into()).cast(ty));
+        variable.initializer.get_or_insert_with(|| Expr::int(value).cast(ty));
     }
 }
 
