@@ -26,6 +26,8 @@ pub struct BadCatalogue(String);
 
 pub struct Catalogue {
     pub sections: Vec<Section>,
+    /// For each id, the index of its section and of its entry there.
+    positions: HashMap<FindingId, (usize, usize)>,
 }
 
 /// The faults of one tool, or of one of its back ends.
@@ -116,17 +118,20 @@ impl Catalogue {
 
     /// The entry whose findings have this id.
     pub fn entry(&self, id: &FindingId) -> Option<&CatalogueEntry> {
-        self.entries().find(|entry| entry.id() == *id)
+        let &(section, position) = self.positions.get(id)?;
+        Some(&self.sections[section].entries[position])
     }
 
     fn read() -> Result<Self, BadCatalogue> {
         let mut cases = read_indexes()?;
         let mut sections = Vec::new();
+        let mut positions = HashMap::new();
         for file in SECTIONS.files() {
             let in_file = |mistake: String| BadCatalogue(format!("{}: {mistake}", file.path().display()));
             let mut section: Section =
                 toml::from_slice(file.contents()).map_err(|error| in_file(error.to_string()))?;
-            for entry in &mut section.entries {
+            for (position, entry) in section.entries.iter_mut().enumerate() {
+                positions.insert(entry.id(), (sections.len(), position));
                 entry.stage = section.stage;
                 for name in [&entry.name].into_iter().chain(&entry.more_cases) {
                     let case = cases.remove(name).ok_or_else(|| in_file(format!("no index has `{name}`")))?;
@@ -135,7 +140,7 @@ impl Catalogue {
             }
             sections.push(section);
         }
-        Ok(Self { sections })
+        Ok(Self { sections, positions })
     }
 }
 

@@ -40,6 +40,19 @@ fn each_entry_can_be_recognised_in_its_own_case() {
 }
 
 #[test]
+fn no_wrong_result_is_known_by_a_single_word() {
+    // A wrong result has no message, so such an entry would take each one that needs, say, a switch.
+    for entry in Catalogue::shipped().unwrap().entries() {
+        let is_one_word = |sign: &triggers::Trigger| sign.to_string().chars().all(char::is_alphabetic);
+        assert!(
+            !entry.shows_as(model::Outcome::WrongCode) || !entry.signs.iter().any(is_one_word),
+            "{}",
+            entry.name
+        );
+    }
+}
+
+#[test]
 fn an_id_does_not_change_between_releases() {
     assert_eq!(model::FindingId::of_catalogued("fxc-default-only-switch").as_str(), "dc0adc12c8");
 }

@@ -38,7 +38,7 @@ pub use campaign::{Campaign, CampaignEnd, Census, Event, Source, run_campaign};
 pub use doctor::{Health, HealthReport, diagnose};
 pub use environment::{Environment, EnvironmentSettings};
 pub use error::Error;
-pub use known::{current_name, file_reduced, look_up, recheck, triggers_to_shun};
+pub use known::{current_name, file_reduced, forbidden_triggers, look_up, recheck};
 pub use pipeline::{Comparison, Pipeline, Selection, select, select_installed};
 pub use pool::WorkerPool;
 pub use programs::Programs;

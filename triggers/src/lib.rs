@@ -13,5 +13,5 @@ mod word;
 pub use learn::{learn, share_a_rare_construct};
 pub use outline::{NodeId, Outline, Site};
 pub use parse::BadTrigger;
-pub use trigger::Trigger;
+pub use trigger::{Trigger, any_occurs_in};
 pub use word::Word;

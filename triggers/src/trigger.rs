@@ -66,6 +66,13 @@ impl Trigger {
     }
 }
 
+/// Whether `case` has one of `triggers`. A case that our front end cannot read has none.
+pub fn any_occurs_in<'a>(triggers: impl IntoIterator<Item = &'a Trigger>, case: &model::Case) -> bool {
+    let mut triggers = triggers.into_iter().peekable();
+    triggers.peek().is_some()
+        && Outline::of(case).is_some_and(|outline| triggers.any(|trigger| trigger.occurs_in(&outline)))
+}
+
 impl Term {
     pub fn related(relation: Relation, term: Term) -> Self {
         Self::Related(relation, term.into())

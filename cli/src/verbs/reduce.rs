@@ -162,11 +162,14 @@ async fn by_pipeline(
     let pipeline = &verdict.pipelines[position];
     let name = stored.map_or_else(|| oracles::provisional_name(result), |stored| stored.finding.name());
     let stored = stored.map(|stored| (&stored.store, stored.occurrence));
-    let shunned =
-        if settings.uses_catalogue { harness::triggers_to_shun(pipeline, case, result)? } else { Vec::new() };
+    let forbidden = if settings.uses_catalogue {
+        harness::forbidden_triggers(pipeline, case, result)?
+    } else {
+        Vec::new()
+    };
     let task = ReductionTask {
         pipeline,
-        shunned: &shunned,
+        forbidden: &forbidden,
         control: control(&verdict, result),
         original: Example { name: &name, case, result },
         stored,

@@ -95,6 +95,29 @@ fn an_index_that_is_out_of_range_in_dead_code_may_be_refused() {
 }
 
 #[test]
+fn an_undefined_value_in_dead_code_may_be_refused() {
+    let sandbox = Sandbox::new();
+    let dead = "uint a = 0u; if (i.Load(0) == 77) { uint n = 4u; a = ((uint3x3)1u)[0][n]; } o.Store(0, a);";
+    assert_eq!(ruling(&sandbox, "dxc-dxil", "-T cs_6_0", dead), "dxil-undefined-value");
+    assert_eq!(ruling(&sandbox, "dxc-dxil", "-T cs_6_0", &dead.replace("[n]", "[n % 3u]")), "ok");
+}
+
+#[test]
+fn a_function_that_ran_may_be_refused_for_the_arguments_of_a_call_that_did_not() {
+    let sandbox = Sandbox::new();
+    let main = "[numthreads(1, 1, 1)] void main() { if (i.Load(0) == 77) g(4u); else g(0u); }";
+    for (pipeline, flags, value, rule) in [
+        ("dxc-dxil", "-T cs_6_0", "((uint3x3)1u)[0][n]", "dxil-undefined-value"),
+        ("fxc", "-T cs_5_0", "i.Load3(4)[n]", "fxc-folded-index"),
+    ] {
+        let functions = format!("void f(uint n) {{\no.Store(0, {value});\n}}\nvoid g(uint n) {{ f(n); }}");
+        sandbox.write("case.hlsl", &format!("// {flags}\n{HEAD}\n{functions}\n{main}\n"));
+        let json = sandbox.run(&format!("run case.hlsl --on {pipeline} --json")).json();
+        assert_eq!(json["results"][0]["excuse"], rule, "{json:#}");
+    }
+}
+
+#[test]
 fn a_false_charge_is_not_excused_by_a_doubtful_place_elsewhere() {
     let sandbox = Sandbox::new();
     for (case, more) in [

@@ -1,7 +1,6 @@
 //! Reads findings as users see them: with merges applied, a status, and a best case.
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::LazyLock;
 
 use model::{Change, Decision, FaultName, Finding, FindingId, Headline, Status};
 use sqlx::Row;
@@ -10,7 +9,7 @@ use sqlx::sqlite::SqliteRow;
 use super::notes::NoteKind;
 use super::rank::best_first;
 use super::{OccurrenceId, Result, Store, StoreError, listing_order, parsed};
-use crate::{Catalogue, CatalogueEntry};
+use crate::Catalogue;
 
 /// Selects all findings, or those whose ids are in the JSON list `?1`.
 const SELECT_FINDINGS: &str = concat!(
@@ -115,16 +114,10 @@ fn apply_merges(findings: &mut BTreeMap<FindingId, Listed>, merges: &Merges) {
 
 /// Marks the findings that are faults of the catalogue. Their titles are the catalogue's, which may have improved.
 fn apply_catalogue(findings: &mut BTreeMap<FindingId, Listed>) {
-    static IDS: LazyLock<HashMap<FindingId, &CatalogueEntry>> = LazyLock::new(|| {
-        Catalogue::shipped()
-            .into_iter()
-            .flat_map(Catalogue::entries)
-            .map(|entry| (entry.id(), entry))
-            .collect()
-    });
+    let Ok(catalogue) = Catalogue::shipped() else { return };
     for Listed { headline, .. } in findings.values_mut() {
-        let Some(entry) = headline.ids().find_map(|id| IDS.get(id)) else { continue };
-        if IDS.contains_key(&headline.id) {
+        let Some(entry) = headline.ids().find_map(|id| catalogue.entry(id)) else { continue };
+        if catalogue.entry(&headline.id).is_some() {
             headline.title = entry.fault_name().title;
         }
         headline.status = Status::Known;

@@ -143,12 +143,6 @@ pub(super) async fn explain(
     let mut explanation = Explanation::Unknown(failure.clone().into());
     if needs_experiment && !matches!(state.campaign.source, Source::Bundle(_)) {
         explanation = state.knowledge.explain(pool, pipeline, failure.clone(), Size::Whole).await;
-        // A reduction keeps the place of a crash, so it would lead to the same fault.
-        if let Explanation::Unknown(rest) = &explanation
-            && let Some(fault) = state.knowledge.fails_in_same_place(pool, pipeline, rest).await
-        {
-            return Ok(Explanation::Known(fault));
-        }
     }
     match (explanation, remembered) {
         (Explanation::Unknown(rest), Some(fault))

@@ -61,35 +61,17 @@ pub(super) async fn reduce_fault(
     other_work: Option<&dyn OtherWork>,
 ) -> Result<()> {
     let Unreduced { pipeline, occurrence, .. } = fault;
-    let (case, result) = state.store.case_of(*occurrence).await?;
-    let mut failure = Failure { case, result };
-    let mut name = state.store.name_of(*occurrence).await?;
-    if model::is_vague(&name.title) {
-        // Another case of its fault may have been reduced while this one waited.
-        match explain(state, pool, pipeline, failure.clone()).await? {
-            Explanation::Known(known) => {
-                name = known.name.clone();
-                move_as_it_is(state, fault, &name, &failure).await?;
-            }
-            // With the known triggers in it, the case could reduce to one of those.
-            Explanation::Unknown(mut rest) if state.campaign.reduce => {
-                rest.result.diagnosis = failure.result.diagnosis;
-                failure = *rest;
-            }
-            Explanation::Unknown(_) => {}
-        }
-    }
-    let has_its_name = !model::is_vague(&name.title);
-    let is_reduced = state.store.headline(&name.id).await?.is_some_and(|finding| finding.reduced);
-    if has_its_name && (is_reduced || !state.campaign.reduce) {
+    let (mut name, mut failure) = explain_again(state, pool, fault).await?;
+    if !needs_reducing(state, &name).await? {
         return Ok(());
     }
+    let has_its_name = !model::is_vague(&name.title);
 
     let control = control(state, pool, pipeline, &failure).await;
-    let shunned = state.knowledge.triggers_to_shun(pipeline, &failure.case, &failure.result);
+    let forbidden = state.knowledge.forbidden_triggers(pipeline, &failure.case, &failure.result);
     let task = ReductionTask {
         pipeline,
-        shunned: &shunned,
+        forbidden: &forbidden,
         control: control.as_ref(),
         original: Example { name: &name, case: &failure.case, result: &failure.result },
         stored: if state.campaign.reduce { Some((state.store, *occurrence)) } else { None },
@@ -130,6 +112,39 @@ pub(super) async fn reduce_fault(
     explain_repeats(state, pool, fault).await
 }
 
+/// Gives a waiting case to its fault, if another case of that fault has been reduced while this one waited. Returns the
+/// name that it now has, and the form in which to reduce it.
+async fn explain_again(
+    state: &CampaignState<'_>,
+    pool: &mut WorkerPool<'_>,
+    fault: &Unreduced,
+) -> Result<(FaultName, Failure)> {
+    let (case, result) = state.store.case_of(fault.occurrence).await?;
+    let failure = Failure { case, result };
+    let name = state.store.name_of(fault.occurrence).await?;
+    if !model::is_vague(&name.title) {
+        return Ok((name, failure));
+    }
+    match explain(state, pool, &fault.pipeline, failure.clone()).await? {
+        Explanation::Known(known) => {
+            move_as_it_is(state, fault, &known.name, &failure).await?;
+            Ok((known.name.clone(), failure))
+        }
+        // With the known triggers in it, the case could reduce to one of those.
+        Explanation::Unknown(mut rest) if state.campaign.reduce => {
+            rest.result.diagnosis = failure.result.diagnosis;
+            Ok((name, *rest))
+        }
+        Explanation::Unknown(_) => Ok((name, failure)),
+    }
+}
+
+/// A case is reduced to tell which fault it is, or to give its finding a reduced case.
+async fn needs_reducing(state: &CampaignState<'_>, name: &FaultName) -> Result<bool> {
+    let is_reduced = state.store.headline(&name.id).await?.is_some_and(|finding| finding.reduced);
+    Ok(model::is_vague(&name.title) || (state.campaign.reduce && !is_reduced))
+}
+
 /// Tries the failures that waited with the message of `fault`, now that it is known. Each costs a few jobs, and would
 /// otherwise wait behind other reductions.
 async fn explain_repeats(
@@ -138,16 +153,10 @@ async fn explain_repeats(
     fault: &Unreduced,
 ) -> Result<()> {
     for repeat in state.backlog.take_repeats_of(fault) {
-        if !state.is_out_of_time() && model::is_vague(&state.store.name_of(repeat.occurrence).await?.title) {
-            let (case, result) = state.store.case_of(repeat.occurrence).await?;
-            let failure = Failure { case, result };
-            if let Explanation::Known(known) = explain(state, pool, &repeat.pipeline, failure.clone()).await?
-            {
-                move_as_it_is(state, &repeat, &known.name, &failure).await?;
-                // It stays only if it has to give its finding a reduced case.
-                if state.store.headline(&known.name.id).await?.is_some_and(|finding| finding.reduced) {
-                    continue;
-                }
+        if !state.is_out_of_time() {
+            let (name, _) = explain_again(state, pool, &repeat).await?;
+            if !needs_reducing(state, &name).await? {
+                continue;
             }
         }
         state.backlog.push(repeat);

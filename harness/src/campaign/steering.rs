@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use corpus::Catalogue;
 use model::{BuildPair, Case, PipelineName, Survey};
 use reducer::NotTakenOut;
-use triggers::{Outline, Trigger};
+use triggers::Trigger;
 
 use crate::error::Result;
 use crate::pipeline::Pipeline;
@@ -55,7 +55,7 @@ impl Steering {
     /// Whether `case` has a trigger that `pipeline` is to be spared. A twin may have gained one.
     pub fn would_trip(&self, case: &Case, pipeline: &Pipeline) -> bool {
         let Some(triggers) = self.0.get(&pipeline.name()) else { return false };
-        Outline::of(case).is_some_and(|outline| triggers.iter().any(|trigger| trigger.occurs_in(&outline)))
+        triggers::any_occurs_in(triggers.iter().copied(), case)
     }
 
     /// Each form of `case` that some of `pipelines` get, with those pipelines. A pipeline gets all that it can take, so

@@ -39,6 +39,24 @@ impl Knowledge {
         &self,
         pool: &mut WorkerPool<'_>,
         pipeline: &Pipeline,
+        failure: Failure,
+        size: Size,
+    ) -> Explanation {
+        let rest = match self.take_out_triggers(pool, pipeline, failure, size).await {
+            Explanation::Unknown(rest) => rest,
+            known => return known,
+        };
+        // A reduction keeps the place of a crash, so it would lead to the same fault.
+        match self.fails_in_same_place(pool, pipeline, &rest).await {
+            Some(fault) => Explanation::Known(fault),
+            None => Explanation::Unknown(rest),
+        }
+    }
+
+    pub(super) async fn take_out_triggers(
+        &self,
+        pool: &mut WorkerPool<'_>,
+        pipeline: &Pipeline,
         mut failure: Failure,
         size: Size,
     ) -> Explanation {

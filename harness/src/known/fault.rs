@@ -1,11 +1,13 @@
 //! One known fault, and what it would take for a failure to be that fault.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 
 use corpus::CatalogueEntry;
 use model::{Case, FaultName, JobResult, Outcome, Stage};
 use oracles::Symptom;
 use triggers::{Outline, Trigger};
+
+use super::related::ReducedCase;
 
 #[derive(Clone)]
 pub(crate) struct Failure {
@@ -18,6 +20,8 @@ pub(crate) struct KnownFault {
     pub(super) origin: Origin,
     /// What its reduced cases have shown. For a fault of the catalogue, these are forms that the entry lacks.
     pub(super) forms: RefCell<Vec<Form>>,
+    /// Its stored case, which is parsed when it is first compared with another.
+    reduced_case: OnceCell<Option<ReducedCase>>,
 }
 
 pub(super) enum Origin {
@@ -52,7 +56,12 @@ pub(super) enum Likeness {
 
 impl KnownFault {
     pub(super) fn catalogued(entry: &'static CatalogueEntry) -> Self {
-        Self { name: entry.fault_name(), origin: Origin::Catalogue(entry), forms: RefCell::default() }
+        Self {
+            name: entry.fault_name(),
+            origin: Origin::Catalogue(entry),
+            forms: RefCell::default(),
+            reduced_case: OnceCell::new(),
+        }
     }
 
     pub(super) fn stored(name: FaultName, case: Case, result: JobResult) -> Self {
@@ -60,6 +69,7 @@ impl KnownFault {
             name,
             origin: Origin::Stored { case: case.into(), result: result.into() },
             forms: RefCell::default(),
+            reduced_case: OnceCell::new(),
         }
     }
 
@@ -68,6 +78,13 @@ impl KnownFault {
             Origin::Catalogue(entry) => Some(entry),
             Origin::Stored { .. } => None,
         }
+    }
+
+    /// `None` for a fault of the catalogue, and for a case that our front end cannot read.
+    pub(super) fn reduced_case(&self) -> Option<&ReducedCase> {
+        let Origin::Stored { case, result } = &self.origin else { return None };
+        let parse = || ReducedCase::of(Failure { case: (**case).clone(), result: (**result).clone() });
+        self.reduced_case.get_or_init(parse).as_ref()
     }
 
     pub(super) fn add_form(&self, form: Form) {

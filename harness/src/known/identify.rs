@@ -23,10 +23,12 @@ impl Knowledge {
         pipeline: &Pipeline,
         failure: &mut Failure,
     ) -> FaultName {
-        if let Explanation::Known(fault) = self.explain(pool, pipeline, failure.clone(), Size::Reduced).await
+        if let Explanation::Known(fault) =
+            self.take_out_triggers(pool, pipeline, failure.clone(), Size::Reduced).await
         {
             return fault.name.clone();
         }
+        // From here on the case is a form of its fault that no trigger has, so the fault learns this one.
         let trigger = Trigger::learned_from(&failure.case);
         failure.result.diagnosis.cause = trigger.as_ref().map(Trigger::to_string);
         let mut known = self.fails_in_same_place(pool, pipeline, failure).await;

@@ -6,12 +6,12 @@
 mod adopt;
 mod explain;
 mod fault;
+mod forbidden;
 mod identify;
 pub(crate) mod life_cycle;
 mod presence;
 mod references;
 mod related;
-mod shun;
 mod stored;
 mod survey;
 
@@ -29,13 +29,13 @@ use crate::pool::WorkerPool;
 pub(crate) use adopt::adopt_findings;
 pub(crate) use explain::{Explanation, Size};
 pub(crate) use fault::{Failure, KnownFault};
+pub use forbidden::forbidden_triggers;
 pub(crate) use identify::store_reduced;
 pub use identify::{current_name, file_reduced};
 pub use life_cycle::recheck;
 use presence::Presence;
 pub(crate) use presence::confirmed_case;
 use references::Reference;
-pub use shun::triggers_to_shun;
 pub(crate) use survey::{came_back, survey};
 
 /// A user's shader of up to this many lines is as good as reduced.
@@ -98,10 +98,9 @@ pub async fn look_up(
         let mut found = None;
         if result.outcome.is_fault() {
             let failure = Failure { case: case.clone(), result: result.clone() };
-            found = match knowledge.explain(pool, pipeline, failure.clone(), size).await {
-                Explanation::Known(fault) => Some(fault),
-                Explanation::Unknown(_) => knowledge.fails_in_same_place(pool, pipeline, &failure).await,
-            };
+            if let Explanation::Known(fault) = knowledge.explain(pool, pipeline, failure, size).await {
+                found = Some(fault);
+            }
         }
         notes.push(found.and_then(|fault| fault.entry()).map(corpus::CatalogueEntry::note));
     }

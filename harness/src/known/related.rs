@@ -8,22 +8,22 @@ use oracles::Symptom;
 use triggers::{Outline, Trigger, share_a_rare_construct};
 
 use super::Knowledge;
-use super::fault::{Failure, KnownFault, Origin};
+use super::fault::{Failure, KnownFault};
 use super::presence::run;
 use crate::pipeline::Pipeline;
 use crate::pool::WorkerPool;
 use crate::run::options::RunOptions;
 
 /// A reduced case, each part of which is needed for its failure.
-struct Witness {
+pub(super) struct ReducedCase {
     failure: Failure,
     outline: Outline,
     /// `None` if the case has nothing to tell it by.
     trigger: Option<Trigger>,
 }
 
-impl Witness {
-    fn of(failure: Failure) -> Option<Self> {
+impl ReducedCase {
+    pub fn of(failure: Failure) -> Option<Self> {
         let outline = Outline::of(&failure.case)?;
         Some(Self { trigger: triggers::learn(&outline), outline, failure })
     }
@@ -42,7 +42,7 @@ impl Witness {
     }
 
     /// Whether both get one message from the compiler, and need one construct for that.
-    fn says_the_same_of_the_same(&self, stored: &Self) -> bool {
+    fn shares_message_and_construct(&self, stored: &Self) -> bool {
         if self.symptom().telling_message().is_none() || self.symptom() != stored.symptom() {
             return false;
         }
@@ -72,20 +72,18 @@ impl Knowledge {
         pipeline: &Pipeline,
         failure: &Failure,
     ) -> Option<Rc<KnownFault>> {
-        let new = Witness::of(failure.clone())?;
+        let new = ReducedCase::of(failure.clone())?;
         for fault in self.faults() {
             if !fault.is_of_culprit(&failure.result) {
                 continue;
             }
-            let Origin::Stored { case, result } = &fault.origin else { continue };
-            let stored = Failure { case: (**case).clone(), result: (**result).clone() };
-            let Some(stored) = Witness::of(stored) else { continue };
+            let Some(stored) = fault.reduced_case() else { continue };
             let has_outcome = stored.failure.result.outcome == failure.result.outcome;
-            let is_related = (has_outcome && new.is_simpler_form_of(&stored))
-                || new.says_the_same_of_the_same(&stored)
-                || (new.may_be_one_regression_with(&stored)
+            let is_related = (has_outcome && new.is_simpler_form_of(stored))
+                || new.shares_message_and_construct(stored)
+                || (new.may_be_one_regression_with(stored)
                     && self.came_in_with(pool, pipeline, failure, &fault).await)
-                || are_mixed_up(pool, pipeline, &stored, &new).await;
+                || are_mixed_up(pool, pipeline, stored, &new).await;
             if is_related
                 && self.presence(pool, &fault, pipeline).await.answer == Reproduces::Yes
                 && !self.is_newer_than(pool, pipeline, failure, &fault).await
@@ -102,16 +100,13 @@ impl Knowledge {
 async fn are_mixed_up(
     pool: &mut WorkerPool<'_>,
     pipeline: &Pipeline,
-    one: &Witness,
-    other: &Witness,
+    one: &ReducedCase,
+    other: &ReducedCase,
 ) -> bool {
-    let [Some(first), Some(second)] = [one, other].map(|witness| witness.trigger.as_ref()?.intrinsic())
-    else {
+    let [Some(first), Some(second)] = [one, other].map(|case| case.trigger.as_ref()?.intrinsic()) else {
         return false;
     };
-    if first == second
-        || [one, other].iter().any(|witness| witness.failure.result.outcome != Outcome::WrongCode)
-    {
+    if first == second || [one, other].iter().any(|case| case.failure.result.outcome != Outcome::WrongCode) {
         return false;
     }
     for (failure, old, new) in [(&other.failure, second, first), (&one.failure, first, second)] {

@@ -9,7 +9,7 @@ use model::{Case, Inputs, JobResult, Outcome, Stage};
 use oracles::Symptom;
 use reducer::{Goal, Reduction, Verdict};
 use sandbox::Limits;
-use triggers::{Outline, Trigger};
+use triggers::Trigger;
 
 use super::diagnosis::diagnose;
 use super::reproduce::Experiment;
@@ -39,7 +39,7 @@ pub struct ReductionTask<'a> {
     /// A pipeline in which each candidate must pass.
     pub control: Option<&'a Pipeline>,
     /// Triggers of known faults that no candidate may have.
-    pub shunned: &'a [Trigger],
+    pub forbidden: &'a [Trigger],
     pub original: Example<'a>,
     pub stored: Option<(&'a Store, OccurrenceId)>,
     pub stop: &'a dyn Fn() -> bool,
@@ -154,12 +154,6 @@ impl<'a> ReductionTask<'a> {
         false
     }
 
-    fn is_shunned(&self, candidate: &Case) -> bool {
-        !self.shunned.is_empty()
-            && Outline::of(candidate)
-                .is_some_and(|outline| self.shunned.iter().any(|trigger| trigger.occurs_in(&outline)))
-    }
-
     async fn try_candidate(
         &self,
         pool: &mut WorkerPool<'_>,
@@ -167,7 +161,7 @@ impl<'a> ReductionTask<'a> {
         mode: Mode,
         limits: Limits,
     ) -> Trial {
-        if self.is_shunned(candidate) {
+        if triggers::any_occurs_in(self.forbidden, candidate) {
             return Trial { fault: None, took: Duration::ZERO };
         }
         if mode == Mode::Thorough {

@@ -4,6 +4,7 @@
 //! This module only applies the rules. Each tool's module in `toolchains` lists its own.
 
 mod by_evidence;
+mod dead_code;
 mod diagnostic;
 mod guards;
 pub(crate) mod tool_build;

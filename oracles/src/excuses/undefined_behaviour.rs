@@ -7,17 +7,21 @@ use hlsl::{Cause, Program};
 use model::{Content, Inputs};
 
 use super::Diagnostic;
+use super::dead_code::DeadCode;
 use super::guards::{has_counter, is_confined, may_divide_by_zero, name_compared_with_zero};
 
 /// Other inputs are tried too. Each pair fills the even and the odd words of every buffer.
 const FILLS: [[u32; 2]; 7] = [[0; 2], [1; 2], [2; 2], [3; 2], [u32::MAX; 2], [0, 1], [1, 0]];
+
+const UNREACHED_INDEX: &str = "an index that has no guard, and never runs here, may be out of range";
+const UNREACHED_DIVISION: &str = "a division that never runs here may be by zero";
 
 /// A program that our front end takes, with a run of it on its own inputs.
 struct TracedProgram<'a> {
     program: &'a Program,
     module: Module,
     inputs: Inputs,
-    trace: Trace,
+    dead_code: DeadCode,
     /// Where that run stopped, if it did.
     stop: Option<hlsl::Error>,
     /// The place that the compiler's error names. If it names none, it may be about any place.
@@ -31,14 +35,9 @@ impl<'a> TracedProgram<'a> {
         let inputs = reference.inputs_or_stand_ins()?;
         let mut trace = Trace::default();
         let stop = Interpreter::new(program, &inputs).tracing(&mut trace).run_sampled_layouts().err();
-        Some(Self {
-            program,
-            module: reference.unit()?.module.clone(),
-            inputs,
-            trace,
-            stop,
-            place: error.span(),
-        })
+        let mut module = reference.unit()?.module.clone();
+        let dead_code = DeadCode::of(&mut module, trace);
+        Some(Self { program, module, inputs, dead_code, stop, place: error.span() })
     }
 
     /// Describes a run, on its own inputs or on others, that stops for `cause` at a place that `counts`.
@@ -58,6 +57,45 @@ impl<'a> TracedProgram<'a> {
             }
         }
         None
+    }
+
+    fn may_name_dead_code(&mut self) -> bool {
+        let mut found = self.place.is_none();
+        self.module.walk_expressions(&mut |expr| {
+            // The name of a resource or of a variable that is assigned is not evaluated by itself.
+            let is_operation = !matches!(expr.kind, ExprKind::Name(_) | ExprKind::Literal(_));
+            found |= is_operation && is_at(self.place, expr.span) && self.dead_code.has(expr.span);
+        });
+        found
+    }
+
+    /// Whether the error may be about an index that has no guard, and that the run did not reach.
+    fn has_unreached_index(&mut self) -> bool {
+        let mut found = false;
+        self.module.walk_expressions(&mut |expr| {
+            if let ExprKind::Index(_, index) = &expr.kind {
+                found |=
+                    is_at(self.place, expr.span) && self.dead_code.has(index.span) && !is_confined(index);
+            }
+        });
+        found
+    }
+
+    /// The divisions that the error may be about, and whose divisor nothing keeps from zero.
+    fn unguarded_divisions(&mut self) -> Vec<Span> {
+        let mut guarded = Vec::new();
+        self.module.walk_expressions(&mut |expr| {
+            if let Some(name) = name_compared_with_zero(expr) {
+                guarded.push(name.clone());
+            }
+        });
+        let mut found = Vec::new();
+        self.module.walk_expressions(&mut |expr| {
+            if is_at(self.place, expr.span) && may_divide_by_zero(expr, &guarded) {
+                found.push(expr.span);
+            }
+        });
+        found
     }
 }
 
@@ -87,17 +125,28 @@ fn may_be_about(error: &Diagnostic<'_>, variable: &str) -> bool {
 /// DXIL's validator names the instruction that uses the value, which may have come from anywhere before it. The
 /// optimiser also turns a division by zero and a read out of range into undefined values.
 pub fn undefined_value(error: &Diagnostic<'_>) -> Option<String> {
-    let traced = TracedProgram::of(error)?;
-    if let Some(stop) = &traced.stop
-        && matches!(stop.cause, Cause::DivisionByZero | Cause::IndexOutOfRange)
-    {
-        return Some(stop.to_string());
+    let mut traced = TracedProgram::of(error)?;
+
+    for cause in [Cause::DivisionByZero, Cause::IndexOutOfRange, Cause::UnsetVariable] {
+        if let Some(run) = traced.shown_by_a_run(cause, |_| true) {
+            return Some(run);
+        }
     }
-    if let Some(run) = traced.shown_by_a_run(Cause::UnsetVariable, |_| true) {
-        return Some(run);
+    if let Some(name) = traced.program.possibly_unset().into_iter().next() {
+        return Some(format!("one way through the branches leaves `{name}` unset"));
     }
-    let name = traced.program.possibly_unset().into_iter().next()?;
-    Some(format!("one way through the branches leaves `{name}` unset"))
+    // If the instruction had run with that value, the run would have stopped.
+    if !traced.may_name_dead_code() {
+        return None;
+    }
+    traced.place = None;
+    if traced.has_unreached_index() {
+        return Some(UNREACHED_INDEX.into());
+    }
+    if traced.unguarded_divisions().iter().any(|&division| traced.dead_code.has(division)) {
+        return Some(UNREACHED_DIVISION.into());
+    }
+    None
 }
 
 pub fn division_by_zero(error: &Diagnostic<'_>) -> Option<String> {
@@ -106,25 +155,15 @@ pub fn division_by_zero(error: &Diagnostic<'_>) -> Option<String> {
     if let Some(run) = traced.shown_by_a_run(Cause::DivisionByZero, |span| is_at(place, span)) {
         return Some(run);
     }
-    let mut guarded = Vec::new();
-    traced.module.walk_expressions(&mut |expr| {
-        if let Some(name) = name_compared_with_zero(expr) {
-            guarded.push(name.clone());
-        }
-    });
+    let divisions = traced.unguarded_divisions();
+    if divisions.iter().any(|&division| traced.dead_code.has(division)) {
+        return Some(UNREACHED_DIVISION.into());
+    }
     let takes_input = traced.program.registers().next().is_some() || traced.program.interpolants().is_some();
-    let mut doubt = None;
-    traced.module.walk_expressions(&mut |expr| {
-        if !is_at(place, expr.span) || !may_divide_by_zero(expr, &guarded) {
-            return;
-        }
-        if !traced.trace.reached(expr.span) {
-            doubt = Some("a division that never runs here may be by zero");
-        } else if takes_input {
-            doubt = Some("a divisor without a guard may be zero on inputs that were not tried");
-        }
-    });
-    doubt.map(String::from)
+    if takes_input && !divisions.is_empty() {
+        return Some("a divisor without a guard may be zero on inputs that were not tried".into());
+    }
+    None
 }
 
 pub fn endless_loop(error: &Diagnostic<'_>) -> Option<String> {
@@ -139,7 +178,7 @@ pub fn endless_loop(error: &Diagnostic<'_>) -> Option<String> {
         );
         if is_loop && is_at(place, statement.span) {
             loops.push(statement.span);
-            has_unreached_loop |= !traced.trace.reached(statement.span) && !has_counter(statement);
+            has_unreached_loop |= traced.dead_code.has(statement.span) && !has_counter(statement);
         }
     });
     let in_those_loops = |span| place.is_none() || loops.iter().any(|&one| is_at(Some(one), span));
@@ -161,18 +200,11 @@ pub fn index_out_of_range(error: &Diagnostic<'_>) -> Option<String> {
     if let Some(stop) = &traced.stop {
         return Some(stop.to_string());
     }
-    let mut has_unreached_index = false;
-    traced.module.walk_expressions(&mut |expr| {
-        if let ExprKind::Index(_, index) = &expr.kind {
-            has_unreached_index |=
-                is_at(traced.place, expr.span) && !traced.trace.reached(index.span) && !is_confined(index);
-        }
-    });
     if let Some(run) = traced.shown_by_a_run(Cause::IndexOutOfRange, |_| true) {
         return Some(run);
     }
-    if has_unreached_index {
-        return Some("an index that has no guard, and never runs here, may be out of range".into());
+    if traced.has_unreached_index() {
+        return Some(UNREACHED_INDEX.into());
     }
     None
 }

@@ -14,27 +14,27 @@ use crate::pipeline::Pipeline;
 
 impl Knowledge {
     /// The triggers that `case` lacks, of the catalogue's faults that fail as it does.
-    pub fn triggers_to_shun(&self, pipeline: &Pipeline, case: &Case, result: &JobResult) -> Vec<Trigger> {
+    pub fn forbidden_triggers(&self, pipeline: &Pipeline, case: &Case, result: &JobResult) -> Vec<Trigger> {
         // A message keeps the reduction to its fault.
         if Symptom::of(result).telling_message().is_some() {
             return Vec::new();
         }
         let Some(outline) = Outline::of(case) else { return Vec::new() };
-        let mut shunned = Vec::new();
+        let mut forbidden = Vec::new();
         for fault in self.faults().iter().filter(|fault| fault.is_of_culprit(result)) {
             if let Some(entry) = fault.entry()
                 && entry.shows_as(result.outcome)
                 && on_record(entry, pipeline) != Reproduces::No
             {
-                shunned.extend_from_slice(&entry.triggers);
+                forbidden.extend_from_slice(&entry.triggers);
             }
         }
-        shunned.retain(|trigger| !trigger.occurs_in(&outline));
-        shunned
+        forbidden.retain(|trigger| !trigger.occurs_in(&outline));
+        forbidden
     }
 }
 
 /// The same for a reduction outside a campaign.
-pub fn triggers_to_shun(pipeline: &Pipeline, case: &Case, result: &JobResult) -> Result<Vec<Trigger>> {
-    Ok(Knowledge::of_catalogue()?.triggers_to_shun(pipeline, case, result))
+pub fn forbidden_triggers(pipeline: &Pipeline, case: &Case, result: &JobResult) -> Result<Vec<Trigger>> {
+    Ok(Knowledge::of_catalogue()?.forbidden_triggers(pipeline, case, result))
 }
