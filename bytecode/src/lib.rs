@@ -6,10 +6,13 @@
 
 mod alu;
 mod container;
+mod diff;
 mod direct3d9;
 mod dxbc;
 mod dxil;
+pub mod locate;
 mod machine;
+mod operands;
 mod pixel;
 mod program;
 mod ray;
@@ -23,6 +26,7 @@ use std::collections::{BTreeMap, HashMap};
 use model::{Content, Inputs, Outputs, Register, Shape};
 
 pub use container::{ContainerError, check_container};
+pub use diff::diff;
 pub use direct3d9::{Symbol, SymbolsError, symbols};
 
 pub enum Code {
@@ -71,6 +75,10 @@ fn unsupported(what: impl std::fmt::Display) -> Stop {
 
 /// Runs a compute or a pixel shader, for at most `max_steps` instructions summed over its threads.
 pub fn run(code: &Code, inputs: &Inputs, group: &ThreadGroup, max_steps: u64) -> Result<Outputs> {
+    machine::run(&lower(code, inputs, group)?, inputs, group, max_steps, &mut machine::Unwatched)
+}
+
+fn lower(code: &Code, inputs: &Inputs, group: &ThreadGroup) -> Result<program::Program> {
     let typed = |resource: &model::Resource| match &resource.content {
         Content::Texture(texture) | Content::RwTexture(texture) if texture.shape == Shape::Row => {
             Some((resource.register(), texture.channels))
@@ -85,11 +93,10 @@ pub fn run(code: &Code, inputs: &Inputs, group: &ThreadGroup, max_steps: u64) ->
     if inputs.resources.iter().any(is_beyond) {
         return Err(unsupported("a typed buffer or a writable texture"));
     }
-    let program = match code {
-        Code::Direct3d9(tokens, homes) => direct3d9::lower(tokens, homes, &group.semantics)?,
-        Code::Dxbc(container) => dxbc::lower(container, &group.semantics)?,
-        Code::Dxil(text) => dxil::lower(text, channels, &group.semantics)?,
-        Code::Spirv(words) => spirv::lower(words)?,
-    };
-    machine::run(&program, inputs, group, max_steps)
+    match code {
+        Code::Direct3d9(tokens, homes) => direct3d9::lower(tokens, homes, &group.semantics),
+        Code::Dxbc(container) => dxbc::lower(container, &group.semantics),
+        Code::Dxil(text) => dxil::lower(text, channels, &group.semantics),
+        Code::Spirv(words) => spirv::lower(words),
+    }
 }

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use model::{Content, Inputs, Outputs, Raster, Register, Resource};
+use model::{Content, Inputs, Outputs, Raster, Resource};
 
 use crate::alu::{Compute, JUNK, Operands, Widths, low_bits};
 use crate::program::{
@@ -38,7 +38,22 @@ impl<'a> Thread<'a> {
     }
 }
 
-struct Machine<'a> {
+/// Sees each operation that a thread has run, and may change its result.
+pub(crate) trait Watcher {
+    /// Threads are numbered through the whole dispatch.
+    fn after(&mut self, position: usize, thread: u64, slots: &mut [u64]);
+}
+
+pub(crate) struct Unwatched;
+
+impl Watcher for Unwatched {
+    fn after(&mut self, _position: usize, _thread: u64, _slots: &mut [u64]) {}
+}
+
+struct Machine<'a, W> {
+    watcher: &'a mut W,
+    /// How many threads the earlier groups had.
+    first_thread: u64,
     program: &'a Program,
     inputs: &'a Inputs,
     group: &'a ThreadGroup,
@@ -53,8 +68,11 @@ pub(crate) fn run(
     inputs: &Inputs,
     group: &ThreadGroup,
     steps_left: u64,
+    watcher: &mut impl Watcher,
 ) -> Result<Outputs> {
     let mut machine = Machine {
+        watcher,
+        first_thread: 0,
         program,
         inputs,
         group,
@@ -80,6 +98,7 @@ pub(crate) fn run(
             queries: Vec::new(),
         };
         machine.run_group((0..).zip(&group.seats).map(thread).collect())?;
+        machine.first_thread += group.seats.len() as u64;
     }
     Ok(machine.outputs)
 }
@@ -128,7 +147,7 @@ fn wave(op: WaveOp, bits: u32, to: Slot, from: Slot, threads: &mut [&mut Thread]
     }
 }
 
-impl<'a> Machine<'a> {
+impl<'a, W: Watcher> Machine<'a, W> {
     fn run_group(&mut self, threads: Vec<Thread<'a>>) -> Result<()> {
         // Without wave operations nothing ties a thread to its wave, so each runs as a wave of its own.
         let uses_waves = self.program.ops.iter().any(Op::reads_other_lanes);
@@ -172,6 +191,7 @@ impl<'a> Machine<'a> {
             }
             for thread in threads.iter_mut() {
                 self.step(op, thread)?;
+                self.watcher.after(position, self.first_thread + u64::from(thread.index), &mut thread.slots);
             }
             position += 1;
             if op.changes_course() || self.program.is_target(position) {
@@ -307,10 +327,7 @@ impl<'a> Machine<'a> {
     }
 
     fn resource(&self, handle: u64) -> Result<&'a Resource> {
-        let position = handle as u32 as usize;
-        let first =
-            self.program.resources.get(position).ok_or_else(|| unsupported("an undefined resource"))?;
-        let register = Register { index: first.index.saturating_add((handle >> 32) as u32), ..*first };
+        let register = self.program.register(handle).ok_or_else(|| unsupported("an undefined resource"))?;
         self.inputs.at(register).ok_or_else(|| unsupported(format!("the resource `{register}`")))
     }
 

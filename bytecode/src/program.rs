@@ -14,6 +14,7 @@ use model::{Register, RegisterClass};
 
 use crate::alu::fold::Fold;
 use crate::alu::{self, Compute, Widths};
+use crate::locate::Position;
 use crate::ray::{Api, Property};
 use crate::{Result, unsupported};
 
@@ -196,6 +197,10 @@ pub(crate) struct Program {
     pub labels: Vec<Option<usize>>,
     targets: BTreeSet<usize>,
     constants: HashMap<u64, Slot>,
+    /// The first operation of each instruction, with that instruction's place in the code.
+    instructions: Vec<(usize, Position)>,
+    /// The operations that give a scalar of an instruction's result, each with its slot.
+    results: HashMap<usize, Slot>,
 }
 
 impl Program {
@@ -215,6 +220,39 @@ impl Program {
     pub fn resource(&mut self, class: RegisterClass, index: u32, space: u32) -> Slot {
         self.resources.push(Register { class, index, space });
         self.constant(self.resources.len() as u64 - 1)
+    }
+
+    /// The register of the resource that a slot with this value stands for.
+    pub fn register(&self, handle: u64) -> Option<Register> {
+        let first = self.resources.get(handle as u32 as usize)?;
+        Some(Register { index: first.index.saturating_add((handle >> 32) as u32), ..*first })
+    }
+
+    /// The operations from here on come from the instruction at `position`.
+    pub fn start_instruction(&mut self, position: Position) {
+        self.instructions.push((self.ops.len(), position));
+    }
+
+    /// The instruction that an operation comes from.
+    pub fn position_of(&self, op: usize) -> Option<Position> {
+        let started = self.instructions.partition_point(|&(first, _)| first <= op);
+        Some(self.instructions[started.checked_sub(1)?].1)
+    }
+
+    /// Copies the result of the current instruction to where the code names it.
+    pub fn define(&mut self, to: &[Slot], from: &[Slot]) {
+        for (&to, &from) in to.iter().zip(from) {
+            // What comes before the first instruction is a constant or a global variable.
+            if !self.instructions.is_empty() {
+                self.results.insert(self.ops.len(), to);
+            }
+            self.copy(to, from);
+        }
+    }
+
+    /// The slot that `op` writes, if that is part of an instruction's result.
+    pub fn result_of(&self, op: usize) -> Option<Slot> {
+        self.results.get(&op).copied()
     }
 
     /// The resource `count` registers after `first`, which is as [`Self::resource`] gave it.

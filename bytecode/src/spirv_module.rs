@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use model::RegisterClass;
-use rspirv::binary::{Disassemble, ParseState};
+use rspirv::binary::ParseState;
 use rspirv::dr::{Instruction, Module, Operand};
 use rspirv::spirv::{Capability, Decoration, Op, StorageClass};
 
@@ -57,13 +57,6 @@ pub fn parse(words: &[u32]) -> Result<Module, Unreadable> {
         return Err(Unreadable::Truncated);
     }
     rspirv::dr::load_words(words).map_err(|error| Unreadable::Malformed(error.into()))
-}
-
-pub fn listing(module: &[u8]) -> String {
-    match parse(&words(module)) {
-        Ok(module) => module.disassemble(),
-        Err(error) => format!("; unreadable: {error}"),
-    }
 }
 
 /// The target and the value of `instruction`, if it is a decoration of the `wanted` kind.

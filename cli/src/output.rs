@@ -5,10 +5,12 @@ use std::io::Write;
 use std::path::Path;
 use std::sync::OnceLock;
 
-use model::{Coverage, Format, JobResult, printable};
+use model::{Bisection, Coverage, JobResult, printable};
+use reports::WrongWord;
 
 /// A longer output of a stage is not shown.
 const MAX_SHOWN_LINES: usize = 80;
+const MAX_SHOWN_FRAMES: usize = 12;
 const MAX_SHOWN_SHORTFALLS: usize = 10;
 
 /// The first error in writing to standard output.
@@ -81,48 +83,62 @@ pub fn indented(text: &str) {
     }
 }
 
-fn is_text(format: Format) -> bool {
-    match format {
-        Format::Hlsl | Format::Glsl => true,
-        Format::Spirv | Format::Dxil | Format::Dxbc => false,
-    }
-}
-
-/// Prints the diagnostics or the wrong values, and the evidence for the blame.
-pub fn explanation(result: &JobResult) {
+/// Prints the diagnostics or the wrong values, the evidence for the blame, and where in the code the fault shows.
+pub fn explanation(result: &JobResult, wrong_words: &[WrongWord]) {
     indented(&result.detail);
-    for word in reports::wrong_words(result) {
+    for word in wrong_words {
         let place = format!("{}[{}]", word.buffer, word.position);
-        indented(&format!("  {place}: expected {:#x}, got {:#x}", word.expected, word.actual));
+        indented(&format!("  {place}: expected {} {}, got {}", word.ty, word.expected, word.actual));
     }
     for line in &result.evidence {
         indented(line);
     }
-    if !result.outcome.is_fault() || result.steps.is_empty() {
+    if !result.outcome.is_fault() {
         return;
+    }
+    let stack = reports::stack(result);
+    quoted(&stack.split_inclusive('\n').take(MAX_SHOWN_FRAMES).collect::<String>());
+    if let Some(sentence) = reports::wrong_instruction_sentence(result) {
+        indented(&sentence);
+        quoted(&reports::wrong_instruction_excerpt(result).unwrap_or_default());
     }
     for (number, step) in (1..).zip(&result.steps) {
         indented(&format!("{number}. {} to {}: {}", step.tool, step.format, step.verdict));
     }
-    if let Some(step) = result.steps.iter().rfind(|step| is_text(step.format) && !step.text.is_empty())
+    if let Some(step) = result.steps.iter().rfind(|step| step.format.is_text() && !step.text.is_empty())
         && step.text.lines().count() <= MAX_SHOWN_LINES
     {
         indented(&format!("What {} wrote:", step.stage));
-        for line in step.text.lines() {
-            indented(&format!("  | {line}"));
-        }
+        quoted(&step.text);
     }
-    indented("`--keep DIR` writes each stage's output.");
+    if !result.listings().is_empty() {
+        indented("`--keep DIR` writes each stage's output.");
+    }
 }
 
-/// Writes the output of each stage of a chain with a fault, as text.
-pub fn keep_listings(folder: &Path, result: &JobResult) -> std::io::Result<()> {
-    for (number, step) in (1..).zip(&result.steps) {
-        if !step.text.is_empty() {
-            let ending = if is_text(step.format) { "" } else { ".txt" };
-            let name = format!("{number}-{}.{}{ending}", step.stage, step.format.extension());
-            write_file(&folder.join(name), step.text.as_bytes())?;
+/// Prints code, set off from the sentences around it.
+pub fn quoted(code: &str) {
+    for line in code.lines() {
+        indented(&format!("  | {line}"));
+    }
+}
+
+/// Prints what the pass at fault does, and how a build that passes differs. A long text is only named.
+pub fn comparisons(result: &JobResult, bisection: Option<&Bisection>) {
+    for comparison in reports::comparisons(result, bisection) {
+        if comparison.is_diff && comparison.text.lines().count() <= MAX_SHOWN_LINES {
+            say(format!("\n{}:", comparison.caption));
+            quoted(&comparison.text);
+        } else {
+            say(format!("\n{}: `--keep DIR` writes it, as {}.", comparison.caption, comparison.file_name));
         }
+    }
+}
+
+/// Writes a fault's code as text: each stage's output, the diffs and the stack.
+pub fn keep_code(folder: &Path, result: &JobResult, bisection: Option<&Bisection>) -> std::io::Result<()> {
+    for (name, text) in reports::code_files(result, bisection) {
+        write_file(&folder.join(name), text.as_bytes())?;
     }
     Ok(())
 }

@@ -102,9 +102,12 @@ impl KnownFaults {
     pub fn lines(finding: &Headline, cases: &[MetCase]) -> String {
         let title = model::printable(&finding.title).replace('\n', " ");
         let mut lines = String::new();
-        if !model::is_vague(&finding.title) {
+        if !finding.is_vague() {
+            // A coarse title must stay on the line, since it keeps the id from silencing other faults.
+            let listed_title =
+                if Self::is_too_coarse(&finding.first_title) { &finding.first_title } else { &finding.title };
             for id in finding.ids() {
-                lines += &Self::line(&FaultName { id: id.clone(), title: finding.title.clone() });
+                lines += &Self::line(&FaultName { id: id.clone(), title: listed_title.clone() });
             }
         }
         for case in cases {

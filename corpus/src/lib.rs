@@ -8,12 +8,12 @@ mod suite;
 
 pub use catalogue::{BadCatalogue, Catalogue, CatalogueCase, CatalogueEntry, Section};
 pub use files::{
-    FileError, Malformed, Problem, Reading, Unsupported, check_writable, read_case, read_stream, split_words,
-    to_hlsl, to_test, write_case,
+    FileError, Malformed, NotForUpstream, Problem, Reading, Unsupported, check_writable, read_case,
+    read_stream, split_words, to_hlsl, to_test, to_upstream_test, write_case,
 };
 pub use known::KnownFaults;
 pub use store::{
     BuildCheck, CampaignId, CampaignRecord, Damage, Example, Inconsistency, MetCase, Occurrence,
-    OccurrenceId, OpenFailure, Store, StoreError,
+    OccurrenceId, OpenFailure, Sighting, Store, StoreError,
 };
 pub use suite::{Entry, Expectation, Row, add_to_suite, list_suite};

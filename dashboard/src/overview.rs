@@ -1,32 +1,58 @@
-//! The first page: what the last run changed, and how runs have gone.
+//! One run, in the order of a morning's work: regressions, new findings, what was tested, and what is unexplained.
 
 use corpus::CampaignRecord;
 use maud::{Markup, html};
-use model::PipelineTally;
+use model::{Headline, PipelineTally, Status};
 use reports::Overview;
 
-use crate::layout::{findings_table, time};
+use crate::layout::{findings_table, time, wide};
 use crate::plot::plot;
+use crate::runs;
 
 const PLOTTED_RUNS: usize = 60;
 
-pub(crate) fn page(overview: &Overview) -> Markup {
-    let changes = overview.changes();
+/// `shown` is the run to describe. Its findings are listed as they are `now`, after any triage since.
+pub(crate) fn page(shown: &Overview, now: &Overview, recent: &[Overview]) -> Markup {
+    if shown.campaigns.is_empty() {
+        return html! { p { "No campaign has run yet. " code { "hlslsmith fuzz" } " starts one." } };
+    }
+    let [(_, new), (_, regressed), (_, fixed)] = shown.changes();
+    let is_regression =
+        |finding: &&Headline| finding.status == Status::Regressed || finding.passes_on.is_some();
+    let (regressions, mut new): (Vec<_>, Vec<_>) = regressed.into_iter().chain(new).partition(is_regression);
+    let unexplained = shown.unexplained_findings();
+    new.retain(|finding| !unexplained.contains(finding));
+    let table = |findings: &[&Headline]| {
+        let is_listed = |current: &&Headline| findings.iter().any(|finding| finding.id == current.id);
+        html! { @if findings.is_empty() { p.comment { "None." } } @else { (findings_table(now.findings.iter().filter(is_listed))) } }
+    };
+    let run = shown.last_run();
+    let known = shown.catalogued();
     html! {
-        @if overview.campaigns.is_empty() {
-            p { "No campaign has run yet. " code { "hlslsmith fuzz" } " starts one." }
-        } @else {
-            p { "Since the last run started, at " (time(overview.since())) " UTC." }
-            p { "Its jobs: " (overview.coverage()) "." }
-            @for shortfall in overview.shortfalls() { p.warning { "Incomplete: " (shortfall) } }
-        }
+        p { "This run started at " (time(shown.since())) " UTC, and took " (runs::duration(run)) " for " (runs::programs(run)) " programs." }
+        @if recent.len() > 1 { (runs::strip(recent)) }
+        @for shortfall in shown.shortfalls() { p.warning { "Incomplete: " (shortfall) } }
         div.cards {
-            @for (name, findings) in &changes { div class={ "card " (name.to_lowercase()) } { b { (findings.len()) } (name) } }
-            div.card { b { (overview.findings.len()) } "In all" }
+            a.card.regressed[!regressions.is_empty()] href="#regressions" { b { (regressions.len()) } "Regressions" }
+            a.card.new[!new.is_empty()] href="#new" { b { (new.len()) } "New" }
+            a.card href="#tested" { b { (shown.coverage().compared) } "Jobs compared" }
+            a.card.new[!unexplained.is_empty()] href="#unexplained" { b { (shown.unexplained()) } "Unexplained" }
         }
-        (plots(overview))
-        @for (name, findings) in changes.into_iter().filter(|(_, findings)| !findings.is_empty()) { h2 { (name) } (findings_table(findings)) }
-        @for record in overview.last_run() { (campaign(record)) }
+        section #regressions { h2 { "Regressions" } (table(&regressions)) }
+        section #new { h2 { "New findings" } (table(&new)) }
+        section #tested {
+            h2 { "What was tested" }
+            p { "Its jobs: " (shown.coverage()) "." }
+            @for record in run { (campaign(record)) }
+        }
+        section #unexplained {
+            h2 { "Unexplained" }
+            @if !unexplained.is_empty() { p { "These failures were not reduced far enough to tell which faults they are. Each may be a new one." } }
+            (table(&unexplained))
+        }
+        @if !fixed.is_empty() { section #fixed { h2 { "Fixed" } (table(&fixed)) } }
+        @if !known.is_empty() { details #known { summary { (known.len()) " faults of the catalogue were met" } (table(&known)) } }
+        @if !recent.is_empty() { (plots(now)) }
     }
 }
 
@@ -66,12 +92,10 @@ fn plots(overview: &Overview) -> Markup {
 
 fn campaign(CampaignRecord { started, summary, .. }: &CampaignRecord) -> Markup {
     html! {
-        h2 { "Campaign of " (time(started)) }
-        p {
-            "Seed " (summary.seed) ", shard " (summary.shard) ": " (summary.programs) " programs in " (summary.seconds.round()) " s on "
+        p { "The campaign of " (time(started)) ", seed " (summary.seed) ", shard " (summary.shard) ": " (summary.programs) " programs in " (summary.seconds.round()) " s on "
             (summary.adapter.as_deref().unwrap_or("no adapter")) "."
         }
-        table {
+        (wide(&html! { table {
             thead { tr {
                 th { "Pipeline" } th.number { "Jobs" }
                 th.number { "Compared" } th.number { "Only compiled" } th.number { "Not run" } th { "Other outcomes" }
@@ -84,7 +108,8 @@ fn campaign(CampaignRecord { started, summary, .. }: &CampaignRecord) -> Markup 
                     td { (reports::outcome_counts(tally)) }
                 }
             }
-        }
-        @for line in reports::excuse_counts(summary) { p { (line) } }
+        } }))
+        @let excuses = reports::excuse_counts(summary);
+        @if !excuses.is_empty() { details { summary { "Excused failures" } ul { @for line in excuses { li { (line) } } } } }
     }
 }

@@ -3,15 +3,17 @@
 use axum::extract::{Request, State};
 use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, Uri, header};
 use axum::middleware::{self, Next};
-use axum::response::{IntoResponse, Redirect, Response};
+use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::get;
 use axum::{Form, Router};
-use corpus::StoreError;
+use corpus::{Store, StoreError};
 use maud::html;
-use model::{Decision, Status};
+use model::{Decision, Finding, FindingId, Headline};
 use tokio::net::TcpListener;
 
-use crate::{Medium, Site, id_of, layout, page_of};
+use crate::address::Page;
+use crate::forms::{Forms, merge_preview};
+use crate::{ASSETS, Site, layout};
 
 const POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self'; img-src data:; form-action 'self'; frame-ancestors 'none'; base-uri 'none'";
 
@@ -32,7 +34,7 @@ impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
         let page =
             layout::page(self.0.canonical_reason().unwrap_or_default(), &html! { p.warning { (self.1) } });
-        (self.0, axum::response::Html(page)).into_response()
+        (self.0, Html(page)).into_response()
     }
 }
 
@@ -75,49 +77,96 @@ fn no_such_page() -> Refusal {
     Refusal(StatusCode::NOT_FOUND, "There is no such page.".into())
 }
 
-async fn read(State(site): State<Site>, uri: Uri) -> Result<Response, Refusal> {
-    let name = uri.path().strip_prefix('/').filter(|name| !name.is_empty()).unwrap_or("index.html");
-    let kind = match name.rsplit('.').next() {
-        Some("css") => "text/css; charset=utf-8",
-        Some("js") => "text/javascript; charset=utf-8",
-        _ => "text/html; charset=utf-8",
-    };
-    Ok(([(header::CONTENT_TYPE, kind)], site.file(name, Medium::Served).await?.ok_or_else(no_such_page)?)
-        .into_response())
-}
-
-#[derive(serde::Deserialize)]
-#[serde(untagged)]
-enum Action {
-    Decide { status: Status, link: Option<String>, reason: Option<String> },
-    Merge { into: String },
-    Split { split: String },
-}
-
-async fn write(
-    State(Site { store, .. }): State<Site>,
-    uri: Uri,
-    Form(action): Form<Action>,
-) -> Result<Redirect, Refusal> {
-    let (finding, _) =
-        store.finding(id_of(uri.path().trim_start_matches('/')).ok_or_else(no_such_page)?).await?;
-    match action {
-        Action::Decide { status, link, reason } => {
-            let decision = Decision::by_hand(status, link.as_deref(), reason.as_deref());
-            store
-                .decide(
-                    &finding.id,
-                    &decision.map_err(|error| Refusal(StatusCode::BAD_REQUEST, error.to_string()))?,
-                )
-                .await?;
-        }
-        Action::Merge { into } => {
-            store.merge_findings(&finding.id, &store.finding(into.trim()).await?.0.id).await?
-        }
-        Action::Split { split } => {
-            let merged = finding.merged.iter().find(|id| id.as_str() == split);
-            store.unmerge(merged.ok_or(StoreError::NoSuchFinding(split))?).await?
-        }
+async fn read(State(site): State<Site>, uri: Uri, Form(forms): Form<Forms>) -> Result<Response, Refusal> {
+    let name = uri.path().trim_start_matches('/');
+    if let Some((_, text)) = ASSETS.iter().find(|(asset, _)| *asset == name) {
+        let kind =
+            if name.ends_with(".css") { "text/css; charset=utf-8" } else { "text/javascript; charset=utf-8" };
+        return Ok(([(header::CONTENT_TYPE, kind)], *text).into_response());
     }
-    Ok(Redirect::to(&page_of(&finding.id)))
+    let page = if name.is_empty() { Page::Overview } else { Page::named(name).ok_or_else(no_such_page)? };
+    let Page::Merge(id) = &page else {
+        return Ok(Html(site.page(&page).await?.ok_or_else(no_such_page)?).into_response());
+    };
+    let (duplicate, _) = site.store.finding(id).await?;
+    let kept = match check_is_unmerged(id, &duplicate) {
+        Ok(()) => merge_target(&site.store, &duplicate, forms.into.as_deref().unwrap_or_default()).await,
+        Err(refusal) => Err(refusal),
+    };
+    match kept {
+        Ok(kept) => {
+            Ok(Html(layout::page("Merge two findings", &merge_preview(&duplicate, &kept))).into_response())
+        }
+        Err(refusal) => come_back(&site, &duplicate, forms, refusal).await,
+    }
+}
+
+async fn write(State(site): State<Site>, uri: Uri, Form(forms): Form<Forms>) -> Result<Response, Refusal> {
+    let Some(Page::Finding(id)) = Page::named(uri.path().trim_start_matches('/')) else {
+        return Err(no_such_page());
+    };
+    let (finding, _) = site.store.finding(&id).await?;
+    let done = match check_is_unmerged(&id, &finding) {
+        Ok(()) => carry_out(&site.store, &finding, &forms).await,
+        Err(refusal) => Err(refusal),
+    };
+    match done {
+        Ok(shown) => Ok(Redirect::to(&Page::of_finding(&shown).to_string()).into_response()),
+        Err(refusal) => come_back(&site, &finding, forms, refusal).await,
+    }
+}
+
+/// Gives the finding's page again, with the reason and with what was typed.
+async fn come_back(
+    site: &Site,
+    finding: &Finding,
+    forms: Forms,
+    Refusal(code, why): Refusal,
+) -> Result<Response, Refusal> {
+    let page = site.finding_page(finding, Some(&Forms { refusal: Some(why), ..forms })).await?;
+    Ok((code, Html(page)).into_response())
+}
+
+/// A form names a finding by its whole id. If that now gives another finding, the page was made before a merge.
+fn check_is_unmerged(id: &str, finding: &Headline) -> Result<(), Refusal> {
+    if finding.id.as_str() == id {
+        return Ok(());
+    }
+    let why = format!("Nothing was changed: {id} has since been merged into {}.", finding.id);
+    Err(Refusal(StatusCode::CONFLICT, why))
+}
+
+fn bad_form(why: impl ToString) -> Refusal {
+    Refusal(StatusCode::BAD_REQUEST, format!("Nothing was changed: {}.", why.to_string()))
+}
+
+async fn merge_target(store: &Store, duplicate: &Headline, typed: &str) -> Result<Finding, Refusal> {
+    match store.finding(typed.trim()).await {
+        Ok((kept, _)) if kept.id == duplicate.id => Err(bad_form(StoreError::SameFinding(kept.headline.id))),
+        Ok((kept, _)) => Ok(kept),
+        Err(error @ (StoreError::NoSuchFinding(_) | StoreError::AmbiguousId(_))) => Err(bad_form(error)),
+        Err(error) => Err(error.into()),
+    }
+}
+
+/// Gives the finding to show next.
+async fn carry_out(store: &Store, finding: &Headline, forms: &Forms) -> Result<FindingId, Refusal> {
+    if let Some(status) = &forms.status {
+        let status = status.parse().map_err(|_| bad_form(format!("`{status}` is not a status")))?;
+        let decision = Decision::by_hand(status, Some(&forms.link), Some(&forms.reason)).map_err(bad_form)?;
+        store.decide(&finding.id, &decision).await?;
+    } else if let Some(into) = &forms.into {
+        let kept = merge_target(store, finding, into).await?;
+        check_is_unmerged(into, &kept)?;
+        store.merge_findings(&finding.id, &kept.id).await?;
+        return Ok(kept.headline.id);
+    } else if let Some(split) = &forms.split {
+        let merged = finding.merged.iter().find(|id| id.as_str() == split);
+        store
+            .unmerge(merged.ok_or_else(|| bad_form(format!("{split} is not merged into this finding")))?)
+            .await?;
+    } else {
+        return Err(bad_form("the form asks for nothing"));
+    }
+    Ok(finding.id.clone())
 }

@@ -22,15 +22,24 @@ fn class(kind: PieceKind, piece: &str) -> Option<&'static str> {
     }
 }
 
-pub(crate) fn highlighted(source: &str) -> Markup {
+pub(crate) fn highlighted(source: &str, marked_line: Option<usize>) -> Markup {
+    let coloured = html! {
+        @for (kind, piece) in pieces(source) {
+            @match class(kind, piece) { Some(class) => span class=(class) { (piece) }, None => (piece) }
+        }
+    };
+    numbered(source, &coloured, marked_line)
+}
+
+/// `content` is `text`, perhaps with colours. Lines count from 1.
+pub(crate) fn numbered(text: &str, content: &Markup, marked_line: Option<usize>) -> Markup {
     html! {
         div.source {
-            pre.lines aria-hidden="true" { @for number in 1..=source.lines().count() { (number) "\n" } }
-            pre { code {
-                @for (kind, piece) in pieces(source) {
-                    @match class(kind, piece) { Some(class) => span class=(class) { (piece) }, None => (piece) }
-                }
-            } }
+            pre.lines aria-hidden="true" {
+                @for number in 1..=text.lines().count() { @if marked_line == Some(number) { mark { (number) } } @else { (number) } "\n" }
+            }
+            // A browser drops a line end at the start of `pre`, which `code` protects.
+            pre { code { (content) } }
         }
     }
 }

@@ -2,10 +2,13 @@
 
 use maud::{Markup, html};
 use model::{JobResult, Raster};
+use reports::TypedWords;
+
+use crate::layout::wide;
 
 const MAX_ROWS: usize = 128;
 
-pub(crate) fn compared(result: &JobResult) -> Markup {
+pub(crate) fn compared(words: &TypedWords<'_>, result: &JobResult) -> Markup {
     let buffers = result
         .expected
         .iter()
@@ -15,25 +18,22 @@ pub(crate) fn compared(result: &JobResult) -> Markup {
         @for (name, expected, actual) in buffers.filter(|(_, expected, actual)| expected != actual) {
             h2 { "Values in " code { (name) } }
             @if name == Raster::TARGET { (pictures(expected, actual)) }
-            (table(result, name, expected, actual))
+            (table(words, result, name, expected, actual))
         }
     }
 }
 
-fn word(bits: u32) -> Markup {
-    let float = f32::from_bits(bits);
-    let reading = if (1e-6..1e9).contains(&float.abs()) {
-        format!("{float:?}")
-    } else {
-        bits.cast_signed().to_string()
-    };
-    html! { code { (format!("{bits:#010x}")) } " " small { (reading) } }
-}
-
 /// The wrong words, and the right ones that some thread wrote.
-fn table(result: &JobResult, buffer: &str, expected: &[u32], actual: &[u32]) -> Markup {
+fn table(
+    words: &TypedWords<'_>,
+    result: &JobResult,
+    buffer: &str,
+    expected: &[u32],
+    actual: &[u32],
+) -> Markup {
     let writer =
         |at: usize| result.writers.iter().find(|writer| writer.word == at && writer.buffer == buffer);
+    let word = |all: &[u32], at: usize| html! { (words.read(buffer, all, at)) " " small { code { (format!("{:#010x}", all[at])) } } };
     let is_wrong = |at: usize| expected[at] != actual[at];
     let written = result.writers.iter().filter(|writer| writer.buffer == buffer).map(|writer| writer.word);
     let length = expected.len().min(actual.len());
@@ -47,10 +47,10 @@ fn table(result: &JobResult, buffer: &str, expected: &[u32], actual: &[u32]) -> 
         (buffer == Raster::TARGET, result.writers.iter().any(|writer| writer.wave_and_lane.is_some()));
     html! {
         p { (format!("{} of {length} words differ.", (0..length).filter(|&at| is_wrong(at)).count())) }
-        table.values {
+        (wide(&html! { table.values {
             thead { tr {
                 th { @if is_target { "Pixel" } @else { "Thread" } } @if has_waves { th { "Wave" } th { "Lane" } }
-                th { "Word" } th { "Expected" } th { "Actual" }
+                th { "Word" } th { "Type" } th { "Expected" } th { "Actual" }
             } }
             @for at in rows {
                 tr {
@@ -61,10 +61,10 @@ fn table(result: &JobResult, buffer: &str, expected: &[u32], actual: &[u32]) -> 
                     @if has_waves {
                         @match writer(at).and_then(|writer| writer.wave_and_lane) { Some((wave, lane)) => { td { (wave) } td { (lane) } }, None => { td {} td {} } }
                     }
-                    td { (at) } td { (word(expected[at])) } td.fails[is_wrong(at)] { (word(actual[at])) }
+                    td { (at) } td { (words.type_of(buffer, at)) } td.whole { (word(expected, at)) } td.whole.fails[is_wrong(at)] { (word(actual, at)) }
                 }
             }
-        }
+        } }))
     }
 }
 

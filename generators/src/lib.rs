@@ -48,7 +48,7 @@ use hlsl::syntax::Module;
 use model::{Case, Flags, Genome, Inputs};
 
 pub use genome::{from_fuzzer_input, mutate};
-pub use rules::{RULES, Rule, breach_alone, break_a_rule};
+pub use rules::{RULES, Rule, break_a_rule, smaller_breakers};
 pub use settings::{Feature, Settings, ShaderModel};
 pub use twins::{Rewrite, twin, with_user_structs};
 

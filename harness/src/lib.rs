@@ -38,7 +38,7 @@ pub use campaign::{Campaign, CampaignEnd, Census, Event, Source, run_campaign};
 pub use doctor::{Health, HealthReport, diagnose};
 pub use environment::{Environment, EnvironmentSettings};
 pub use error::Error;
-pub use known::{current_name, file_reduced, forbidden_triggers, look_up, recheck};
+pub use known::{better_title, current_name, file_reduced, forbidden_triggers, look_up, recheck};
 pub use pipeline::{Comparison, Pipeline, Selection, select, select_installed};
 pub use pool::WorkerPool;
 pub use programs::Programs;
@@ -47,6 +47,6 @@ pub use self_test::{SelfTestFailure, needs_self_test, self_test};
 pub use tracker::tracker;
 pub use triage::{
     GitRange, NoPass, OtherWork, Reduced, ReductionTask, VersionBisection, bisect_commits, bisect_versions,
-    reduce, reduce_by_command,
+    build_diff, inspect, passing_listing, reduce, reduce_by_command,
 };
-pub use user_case::{CaseVerdict, judge_case};
+pub use user_case::{CaseVerdict, judge_case, kept_files};

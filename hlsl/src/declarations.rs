@@ -40,6 +40,24 @@ impl Declarations {
         }
     }
 
+    /// The declared type of the scalar that has this word of a structured or a constant buffer, and whether the word is that
+    /// scalar's second.
+    pub fn scalar_at(&self, register: Register, word: usize) -> Option<(Scalar, bool)> {
+        let resource = self.resources.iter().find(|resource| resource.register() == Some(register))?;
+        let mut bit = u32::try_from(word).ok()?.checked_mul(32)?;
+        let cells: Vec<(Cell, Scalar)> = match &resource.kind {
+            ResourceKind::Buffer { element: Some(element), .. } => {
+                let packed = self.packing.pack(element);
+                bit = bit.checked_rem(8 * packed.size)?;
+                packed.cells.into_iter().zip(element.scalars()).collect()
+            }
+            _ => resource.constants.clone(),
+        };
+        let (cell, kind) =
+            cells.into_iter().find(|(cell, _)| (cell.offset..cell.offset + cell.width).contains(&bit))?;
+        Some((kind, bit - cell.offset >= 32))
+    }
+
     /// The buffer that holds a constant, and its first byte there.
     pub fn constant(&self, name: &str) -> Option<(Register, u32)> {
         let &(_, buffer, byte) = self.constants.iter().find(|(known, ..)| known == name)?;

@@ -82,6 +82,11 @@ pub(crate) struct Place {
 }
 
 impl Place {
+    pub(crate) fn into_line(self) -> model::SourceLine {
+        let file = if self.file.is_empty() { model::Case::SOURCE_FILE.into() } else { self.file };
+        model::SourceLine { file, line: self.line, text: self.line_text.trim().into() }
+    }
+
     pub fn new(file: &str, text: &str, offset: usize) -> Option<Self> {
         let (earlier, later) = text.split_at_checked(offset)?;
         let before = earlier.rsplit('\n').next()?;

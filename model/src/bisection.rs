@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use crate::{Outcome, PipelineName};
+use crate::{CodeDiff, Outcome, PassCode, PipelineName};
 
 /// Where a fault comes and goes, among versions or commits, and which pass makes it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -13,6 +13,11 @@ pub struct Bisection {
     /// Oldest first.
     pub tried: Vec<Probe>,
     pub pass: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pass_code: Option<PassCode>,
+    /// How the output of a version that fails differs from that of its neighbour that passes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub build_diff: Option<CodeDiff>,
     pub workarounds: Vec<String>,
     /// Each way in which the answer falls short. Empty if it is clear.
     pub unclear: Vec<String>,

@@ -40,6 +40,11 @@ impl Case {
 
     /// The pipelines that its flags are for. Empty means all.
     pub fn usual_pipelines(&self) -> Vec<PipelineName> {
+        if let Some((compiler, _)) = self.flags.for_other_compilers().next()
+            && let Ok(own) = compiler.name().parse()
+        {
+            return vec![PipelineKind::Builtin.into(), own];
+        }
         let kinds: &[PipelineKind] = match self.flags.option("-spirv") {
             Some(_) => &[PipelineKind::Builtin, PipelineKind::DxcSpirv],
             None if self.flags.profile.is_direct3d9() => {

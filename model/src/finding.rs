@@ -14,7 +14,11 @@ use crate::{Case, FailureRate, JobResult, Outcome, PipelineName, Stage};
 pub struct Headline {
     pub id: FindingId,
     pub outcome: Outcome,
+    /// It says what is wrong, and may improve as more is learned.
     pub title: String,
+    /// The title that the id was made from, which never changes.
+    #[serde(skip)]
+    pub first_title: String,
     /// The pipeline in which its best case fails.
     pub pipeline: PipelineName,
     pub stage: Stage,
@@ -26,6 +30,9 @@ pub struct Headline {
     pub uncertain: bool,
     /// Set if the best case does not fail every time.
     pub flaky: Option<FailureRate>,
+    /// The earlier build in which the best case passes, if it is a regression.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub passes_on: Option<PipelineName>,
     /// In UTC, as are all times. They sort as text.
     pub first_seen: String,
     /// Where it is reported.
@@ -40,6 +47,8 @@ pub struct Headline {
     pub merged: Vec<FindingId>,
     /// Oldest first.
     pub history: Vec<Change>,
+    /// Each merge into it and each split from it, oldest first.
+    pub merges: Vec<MergeChange>,
 }
 
 impl Headline {
@@ -57,7 +66,21 @@ impl Headline {
     }
 
     pub fn name(&self) -> FaultName {
-        FaultName { id: self.id.clone(), title: self.title.clone() }
+        FaultName { id: self.id.clone(), title: self.first_title.clone() }
+    }
+
+    /// Whether unrelated faults may share it.
+    pub fn is_vague(&self) -> bool {
+        crate::is_vague(&self.first_title)
+    }
+
+    /// Each decision and each merge with its time, oldest first.
+    pub fn events(&self) -> Vec<(&str, String)> {
+        let decisions = self.history.iter().map(|change| (change.at.as_str(), change.decision.to_string()));
+        let merges = self.merges.iter().map(|change| (change.at.as_str(), change.to_string()));
+        let mut events: Vec<_> = decisions.chain(merges).collect();
+        events.sort_by_key(|&(at, _)| at);
+        events
     }
 
     pub fn ids(&self) -> impl Iterator<Item = &FindingId> {
@@ -145,6 +168,14 @@ pub enum BadDecision {
     NoLink,
     #[error("an ignored finding needs a reason")]
     NoReason,
+    #[error("`{0}` is not a link: it must be a web address that starts with https:// or http://")]
+    NotALink(String),
+}
+
+/// Whether `text` is the address of a web page.
+pub fn is_link(text: &str) -> bool {
+    let is_on_the_web = ["https://", "http://"].iter().any(|scheme| text.starts_with(scheme));
+    is_on_the_web && !text.contains(char::is_whitespace) && url::Url::parse(text).is_ok()
 }
 
 impl Decision {
@@ -152,6 +183,7 @@ impl Decision {
         let [link, reason] =
             [link, reason].map(|text| text.map(str::trim).filter(|text| !text.is_empty()).map(String::from));
         match (status, &link, &reason) {
+            (_, Some(link), _) if !is_link(link) => Err(BadDecision::NotALink(link.clone())),
             (Status::Reported, None, _) => Err(BadDecision::NoLink),
             (Status::Ignored, _, None) => Err(BadDecision::NoReason),
             _ => Ok(Self { status, link, reason, pipeline: None }),
@@ -193,6 +225,20 @@ pub struct Change {
     pub at: String,
     #[serde(flatten)]
     pub decision: Decision,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct MergeChange {
+    pub at: String,
+    pub duplicate: FindingId,
+    /// Whether an earlier merge of the duplicate was undone.
+    pub is_split: bool,
+}
+
+impl fmt::Display for MergeChange {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} was {}", self.duplicate, if self.is_split { "split off" } else { "merged into it" })
+    }
 }
 
 /// Derived from what the fault is, so that it is the same on every machine.

@@ -7,6 +7,7 @@ mod case;
 mod corpus_entry;
 mod finding;
 mod flags;
+mod inspection;
 mod outcome;
 mod pipeline;
 mod printable;
@@ -30,9 +31,13 @@ pub use case::{
 };
 pub use corpus_entry::{CorpusEntry, CoveragePoint, Genome};
 pub use finding::{
-    BadDecision, CatalogueNote, Change, Decision, FaultName, Finding, FindingId, Headline, Status,
+    BadDecision, CatalogueNote, Change, Decision, FaultName, Finding, FindingId, Headline, MergeChange,
+    Status, is_link,
 };
-pub use flags::{CommandLine, Flags, FlagsError, Language, SPIRV_OPT_PASSES};
+pub use flags::{CommandLine, Flags, FlagsError, Language, OtherCompiler, SPIRV_OPT_PASSES};
+pub use inspection::{
+    Certainty, CodeDiff, Frame, Inspection, Listing, PassCode, SourceLine, WrongInstruction,
+};
 pub use outcome::{Diagnosis, JobResult, Outcome, StepReport, Writer};
 pub use pipeline::{BadName, Format, PipelineKind, PipelineName, Stage, UnknownPipeline};
 pub use printable::printable;

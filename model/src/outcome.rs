@@ -1,7 +1,10 @@
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString};
 
-use crate::{AdapterId, Coverage, FailureRate, Format, Gap, Outputs, PipelineName, Stage, Verdict};
+use crate::{
+    AdapterId, Coverage, FailureRate, Format, Gap, Inspection, Listing, Outputs, PassCode, PipelineKind,
+    PipelineName, Stage, Verdict,
+};
 
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Display, EnumString, Serialize, Deserialize,
@@ -74,6 +77,9 @@ pub struct JobResult {
     pub writers: Vec<Writer>,
     #[serde(default, flatten)]
     pub diagnosis: Diagnosis,
+    /// For a confirmed fault, its code.
+    #[serde(default, flatten)]
+    pub inspection: Box<Inspection>,
 }
 
 fn as_description<S: serde::Serializer>(adapter: &Option<AdapterId>, to: S) -> Result<S::Ok, S::Error> {
@@ -96,6 +102,8 @@ pub struct Writer {
 pub struct Diagnosis {
     /// The optimiser's pass at fault.
     pub pass: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pass_code: Option<PassCode>,
     /// Flags and rewrites that avoid the fault, each as a sentence.
     pub workarounds: Vec<String>,
     /// The first later version, of those that are installed by default, in which the case passes.
@@ -151,6 +159,7 @@ impl JobResult {
             commands: Vec::new(),
             writers: Vec::new(),
             diagnosis: Diagnosis::default(),
+            inspection: Box::default(),
         }
     }
 
@@ -204,6 +213,45 @@ impl JobResult {
     pub fn blamed_step(&self) -> Option<usize> {
         let alone = self.steps.is_empty() && self.stage.is_some_and(Stage::is_compiler);
         self.steps.iter().position(|step| step.blamed).or(alone.then_some(0))
+    }
+
+    /// The outputs of its stages as text, as far as they were kept.
+    pub fn listings(&self) -> Vec<Listing> {
+        let mut listings = Vec::new();
+        for (position, step) in self.steps.iter().enumerate().filter(|(_, step)| !step.text.is_empty()) {
+            listings.push(Listing {
+                position,
+                stage: step.stage,
+                format: step.format,
+                text: step.text.clone(),
+            });
+        }
+        listings.extend_from_slice(&self.inspection.listings);
+        listings
+    }
+
+    /// The output of the stage at fault.
+    pub fn blamed_listing(&self) -> Option<Listing> {
+        let is_blamed = |listing: &Listing| match self.blamed_step() {
+            Some(position) => listing.position == position,
+            None => Some(listing.stage) == self.stage,
+        };
+        self.listings().into_iter().rfind(is_blamed)
+    }
+
+    /// The format that the stage at fault writes. `None` if that is no compiler, or a user's own.
+    pub fn blamed_format(&self) -> Option<Format> {
+        if let Some(step) = self.steps.iter().find(|step| step.blamed) {
+            return Some(step.format);
+        }
+        match (self.stage?, self.pipeline.kind) {
+            (Stage::Dxc, PipelineKind::DxcDxil) => Some(Format::Dxil),
+            (Stage::Dxc, PipelineKind::DxcSpirv) | (Stage::DxilSpirv | Stage::Builtin, _) => {
+                Some(Format::Spirv)
+            }
+            (Stage::Fxc, _) => Some(Format::Dxbc),
+            _ => self.blamed_listing().map(|listing| listing.format),
+        }
     }
 
     /// The name of the driver or the GPU that executed it, without a version.

@@ -124,6 +124,26 @@ pub enum Format {
 }
 
 impl Format {
+    pub fn is_text(self) -> bool {
+        matches!(self, Self::Hlsl | Self::Glsl)
+    }
+
+    /// What its specification calls it.
+    pub fn proper_name(self) -> &'static str {
+        match self {
+            Self::Hlsl => "HLSL",
+            Self::Spirv => "SPIR-V",
+            Self::Dxil => "DXIL",
+            Self::Dxbc => "DXBC",
+            Self::Glsl => "GLSL",
+        }
+    }
+
+    /// The name that `--keep` gives the output of `stage`, when that is at this `position` in its pipeline.
+    pub fn file_name(self, position: usize, stage: Stage) -> String {
+        format!("{}-{stage}.{}", position + 1, self.extension())
+    }
+
     pub fn extension(self) -> String {
         if self == Self::Spirv { "spv".into() } else { self.to_string() }
     }

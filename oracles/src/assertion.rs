@@ -17,6 +17,8 @@ static FORMS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
 pub(crate) struct Assertion {
     /// Such as "assertion in lower (Matrix.cpp): rows <= columns".
     pub message: String,
+    pub function: String,
+    pub text: String,
     /// Whether it guards one piece of the compiler. One in a container or in the IR's own classes fires for any caller.
     pub is_specific: bool,
 }
@@ -32,7 +34,8 @@ impl Assertion {
             qualified.rsplit([':', ' ', '*', '&']).next().unwrap_or_default().trim_end_matches(['.', '\r']);
         let text = found["text"].trim_start_matches("false && ").trim_start_matches("0 && ");
         let is_shared = file.ends_with(".h") || path.contains("/IR/") || path.contains("/Support/");
-        Some(Self { message: format!("assertion in {function} ({file}): {text}"), is_specific: !is_shared })
+        let message = format!("assertion in {function} ({file}): {text}");
+        Some(Self { message, function: function.into(), text: text.into(), is_specific: !is_shared })
     }
 }
 

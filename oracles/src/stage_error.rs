@@ -11,6 +11,8 @@ pub struct StageError {
     pub detail: String,
     /// Whether the case's own flags gave valid SPIR-V, and only the flags that executing needs led to this error.
     pub with_added_flags: bool,
+    /// For a crash in a library, the offsets of the calls that led there, innermost first.
+    pub stack: Vec<u64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,6 +43,6 @@ impl StageError {
 
     /// Makes an error that no stage is responsible for, such as a missing adapter.
     pub fn new(cause: Cause, detail: impl Into<String>) -> Self {
-        Self { cause, stage: None, detail: detail.into(), with_added_flags: false }
+        Self { cause, stage: None, detail: detail.into(), with_added_flags: false, stack: Vec::new() }
     }
 }

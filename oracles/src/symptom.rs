@@ -13,6 +13,9 @@ const MAX_ASSERTION: usize = 200;
 /// This starts an offset into a module.
 const OFFSET: &str = "+0x";
 
+/// So many of the first masks take out only what stands before a message.
+const PREFIX_MASKS: usize = 5;
+
 /// These patterns are replaced in order. They take out what differs between two programs that meet one fault.
 static MASKS: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
     let masks = [
@@ -66,7 +69,7 @@ enum MessageKind {
 
 impl Symptom {
     pub fn of(result: &JobResult) -> Self {
-        let Assertion { message, is_specific } = match Assertion::find(&result.detail) {
+        let Assertion { message, is_specific, .. } = match Assertion::find(&result.detail) {
             Some(assertion) if result.outcome == Outcome::Crash => assertion,
             _ => return Self::plain(result),
         };
@@ -154,6 +157,15 @@ impl Symptom {
 /// Gives the first error in `detail`, without what is particular to one program.
 pub fn masked_message(detail: &str) -> String {
     masked(first_error(detail).unwrap_or("no message"))
+}
+
+/// Gives the first error in `detail` in the compiler's own words, without its place.
+pub(crate) fn plain_message(detail: &str) -> String {
+    let mut message = first_error(detail).unwrap_or("no message").to_owned();
+    for (pattern, replacement) in MASKS.iter().take(PREFIX_MASKS) {
+        message = pattern.replace_all(&message, *replacement).into_owned();
+    }
+    message.trim().trim_end_matches(['.', ':']).into()
 }
 
 pub(crate) fn masked(line: &str) -> String {

@@ -45,6 +45,12 @@ pub fn name_by_trigger(result: &JobResult, case: &Case, trigger: Option<&str>) -
     }
 }
 
+/// Whether we made `name` from a failure like `result`, and neither a user nor the catalogue did.
+pub fn is_own_name(name: &FaultName, result: &JobResult) -> bool {
+    // An occurrence that a user splits off is named so, unless they give it a title.
+    name.title.starts_with(&subject_and_verb(result)) && !name.title.contains(", as in ")
+}
+
 fn shared_by_back_ends(result: &JobResult, title: String) -> FaultName {
     FaultName { id: FindingId::of_parts(result.outcome, &subject(result), &title), title }
 }

@@ -71,16 +71,19 @@ pub async fn reduce_text(
     search.end(finished)
 }
 
-/// For a case that no pass can edit, and that has one smaller form.
-pub async fn try_one(
+/// For a case that no pass can edit. `smaller` gives the forms that are one step smaller, and this goes on while one fails.
+pub async fn reduce_by_steps(
     case: &Case,
-    smaller: Case,
+    smaller: impl Fn(&Case) -> Vec<Case>,
     predicate: impl AsyncFnMut(&[Case]) -> Verdict,
 ) -> Reduction {
     let mut search = Search::new(case, 1, predicate);
-    let finished = search
-        .first_failing([smaller].into_iter().map(|case| (case, ())), |case| Some((case, ())))
-        .await
-        .is_ok();
-    search.end(finished)
+    loop {
+        let candidates = smaller(&search.best).into_iter().map(|case| (case, ()));
+        match search.first_failing(candidates, |case| Some((case, ()))).await {
+            Ok(Some(_)) => {}
+            Ok(None) => return search.end(true),
+            Err(_) => return search.end(false),
+        }
+    }
 }

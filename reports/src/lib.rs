@@ -1,5 +1,6 @@
 //! Renders findings for people. Knows nothing of the network or the clock.
 
+mod code;
 mod draft;
 mod junit;
 mod markdown;
@@ -7,21 +8,25 @@ mod overview;
 mod report;
 mod reproducing;
 mod shortfalls;
+mod values;
 
 use model::{Bisection, CampaignSummary, Finding, JobResult, Outcome, PipelineTally, Stage};
 
-pub use draft::Draft;
+pub use code::{
+    Comparison, code_files, comparisons, stack, wrong_instruction_excerpt, wrong_instruction_sentence,
+};
+pub use draft::{Draft, NoLitTest, lit_test};
 pub use junit::junit;
 pub use overview::{Conclusion, Overview};
 pub use report::{markdown, summary};
 pub use reproducing::{ReproducingOptions, reproduce_command};
-
-/// Past this many, a table of wrong values says nothing more.
-const MAX_WRONG_WORDS: usize = 8;
+pub use values::{InputLine, TypedWords, WrongWord, wrong_words};
 
 /// A sentence for each thing that a bisection found.
 pub fn conclusions(bisection: &Bisection) -> Vec<String> {
     let Bisection { last_good, first_bad, first_fixed, pass, unclear, .. } = bisection;
+    // Unless an older build passes, the fault may be older than all that were tried.
+    let first_bad = if last_good.is_some() { first_bad } else { &None };
     let named =
         [("Last good", last_good), ("First bad", first_bad), ("First fixed", first_fixed), ("Pass", pass)];
     let facts = named.into_iter().filter_map(|(what, name)| Some(format!("{what}: {}", name.as_ref()?)));
@@ -59,31 +64,6 @@ pub fn case_size(finding: &Finding) -> String {
         (None, false) => "not fully reduced".into(),
     };
     format!("{} lines, {state}", finding.case.source.lines().count())
-}
-
-pub struct WrongWord<'a> {
-    pub buffer: &'a str,
-    pub position: usize,
-    pub expected: u32,
-    pub actual: u32,
-}
-
-/// The first few words that differ.
-pub fn wrong_words(result: &JobResult) -> Vec<WrongWord<'_>> {
-    let buffers = result
-        .expected
-        .iter()
-        .flatten()
-        .filter_map(|(name, expected)| Some((name, expected, result.actual.as_ref()?.get(name)?)));
-    let words = buffers.flat_map(|(buffer, expected, actual)| {
-        expected.iter().zip(actual).enumerate().map(|(position, (&expected, &actual))| WrongWord {
-            buffer,
-            position,
-            expected,
-            actual,
-        })
-    });
-    words.filter(|word| word.expected != word.actual).take(MAX_WRONG_WORDS).collect()
 }
 
 /// What is known of a finding beyond its own case, a sentence each.

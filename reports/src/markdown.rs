@@ -1,12 +1,41 @@
 //! Markdown in which a compiler's or a user's words stay words.
 
+/// Words between backticks become code, in which nothing is markup.
 pub(crate) fn text(words: &str) -> String {
+    let words = words.replace(['\n', '\r'], " ");
+    let pieces: Vec<&str> = words.split('`').collect();
+    let mut markdown = String::new();
+    for (position, piece) in pieces.iter().enumerate() {
+        let is_quoted = position % 2 == 1;
+        // A bar would end a table's cell even inside code, and two quotes side by side would run into each other.
+        let is_code = is_quoted
+            && position + 1 < pieces.len()
+            && !piece.is_empty()
+            && !piece.contains('|')
+            && !markdown.ends_with('`');
+        if is_code {
+            markdown += &format!("`{piece}`");
+        } else if is_quoted {
+            markdown += &escaped(&format!("`{piece}{}", if position + 1 < pieces.len() { "`" } else { "" }));
+        } else {
+            markdown += &escaped(piece);
+        }
+    }
+    markdown
+}
+
+fn escaped(words: &str) -> String {
     let escape = |c: char| match c {
-        '\n' | '\r' => " ".into(),
         '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '|' | '&' | '~' | '#' | '@' => format!("\\{c}"),
         _ => c.to_string(),
     };
     words.chars().map(escape).collect()
+}
+
+/// `content` stays hidden until a reader asks for it.
+pub(crate) fn folded(caption: &str, content: &str) -> String {
+    let caption = caption.replace('&', "&amp;").replace('<', "&lt;");
+    format!("<details><summary>{caption}</summary>\n\n{content}\n</details>")
 }
 
 /// The fence is longer than any run of backticks inside.
@@ -49,6 +78,7 @@ mod tests {
             table(["Title"], [["a | b <script>\n# @c".into()]]),
             "| Title |\n|---|\n| a \\| b \\<script\\> \\# \\@c |\n"
         );
+        assert_eq!(text("`a_b` and `|` or ``<i>`<b>"), "`a_b` and \\`\\|\\` or \\`\\`\\<i\\>\\`\\<b\\>");
         assert_eq!(fenced("hlsl", "/*\n```\n*/\n"), "````hlsl\n/*\n```\n*/\n````\n");
     }
 }

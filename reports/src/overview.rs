@@ -1,6 +1,9 @@
 //! What a run found, and whether it passes. The exit codes of `fuzz` and `report --check` and every report come from here,
 //! and this comes from the database alone.
 
+use std::fmt::Write;
+use std::time::Duration;
+
 use corpus::{CampaignRecord, KnownFaults, MetCase, Store, StoreError};
 use model::{Coverage, Headline, Status};
 
@@ -56,10 +59,41 @@ impl Overview {
         campaigns: Vec<CampaignRecord>,
         run: Vec<CampaignRecord>,
     ) -> Result<Self, StoreError> {
+        Self::with_findings(store, known, campaigns, run, store.headlines().await?).await
+    }
+
+    async fn with_findings(
+        store: &Store,
+        known: KnownFaults,
+        campaigns: Vec<CampaignRecord>,
+        run: Vec<CampaignRecord>,
+        findings: Vec<Headline>,
+    ) -> Result<Self, StoreError> {
         let ids: Vec<_> = run.iter().map(|record| record.id).collect();
         let met = store.cases_met(&ids, run.first().map_or("", |first| &first.started)).await?;
         let unfinished = shortfalls::unfinished(&run);
-        Ok(Self { findings: store.headlines().await?, campaigns, known, run, met, unfinished })
+        Ok(Self { findings, campaigns, known, run, met, unfinished })
+    }
+
+    /// The overview of one of the [`runs`](Self::runs), with the findings as they were before the next run that started after it
+    /// had ended.
+    pub async fn as_after(&self, store: &Store, run: &[CampaignRecord]) -> Result<Self, StoreError> {
+        let mut findings = self.findings.clone();
+        let end = run.iter().filter_map(end_of).max().unwrap_or_default();
+        if let Some(next) = self.campaigns.iter().find(|record| record.started > end && !run.contains(record))
+        {
+            findings.retain(|finding| finding.first_seen < next.started);
+            for finding in &mut findings {
+                finding.history.retain(|change| change.at < next.started);
+                let undecided = if finding.catalogue.is_some() { Status::Known } else { Status::New };
+                finding.status = finding.history.last().map_or(undecided, |change| change.decision.status());
+            }
+        }
+        let mut overview =
+            Self::with_findings(store, self.known.clone(), self.campaigns.clone(), run.to_vec(), findings)
+                .await?;
+        overview.unfinished.extend(shortfalls::missing_shards(run));
+        Ok(overview)
     }
 
     pub fn runs(&self) -> Vec<&[CampaignRecord]> {
@@ -128,7 +162,7 @@ impl Overview {
                 .any(|case| case.is_of(finding) && !case.is_vague && !self.is_in_baseline(case));
             return is_broken && finding.status != Status::Ignored && !self.known.has(finding);
         }
-        if model::is_vague(&finding.title) {
+        if finding.is_vague() {
             return finding.status == Status::Regressed && finding.is_news(self.since());
         }
         finding.is_news(self.since()) && !self.known.has(finding)
@@ -157,6 +191,12 @@ impl Overview {
         self.met.iter().filter(|case| case.is_vague).count()
     }
 
+    /// The findings that those failures wait under.
+    pub fn unexplained_findings(&self) -> Vec<&Headline> {
+        let has_one = |finding: &&Headline| self.met.iter().any(|case| case.is_vague && case.is_of(finding));
+        self.findings.iter().filter(has_one).collect()
+    }
+
     /// The faults of the catalogue that the run met, and that do not fail it.
     pub fn catalogued(&self) -> Vec<&Headline> {
         let is_met = |finding: &Headline| self.met.iter().any(|case| case.is_of(finding));
@@ -175,6 +215,15 @@ impl Overview {
         };
         [("New", new), ("Regressed", regressed), ("Fixed", self.findings.iter().filter(is_fixed).collect())]
     }
+}
+
+/// A time by which the campaign had stopped.
+fn end_of(record: &CampaignRecord) -> Option<String> {
+    let start = humantime::parse_rfc3339(record.summary.resumed.as_ref().unwrap_or(&record.started)).ok()?;
+    let end = start.checked_add(Duration::try_from_secs_f64(record.summary.seconds).ok()?)?;
+    let mut text = String::new();
+    write!(text, "{}", humantime::format_rfc3339_millis(end)).ok()?;
+    Some(text)
 }
 
 /// The campaigns, with neighbours that are shards of one seed together.

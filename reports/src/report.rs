@@ -1,10 +1,10 @@
 //! The job summary, and the full report that starts with it.
 
 use corpus::CampaignRecord;
-use model::{CampaignSummary, Coverage, Finding, Headline, JobResult};
+use model::{CampaignSummary, Case, Coverage, Finding, Headline, JobResult};
 
 use crate::markdown::{blocks, fenced, list, table, text};
-use crate::{Overview, blame, case_size, excuse_counts, outcome_counts, reproduce_command, wrong_words};
+use crate::{Overview, WrongWord, blame, case_size, excuse_counts, outcome_counts, reproduce_command};
 
 fn findings_table<'a>(findings: impl IntoIterator<Item = &'a Headline>) -> String {
     let row = |Headline { id, status, pipeline, count, title, .. }: &Headline| {
@@ -66,16 +66,14 @@ fn campaign(CampaignRecord { started, summary, .. }: &CampaignRecord) -> String 
     ])
 }
 
-pub(crate) fn values(result: &JobResult) -> String {
-    let row = |word: crate::WrongWord<'_>| {
-        [
-            word.buffer.into(),
-            word.position.to_string(),
-            format!("{:#x}", word.expected),
-            format!("{:#x}", word.actual),
-        ]
+pub(crate) fn values(case: &Case, result: &JobResult) -> String {
+    let row = |word: WrongWord| {
+        [word.buffer, word.position.to_string(), word.ty.to_string(), word.expected, word.actual]
     };
-    table(["Buffer", "Word", "Expected", "Actual"], wrong_words(result).into_iter().map(row))
+    table(
+        ["Buffer", "Word", "Type", "Expected", "Actual"],
+        crate::wrong_words(case, result).into_iter().map(row),
+    )
 }
 
 fn details(finding: &Finding, options: &crate::ReproducingOptions) -> String {
@@ -86,7 +84,7 @@ fn details(finding: &Finding, options: &crate::ReproducingOptions) -> String {
         format!("Case: {}", case_size(finding)),
     ];
     let adapter = result.adapter.iter().map(|adapter| format!("Adapter: {adapter}"));
-    let history = finding.history.iter().map(|change| format!("{}: {}", change.at, change.decision));
+    let history = finding.events().into_iter().map(|(at, event)| format!("{at}: {event}"));
     let steps = result.steps.iter().filter(|step| !step.text.is_empty());
     blocks([
         format!("## {}", text(finding.id.as_str())),
@@ -104,7 +102,8 @@ fn details(finding: &Finding, options: &crate::ReproducingOptions) -> String {
         blocks(steps.flat_map(|step| {
             [text(&format!("The output of {} ({}):", step.tool, step.verdict)), fenced("text", &step.text)]
         })),
-        values(result),
+        values(case, result),
+        crate::wrong_instruction_sentence(result).as_deref().map(text).unwrap_or_default(),
         "Reproduce it:".into(),
         fenced("sh", &reproduce_command(finding, options)),
     ])

@@ -1,8 +1,10 @@
-//! The validator of SPIRV-Tools, which the command `spirv-val` runs. `build.rs` says why we compile it ourselves.
+//! The validator and the disassembler of SPIRV-Tools, which the commands `spirv-val` and `spirv-dis` run. `build.rs` says why
+//! we compile them ourselves.
 
 use std::ffi::CStr;
 use std::ptr;
 
+use spirv_tools_sys::assembler::{self, DisassembleOptions};
 use spirv_tools_sys::shared::{self, SpirvResult};
 use spirv_tools_sys::{diagnostics, val};
 
@@ -32,22 +34,50 @@ pub fn validate(words: &[u32], environment: TargetEnv) -> Result<(), Invalid> {
         shared::context_destroy(context);
         result
     };
-    // SAFETY: the pointer is null, or is to a diagnostic that we own and whose text ends in a NUL.
-    let invalid = unsafe {
-        let invalid = diagnostic.as_ref().map(|found: &diagnostics::Diagnostic| {
-            let text = CStr::from_ptr(found.error).to_string_lossy();
-            let message = match text.split_once('\n') {
-                Some((only_line, "")) => only_line.into(),
-                _ => text.into_owned(),
-            };
-            Invalid::Explained { line: found.position.line, column: found.position.column, message }
-        });
-        diagnostics::diagnostic_destroy(diagnostic);
-        invalid
-    };
+    // SAFETY: the library has just given us this diagnostic, or has left the pointer null.
+    let invalid = unsafe { take_diagnostic(diagnostic) };
     match result {
         SpirvResult::Success => Ok(()),
-        _ => Err(invalid.unwrap_or(Invalid::Unexplained)),
+        _ => Err(invalid),
+    }
+}
+
+/// Lists a module as DXC does, with names in place of numbers where it has them.
+#[expect(unsafe_code)]
+pub fn disassemble(words: &[u32]) -> Result<String, Invalid> {
+    let options = DisassembleOptions::FriendlyNames as u32 | DisassembleOptions::Indent as u32;
+    let mut text = ptr::null_mut();
+    let mut diagnostic = ptr::null_mut();
+    // SAFETY: `words` is borrowed for the call. The text is null or has `length` bytes, and it is copied before it is
+    // destroyed. The diagnostic is null or ours.
+    unsafe {
+        let context = shared::context_create(TargetEnv::Universal_1_6);
+        assembler::disassemble(context, words.as_ptr(), words.len(), options, &mut text, &mut diagnostic);
+        shared::context_destroy(context);
+        let bytes = text.as_ref().map(|text| std::slice::from_raw_parts(text.data.cast::<u8>(), text.length));
+        let listing = bytes.map(|bytes| String::from_utf8_lossy(bytes).into_owned());
+        assembler::text_destroy(text);
+        listing.ok_or(take_diagnostic(diagnostic))
+    }
+}
+
+/// # Safety
+///
+/// The pointer must be null, or to a diagnostic that the caller owns. That is destroyed.
+#[expect(unsafe_code)]
+unsafe fn take_diagnostic(diagnostic: *mut diagnostics::Diagnostic) -> Invalid {
+    // SAFETY: the caller vouches for the pointer, and a diagnostic's text ends in a NUL.
+    unsafe {
+        let Some(found) = diagnostic.as_ref() else { return Invalid::Unexplained };
+        let text = CStr::from_ptr(found.error).to_string_lossy();
+        let message = match text.split_once('\n') {
+            Some((only_line, "")) => only_line.into(),
+            _ => text.into_owned(),
+        };
+        let invalid =
+            Invalid::Explained { line: found.position.line, column: found.position.column, message };
+        diagnostics::diagnostic_destroy(diagnostic);
+        invalid
     }
 }
 
@@ -69,5 +99,7 @@ mod tests {
         let error = validate(&library[..9], TargetEnv::Universal_1_6).unwrap_err();
         assert_eq!(error.to_string(), "error:0:0 - Missing required OpMemoryModel instruction.");
         assert!(validate(&[], TargetEnv::Universal_1_6).is_err());
+        assert!(disassemble(&library[..9]).unwrap().contains("OpCapability Linkage"));
+        assert!(disassemble(&library[..8]).is_err());
     }
 }

@@ -15,6 +15,7 @@ use crate::workers::{LINKED_TOOLS, ToolWorkers, WORKER_ARGUMENT, WORKER_LIFETIME
 pub(crate) enum Request {
     Run { tool: Stage, input: Box<LinkedInput> },
     Validate(Vec<u32>),
+    Disassemble(Vec<u32>),
 }
 
 /// The validator's output is empty.
@@ -56,6 +57,17 @@ pub(crate) async fn validate(
         }
         _ => setup_failed(format!("spirv-val failed: {}", error.detail)),
     })
+}
+
+/// Lists a module as `spirv-dis` does. It need not be valid.
+pub async fn disassemble_spirv(
+    workers: &mut ToolWorkers,
+    module: &[u8],
+    limits: Limits,
+) -> Result<String, StageError> {
+    let request = Request::Disassemble(bytecode::spirv_module::words(module));
+    let text = ask(workers, "spirv-dis", Stage::Nobody, &request, limits).await?;
+    Ok(String::from_utf8_lossy(&text).into_owned())
 }
 
 /// `name` is what the log and the stopwatch call the work, and `stage` is blamed if it fails.

@@ -103,3 +103,8 @@ pub(crate) async fn run_command(
         _ => Err(StageError::at(stage, Cause::ErrorReturn, exit.output.trim())),
     }
 }
+
+/// The text that a tool gave as its output. A library ends it with a NUL.
+pub(crate) fn text_of(output: &ToolOutput) -> String {
+    String::from_utf8_lossy(&output.binary).replace(['\0', '\r'], "")
+}

@@ -20,9 +20,13 @@ pub fn translator_to_spirv(format: Format) -> Option<StageConfig> {
     }
 }
 
-/// The stage whose tool can disassemble DXIL.
-pub fn dxil_reader() -> StageConfig {
-    StageConfig::of(&dxc::Dxc, &dxc::TO_DXIL)
+/// The stage whose tool can disassemble DXIL or DXBC.
+pub fn reader_of(format: Format) -> StageConfig {
+    if format == Format::Dxbc {
+        StageConfig::of(&fxc::Fxc, &fxc::MODE)
+    } else {
+        StageConfig::of(&dxc::Dxc, &dxc::TO_DXIL)
+    }
 }
 
 /// A compiler of HLSL that shares no code with `suspect`, or at least no back end.

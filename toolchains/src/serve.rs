@@ -24,6 +24,10 @@ fn answer(request: Request) -> Reply {
             Some(tool) => tool.run_linked(&input),
             None => Err(LinkedError::Declined(format!("this worker has no tool {tool}"))),
         },
+        Request::Disassemble(words) => match spirv_val::disassemble(&words) {
+            Ok(text) => Ok(text.into()),
+            Err(invalid) => Err(LinkedError::Refused(invalid.to_string())),
+        },
         Request::Validate(words) => match validate(&words) {
             Ok(()) => Ok(Vec::new()),
             Err(invalid) => Err(LinkedError::Refused(invalid.to_string())),

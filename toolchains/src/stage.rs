@@ -8,7 +8,7 @@ use rspirv::spirv::Capability;
 use crate::bindings::{self, Naming};
 use crate::linked;
 use crate::program::{INPUT, OUTPUT};
-use crate::tool::{Bindings, Invocation, Tool, ToolOutput};
+use crate::tool::{Bindings, Invocation, Manner, Tool, ToolOutput};
 use crate::workers::ToolWorkers;
 
 /// The options that still mean the same for HLSL that was translated from SPIR-V.
@@ -32,6 +32,7 @@ pub async fn run_stage(
     let digest = fingerprint(&binary);
     let format = invocation.output;
     match format {
+        _ if invocation.manner == Manner::Unvalidated => {}
         Format::Spirv => {
             linked::validate(workers, invocation.stage, &binary, invocation.limits).await?;
             binary = place_resources(tool, invocation, binary);

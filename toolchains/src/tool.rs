@@ -74,6 +74,31 @@ pub trait Tool: Sync {
         Err(StageError::new(Cause::NotExecutable, format!("{} has no disassembler", self.info().stage)))
     }
 
+    /// The version that this build gives itself, if it has a way to say.
+    async fn version(
+        &self,
+        _workers: &mut ToolWorkers,
+        _toolchain: &Toolchain,
+        _limits: Limits,
+    ) -> Option<String> {
+        None
+    }
+
+    /// Whether its command line has the flags of a case as they are, so that [`Flags::parse`] reads it.
+    fn takes_flags_of_case(&self) -> bool {
+        false
+    }
+
+    /// For an [`Optimiser::WholePipeline`], the text of its intermediate code once `passes` have run.
+    async fn code_after(
+        &self,
+        _workers: &mut ToolWorkers,
+        _invocation: &Invocation<'_>,
+        _passes: &[String],
+    ) -> Option<String> {
+        None
+    }
+
     /// Set if `run` obeys [`Invocation::passes`] when it writes `output`, so that the pass at fault can be sought.
     fn optimiser(&self, _output: Format) -> Option<Optimiser> {
         None
@@ -181,6 +206,7 @@ pub struct Invocation<'a> {
     pub will_execute: bool,
     /// Whether to ask for maximal reconvergence.
     pub reconverge: bool,
+    pub manner: Manner,
     /// A compiler's library does the same work on this many threads at once, and must get the same bytes on each.
     pub threads: u32,
     pub limits: Limits,
@@ -213,6 +239,15 @@ impl<'a> Invocation<'a> {
     pub(crate) fn declined(&self, why: impl ToString) -> StageError {
         StageError::at(self.stage, Cause::Declined, why.to_string())
     }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Manner {
+    Usual,
+    /// The tool gets the input's flags and no others, as it would from a user's command.
+    Verbatim,
+    /// Neither the tool nor we validate the output, so that an invalid one can be shown.
+    Unvalidated,
 }
 
 pub struct ToolOutput {

@@ -4,12 +4,14 @@
 //! [`Trigger`] picks nodes by their words and by their neighbours. The catalogue's triggers are written by hand, and
 //! [`learn`] makes one from a reduced case. docs/catalogue.md describes the notation.
 
+mod describe;
 mod learn;
 mod outline;
 mod parse;
 mod trigger;
 mod word;
 
+pub use describe::{Description, describe};
 pub use learn::{learn, share_a_rare_construct};
 pub use outline::{NodeId, Outline, Site};
 pub use parse::BadTrigger;

@@ -116,6 +116,10 @@ pub(super) fn instruction<'a>(tokens: &mut &'a [u32]) -> Result<Instruction<'a>>
 }
 
 impl Instruction<'_> {
+    pub fn is_declaration(&self) -> bool {
+        matches!(self.opcode, CUSTOM_DATA | 88..=106 | 143..=162)
+    }
+
     /// What a declaration declares, and the numbers after that.
     pub fn declared(&self) -> Result<(Operand, &[u32])> {
         let mut tokens = self.payload;

@@ -7,6 +7,7 @@ mod operation;
 
 use std::collections::HashMap;
 
+use crate::locate::Position;
 use crate::program::{Label, Location, Op, Program, Slot, SystemValue};
 use crate::{Result, alu, unsupported};
 use decode::{Instruction, Operand};
@@ -53,8 +54,14 @@ pub(crate) fn lower(container: &[u8], semantics: &[String]) -> Result<Program> {
         ..Lowering::default()
     };
     let mut tokens = tokens.as_slice();
+    let mut position = 0;
     while !tokens.is_empty() {
-        lowering.instruction(&decode::instruction(&mut tokens)?)?;
+        let instruction = decode::instruction(&mut tokens)?;
+        if !instruction.is_declaration() {
+            lowering.program.start_instruction(Position::Dxbc(position));
+            position += 1;
+        }
+        lowering.instruction(&instruction)?;
     }
     // FXC may leave out the last `ret`.
     lowering.program.ops.push(Op::Return);
@@ -265,7 +272,7 @@ impl Lowering {
     fn write(&mut self, operand: &Operand, component: usize, from: Slot) -> Result<()> {
         if operand.file == 0 {
             let to = self.temporary(operand, component)?;
-            self.program.copy(to, from);
+            self.program.define(&[to], &[from]);
         } else if operand.file == 2 {
             self.program.store_color(component, from)?;
         } else {

@@ -15,6 +15,7 @@ use std::collections::HashMap;
 
 use model::Register;
 
+use crate::locate::Position;
 use crate::program::{Label, Op, Program, Slot};
 use crate::{Result, unsupported};
 use binding::{Handle, Range};
@@ -170,6 +171,7 @@ impl<'a> Lowering<'a> {
             return Err(unsupported("an empty block"));
         };
         for instruction in body {
+            self.program.start_instruction(Position::DxilLine(instruction.line));
             let value = match instruction.opcode.as_str() {
                 "call" => self.call(instruction)?,
                 "phi" => self.incoming(instruction)?,
@@ -177,9 +179,10 @@ impl<'a> Lowering<'a> {
             };
             if let Some(name) = &instruction.result {
                 let to = self.named(name, value.len());
-                self.program.copy_all(&to, &value);
+                self.program.define(&to, &value);
             }
         }
+        self.program.start_instruction(Position::DxilLine(last.line));
         for phi in successors
             .iter()
             .flat_map(|&next| &self.blocks[next].instructions)

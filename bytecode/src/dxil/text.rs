@@ -28,6 +28,8 @@ pub(super) struct Block {
 }
 
 pub(super) struct Instruction {
+    /// Counted from 0.
+    pub line: usize,
     pub result: Option<String>,
     pub opcode: String,
     /// What follows the opcode, without metadata and comments.
@@ -71,9 +73,8 @@ pub(super) fn parse(text: &str) -> Result<Listing> {
         return Err(unsupported("DXIL with several functions"));
     }
     let mut blocks: Vec<Block> = Vec::new();
-    for line in
-        text.lines().skip_while(|line| !line.starts_with("define ")).skip(1).take_while(|line| *line != "}")
-    {
+    let body = text.lines().enumerate().skip_while(|(_, line)| !line.starts_with("define ")).skip(1);
+    for (number, line) in body.take_while(|(_, line)| *line != "}") {
         let label = line
             .strip_prefix("; <label>:")
             .or_else(|| line.split_once(':').map(|(name, _)| name).filter(|_| !line.starts_with(' ')));
@@ -97,7 +98,12 @@ pub(super) fn parse(text: &str) -> Result<Listing> {
                     .map_or((None, code), |(result, operation)| (Some(result.into()), operation));
                 let (opcode, rest) =
                     operation.trim_start_matches("tail ").split_once(' ').unwrap_or((operation, ""));
-                instructions.push(Instruction { result, opcode: opcode.into(), rest: rest.into() });
+                instructions.push(Instruction {
+                    line: number,
+                    result,
+                    opcode: opcode.into(),
+                    rest: rest.into(),
+                });
             }
         }
     }

@@ -13,6 +13,7 @@ use std::collections::{HashMap, HashSet};
 use rspirv::dr::{Block, Function, Instruction, Module, Operand};
 use rspirv::spirv::{Op as Spv, Scope};
 
+use crate::locate::Position;
 use crate::pixel::Axis;
 use crate::program::{Label, Op, Program, Slot, SystemValue};
 use crate::{Result, Stop, alu, unsupported};
@@ -52,7 +53,11 @@ pub(crate) fn lower(words: &[u32]) -> Result<Program> {
         .try_for_each(|line| lowering.instruction(line))?;
     let entry = lowering.label(id(module.entry_points.first().ok_or_else(|| unsupported("a library"))?, 1)?);
     lowering.program.ops.extend([Op::Call(entry), Op::Return]);
-    module.functions.iter().try_for_each(|function| lowering.function(function))?;
+    let mut before = 0;
+    for function in &module.functions {
+        lowering.function(function, before)?;
+        before += function.all_inst_iter().count();
+    }
     Ok(lowering.program)
 }
 
@@ -213,7 +218,15 @@ impl<'a> Lowering<'a> {
         *self.labels.entry(id).or_insert_with(|| self.program.label())
     }
 
-    fn function(&mut self, function: &'a Function) -> Result<()> {
+    /// The earlier functions have so many instructions as `before` says.
+    fn function(&mut self, function: &'a Function, before: usize) -> Result<()> {
+        // Blocks are lowered in another order than the module has them in.
+        let mut positions = HashMap::new();
+        for (position, line) in (before..).zip(function.all_inst_iter()) {
+            if line.class.opcode == Spv::Label {
+                positions.insert(line.result_id, position + 1);
+            }
+        }
         let function_id = function.def_id().unwrap_or(0);
         let start = self.label(function_id);
         self.program.place(start);
@@ -225,7 +238,12 @@ impl<'a> Lowering<'a> {
             };
             let label = self.label(own);
             self.program.place(label);
-            body.iter().try_for_each(|line| self.instruction(line))?;
+            let first = positions.get(&Some(own)).copied().unwrap_or(before);
+            for (position, line) in (first..).zip(body) {
+                self.program.start_instruction(Position::Spirv(position));
+                self.instruction(line)?;
+            }
+            self.program.start_instruction(Position::Spirv(first + body.len()));
             for phi in &phis {
                 if let Some(edge) =
                     (0..phi.operands.len()).step_by(2).find(|&edge| id(phi, edge + 1) == Ok(own))
@@ -319,7 +337,7 @@ impl<'a> Lowering<'a> {
             if to.len() != slots.len() {
                 return Err(unknown(line));
             }
-            self.program.copy_all(&to, &slots);
+            self.program.define(&to, &slots);
         }
         Ok(())
     }

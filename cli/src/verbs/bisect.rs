@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use anyhow::bail;
 use harness::{Environment, GitRange, Pipeline, VersionBisection, WorkerPool};
-use model::{Bisection, PipelineKind, PipelineName};
+use model::{Bisection, JobResult, PipelineKind, PipelineName};
 use serde_json::json;
 
 use super::target::{Target, TargetArguments};
@@ -27,6 +27,9 @@ pub struct Arguments {
     /// The compiler that it makes, within the clone
     #[arg(long, value_name = "PATH", requires = "git")]
     compiler: Option<PathBuf>,
+    /// Write the diff of the pass at fault, and that of two builds' outputs, into this folder
+    #[arg(long, value_name = "DIR")]
+    keep: Option<PathBuf>,
     #[command(flatten)]
     target: TargetArguments,
 }
@@ -34,10 +37,11 @@ pub struct Arguments {
 pub async fn run(arguments: Arguments, settings: &Settings) -> anyhow::Result<Exit> {
     let target = arguments.target.load(settings).await?;
     let environment = settings.environment().await?;
-    let VersionBisection { bisection, no_pass } = match git_range(arguments) {
+    let keep = arguments.keep.clone();
+    let VersionBisection { bisection, no_pass, .. } = match git_range(arguments) {
         Some(range) => {
             let bisection = over_commits(&target, &range, &environment, settings).await?;
-            VersionBisection { bisection, no_pass: None }
+            VersionBisection { bisection, no_pass: None, passing: None }
         }
         None => over_versions(&target, &environment, settings).await?,
     };
@@ -47,6 +51,11 @@ pub async fn run(arguments: Arguments, settings: &Settings) -> anyhow::Result<Ex
         && stored.finding.pipeline.kind == bisection.pipeline.kind
     {
         stored.store.add_bisection(&stored.finding.id, &bisection).await?;
+    }
+    // The bisection has all the code that there is to show.
+    let bare = JobResult::new(bisection.pipeline.clone(), bisection.outcome, None, String::new());
+    if let Some(folder) = &keep {
+        output::keep_code(folder, &bare, Some(&bisection))?;
     }
     if settings.json {
         output::json(&json!(bisection));
@@ -68,6 +77,7 @@ pub async fn run(arguments: Arguments, settings: &Settings) -> anyhow::Result<Ex
     for workaround in &bisection.workarounds {
         say(workaround);
     }
+    output::comparisons(&bare, Some(&bisection));
     Ok(Exit::Clean)
 }
 

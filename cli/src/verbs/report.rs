@@ -1,4 +1,5 @@
-use std::path::PathBuf;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 
@@ -53,8 +54,7 @@ pub async fn run(Arguments { format, out, check }: Arguments, settings: &Setting
         }
         Format::Html => {
             let folder = out.as_ref().context("a site is a folder of files: name it with --out")?;
-            site.export(|name, text| anyhow::Ok(output::write_file(&folder.join(name), text.as_bytes())?))
-                .await?;
+            export(&site, folder).await?;
             None
         }
     };
@@ -80,4 +80,23 @@ pub async fn run(Arguments { format, out, check }: Arguments, settings: &Setting
     crate::campaign::note_vague_findings(&overview);
     output::note_shortfalls(&overview.shortfalls());
     Ok(overview.conclusion().into())
+}
+
+/// Also removes the pages of an earlier export that the database no longer has. Other files in the folder stay.
+async fn export(site: &dashboard::Site, folder: &Path) -> anyhow::Result<()> {
+    let mut written = HashSet::new();
+    site.export(|name, text| {
+        written.insert(name.to_owned());
+        anyhow::Ok(output::write_file(&folder.join(name), text.as_bytes())?)
+    })
+    .await?;
+    for entry in fs_err::read_dir(folder)? {
+        let path = entry?.path();
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let text = || fs_err::read_to_string(&path).unwrap_or_default();
+        if !written.contains(&*name) && dashboard::is_exported_page(&name, text) {
+            fs_err::remove_file(&path)?;
+        }
+    }
+    Ok(())
 }

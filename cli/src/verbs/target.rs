@@ -81,8 +81,8 @@ impl TargetArguments {
 fn pasted_command(text: &str) -> Result<Option<(PathBuf, Vec<String>)>, FlagsError> {
     let Some(words) = corpus::split_words(text) else { return Ok(None) };
     let line = match CommandLine::parse(words.iter().map(String::as_str)) {
-        Ok(line) if line.flags().is_ok() => line,
-        Err(dash @ FlagsError::Dash { .. }) => return Err(dash),
+        Ok(line) if line.flags().is_ok() || line.other_compiler.is_some() => line,
+        Err(error @ (FlagsError::Dash { .. } | FlagsError::NotHlsl)) => return Err(error),
         // It is more likely the name of a file that is not there.
         _ => return Ok(None),
     };

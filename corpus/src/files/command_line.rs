@@ -6,7 +6,7 @@ use super::draw::VERTEX_FILE;
 use super::parts::Parts;
 use super::quoting::{spelled, split_words};
 
-const COMPILERS: [&str; 3] = ["dxc", "fxc", "dxc_target"];
+const COMPILERS: [&str; 6] = ["dxc", "fxc", "dxc_target", "slangc", "glslang", "glslangvalidator"];
 /// The notes list at most this many of a file's other command lines.
 const MOST_LISTED: usize = 8;
 
@@ -38,7 +38,8 @@ fn parse_words(words: &[String]) -> Result<CommandLine, FlagsError> {
 /// Returns the file's first command that is meant to compile, followed by `given`. If `given` is a whole command line, the
 /// file's commands are ignored.
 pub(super) fn choose(text: &str, given: &[String], notes: &mut Vec<String>) -> Result<Command, FlagsError> {
-    let given = parse_words(given)?;
+    let mut given = parse_words(given)?;
+    given.settle_stage(text);
     let is_whole = names_compiler(&given) && given.flags().is_ok();
     let mut chosen = if is_whole { Command::default() } else { choose_in_file(text, notes)? };
     chosen.line.extend(given);
@@ -83,7 +84,7 @@ fn commands(text: &str) -> Vec<Command> {
     for comment in comments(&script) {
         let comment = without_conditionals(&comment).replace(['`', '\t'], " ").replace("&&", "|");
         for piece in comment.split('|') {
-            if let Some(command) = parse_command(piece, expects_error) {
+            if let Some(command) = parse_command(piece, text, expects_error) {
                 commands.push(command);
             }
         }
@@ -92,7 +93,7 @@ fn commands(text: &str) -> Vec<Command> {
 }
 
 /// Returns `None` if `piece` is not a compiler's command. `expects_error` says that the file has an `expected-error` mark.
-fn parse_command(piece: &str, expects_error: bool) -> Option<Command> {
+fn parse_command(piece: &str, file: &str, expects_error: bool) -> Option<Command> {
     let prose = prose_before_command(piece);
     let prose_bytes: usize = prose.iter().map(|word| word.len() + 1).sum();
     let mut words = split_words(piece.get(prose_bytes..)?)?;
@@ -105,7 +106,8 @@ fn parse_command(piece: &str, expects_error: bool) -> Option<Command> {
             }
         }
     }
-    let line = parse_words(&words).ok()?;
+    let mut line = parse_words(&words).ok()?;
+    line.settle_stage(file);
     let starts_with_flag = words.get(1).is_some_and(|word| word.starts_with(['-', '/']));
     let is_command = line.flags().is_ok() || (names_compiler(&line) && starts_with_flag);
     if !is_command {

@@ -23,6 +23,7 @@ mod textures;
 mod write;
 mod write_sections;
 mod write_test;
+mod write_upstream;
 mod yaml;
 
 pub use error::{FileError, Problem, Unsupported};
@@ -32,6 +33,7 @@ pub use read::{Reading, read_case, read_stream};
 pub(crate) use text::read_text_file;
 pub use write::{check_writable, to_hlsl, write_case};
 pub use write_test::to_test;
+pub use write_upstream::{NotForUpstream, to_upstream_test};
 
 const MAX_FILE_BYTES: u64 = 64 << 20;
 /// This starts the comment in which a test states its wave size, since the format has no field for that.

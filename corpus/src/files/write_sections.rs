@@ -6,6 +6,7 @@ use model::{
 
 use super::data::Format;
 use super::draw;
+use super::write_test::Dialect;
 use super::yaml::{self, quoted};
 
 /// Each field holds the items of one list, as YAML.
@@ -21,10 +22,10 @@ pub(super) struct Sections {
 }
 
 impl Sections {
-    pub fn of(case: &Case, inputs: &Inputs) -> Self {
+    pub fn of(case: &Case, inputs: &Inputs, dialect: &Dialect) -> Self {
         let mut sections = Self::default();
         for array in inputs.resources.chunk_by(continues_array) {
-            sections.add_resource(array, case);
+            sections.add_resource(array, case, dialect);
         }
         if let Some(raster) = &inputs.raster {
             sections.add_draw(raster, case);
@@ -33,7 +34,7 @@ impl Sections {
     }
 
     /// `array` has the elements of an array of resources, or a single resource.
-    fn add_resource(&mut self, array: &[Resource], case: &Case) {
+    fn add_resource(&mut self, array: &[Resource], case: &Case, dialect: &Dialect) {
         let first = &array[0];
         let plain_name = if array.len() > 1 { array_name(&first.name) } else { &first.name };
         let name = quoted(plain_name);
@@ -60,7 +61,8 @@ impl Sections {
             Content::Sampler(sampler) => self.samplers += &yaml::sampler(&name, sampler),
             Content::Scene(triangles) => self.add_scene(plain_name, triangles),
         }
-        self.bindings += &yaml::binding(&name, first);
+        let shift = dialect.shifts.get(&first.register().class).copied().unwrap_or(0);
+        self.bindings += &yaml::binding(&name, first, first.index.saturating_add(shift));
         if let Some(expected) = expected_contents(array, case) {
             self.add_result(plain_name, format, &layout, &expected, tolerance);
         }

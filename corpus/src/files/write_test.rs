@@ -1,16 +1,30 @@
 //! Writes an execution test, laid out as those of llvm/offload-test-suite are.
 
-use model::{Case, Inputs};
+use std::collections::BTreeMap;
+
+use model::{Case, Inputs, RegisterClass};
 
 use super::data::Format;
 use super::write_sections::Sections;
 use super::yaml::{optional_section, quoted, section};
 use super::{WAVE_SIZE_MARK, draw, parts, quoting};
 
-/// Returns an execution test for `case`, if it has inputs and its flags fit on one line.
+/// What differs between a test of ours and one for upstream.
+pub(super) struct Dialect {
+    /// The compiler's flags, as the `RUN` line has them.
+    pub flags: String,
+    /// How far the Vulkan bindings of a class of registers lie from their numbers.
+    pub shifts: BTreeMap<RegisterClass, u32>,
+}
+
+/// Returns an execution test for `case`, if it has inputs and its flags fit on one line. It reads back as the same case.
 pub fn to_test(case: &Case) -> Option<String> {
+    write_test(case, &Dialect { flags: quoting::spelled(&case.flags), shifts: BTreeMap::new() })
+}
+
+pub(super) fn write_test(case: &Case, dialect: &Dialect) -> Option<String> {
     let inputs = case.inputs.as_ref()?;
-    let flags = quoting::spelled(&case.flags);
+    let flags = &dialect.flags;
     if flags.contains(['\n', '\r']) {
         return None;
     }
@@ -25,7 +39,7 @@ pub fn to_test(case: &Case) -> Option<String> {
     if let Some(raster) = &inputs.raster {
         test += &parts::written(draw::VERTEX_FILE, &draw::vertex_shader(raster));
     }
-    test += &format!("//--- {pipeline_part}\n---\n{}...\n", pipeline(case, inputs));
+    test += &format!("//--- {pipeline_part}\n---\n{}...\n", pipeline(case, inputs, dialect));
     test += &format!("#--- {end_part}\n\n");
     test += &terms(case, inputs);
     test += "# RUN: split-file %s %t\n";
@@ -48,13 +62,13 @@ fn free_name(usual: &str, case: &Case) -> String {
     name
 }
 
-fn pipeline(case: &Case, inputs: &Inputs) -> String {
+fn pipeline(case: &Case, inputs: &Inputs, dialect: &Dialect) -> String {
     let mut yaml = shaders(case, inputs);
     match &inputs.raster {
         Some(raster) => yaml += &draw::bindings(raster),
         None => yaml += &format!("DispatchParameters:\n  DispatchGroupCount: {:?}\n", inputs.groups),
     }
-    let sections = Sections::of(case, inputs);
+    let sections = Sections::of(case, inputs, dialect);
     let blas = optional_section("  BLAS", &sections.geometries);
     let tlas = optional_section("  TLAS", &sections.scenes);
     yaml += &optional_section("PushConstants", &sections.push_constants);

@@ -124,7 +124,7 @@ pub(super) fn sampler(name: &str, sampler: &Sampler) -> String {
 }
 
 /// Returns an item of a descriptor set's `Resources`.
-pub(super) fn binding(name: &str, resource: &Resource) -> String {
+pub(super) fn binding(name: &str, resource: &Resource, vulkan_binding: u32) -> String {
     let Resource { index, space, content, .. } = resource;
     let writable = if matches!(content, Content::RwBuffer(_) | Content::RwTexture(_)) { "RW" } else { "" };
     let kind = match content {
@@ -138,6 +138,6 @@ pub(super) fn binding(name: &str, resource: &Resource) -> String {
         Content::Sampler(_) => "Sampler",
     };
     format!(
-        "    - Name: {name}\n      Kind: {writable}{kind}\n      DirectXBinding: {{ Register: {index}, Space: {space} }}\n      VulkanBinding: {{ Binding: {index} }}\n"
+        "    - Name: {name}\n      Kind: {writable}{kind}\n      DirectXBinding: {{ Register: {index}, Space: {space} }}\n      VulkanBinding: {{ Binding: {vulkan_binding} }}\n"
     )
 }

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use model::{Change, Decision, FaultName, Finding, FindingId, Headline, Status};
+use model::{Change, Decision, FaultName, Finding, FindingId, Headline, MergeChange, Status};
 use sqlx::Row;
 use sqlx::sqlite::SqliteRow;
 
-use super::notes::NoteKind;
+use super::notes::{Note, NoteKind};
 use super::rank::best_first;
 use super::{OccurrenceId, Result, Store, StoreError, listing_order, parsed};
 use crate::Catalogue;
@@ -14,7 +14,8 @@ use crate::Catalogue;
 /// Selects all findings, or those whose ids are in the JSON list `?1`.
 const SELECT_FINDINGS: &str = concat!(
     "SELECT findings.id, outcome, stage, title, first_seen, best.id AS occurrence, pipeline, reduced, lines, uncertain,
-            (SELECT nullif(result -> 'flaky', 'null') FROM cases WHERE id = best.smallest_case AND json_valid(result)) AS flaky,
+            (SELECT json_extract(result, '$.flaky', '$.title', '$.passes_on') FROM cases WHERE id = best.smallest_case AND json_valid(result))
+                AS of_result,
             (SELECT count(*) FROM occurrences WHERE finding_id = findings.id) AS count
      FROM findings
      JOIN occurrences AS best ON best.id = (
@@ -38,14 +39,18 @@ struct Listed {
 impl Listed {
     /// Reads a row of [`SELECT_FINDINGS`]. Merges and decisions are not applied yet.
     fn from_row(row: &SqliteRow) -> Result<Self> {
-        let flaky = match row.try_get::<Option<&str>, _>("flaky")? {
-            Some(json) => Some(serde_json::from_str(json)?),
-            None => None,
-        };
+        let (flaky, better_title, passes_on): (_, Option<FaultName>, _) =
+            match row.try_get::<Option<&str>, _>("of_result")? {
+                Some(json) => serde_json::from_str(json)?,
+                None => (None, None, None),
+            };
+        let id = parsed(row.try_get("id")?)?;
+        let first_title: String = row.try_get("title")?;
         let headline = Headline {
-            id: parsed(row.try_get("id")?)?,
+            title: better_title.filter(|name| name.id == id).map_or(first_title.clone(), |name| name.title),
+            first_title,
+            id,
             outcome: parsed(row.try_get("outcome")?)?,
-            title: row.try_get("title")?,
             pipeline: parsed(row.try_get("pipeline")?)?,
             stage: parsed(row.try_get("stage")?)?,
             count: row.try_get::<i64, _>("count")?.unsigned_abs(),
@@ -54,14 +59,51 @@ impl Listed {
             lines: row.try_get::<u32, _>("lines")? as usize,
             uncertain: row.try_get("uncertain")?,
             flaky,
+            passes_on,
             first_seen: row.try_get("first_seen")?,
             link: None,
             catalogue: None,
             former_names: Vec::new(),
             merged: Vec::new(),
             history: Vec::new(),
+            merges: Vec::new(),
         };
         Ok(Self { headline, best: OccurrenceId(row.try_get("occurrence")?) })
+    }
+}
+
+fn current_merges(notes: &[Note<Option<FindingId>>]) -> Merges {
+    let mut merges = Merges::new();
+    for note in notes {
+        match &note.body {
+            Some(kept) => merges.insert(note.finding.clone(), kept.clone()),
+            None => merges.remove(&note.finding),
+        };
+    }
+    merges
+}
+
+/// Gives each merge and each split to the finding that took the duplicate in.
+fn add_merge_history(
+    findings: &mut BTreeMap<FindingId, Listed>,
+    notes: &[Note<Option<FindingId>>],
+    merges: &Merges,
+) {
+    let mut last_kept = HashMap::new();
+    for note in notes {
+        let taker = match &note.body {
+            Some(kept) => {
+                last_kept.insert(&note.finding, kept);
+                Some(kept)
+            }
+            None => last_kept.remove(&note.finding),
+        };
+        if let Some(Listed { headline, .. }) =
+            taker.and_then(|taker| findings.get_mut(kept_id(taker, merges)))
+        {
+            let (at, duplicate) = (note.at.clone(), note.finding.clone());
+            headline.merges.push(MergeChange { at, duplicate, is_split: note.body.is_none() });
+        }
     }
 }
 
@@ -119,6 +161,7 @@ fn apply_catalogue(findings: &mut BTreeMap<FindingId, Listed>) {
         let Some(entry) = headline.ids().find_map(|id| catalogue.entry(id)) else { continue };
         if catalogue.entry(&headline.id).is_some() {
             headline.title = entry.fault_name().title;
+            headline.first_title.clone_from(&headline.title);
         }
         headline.status = Status::Known;
         headline.link = entry.link();
@@ -127,20 +170,10 @@ fn apply_catalogue(findings: &mut BTreeMap<FindingId, Listed>) {
 }
 
 impl Store {
-    async fn merges(&self) -> Result<Merges> {
-        let mut merges = Merges::new();
-        for note in self.notes::<Option<FindingId>>(NoteKind::Merge, None).await? {
-            match note.body {
-                Some(kept) => merges.insert(note.finding, kept),
-                None => merges.remove(&note.finding),
-            };
-        }
-        Ok(merges)
-    }
-
     /// Lists all findings, or only those that count as the same one as `only`.
     async fn listed(&self, only: Option<&FindingId>) -> Result<Vec<Listed>> {
-        let merges = self.merges().await?;
+        let merge_notes = self.notes::<Option<FindingId>>(NoteKind::Merge, None).await?;
+        let merges = current_merges(&merge_notes);
         let wanted_ids = match only {
             Some(id) => Some(serde_json::to_string(&merged_with(id, &merges))?),
             None => None,
@@ -151,14 +184,21 @@ impl Store {
             findings.insert(listed.headline.id.clone(), listed);
         }
         apply_merges(&mut findings, &merges);
+        add_merge_history(&mut findings, &merge_notes, &merges);
         apply_catalogue(&mut findings);
         for note in self.notes::<FaultName>(NoteKind::Former, None).await? {
             if let Some(Listed { headline, .. }) = findings.get_mut(kept_id(&note.finding, &merges)) {
                 headline.former_names.push(note.body);
             }
         }
+        let mut links_of_duplicates = HashMap::new();
         for note in self.notes::<Decision>(NoteKind::Decision, None).await? {
-            let Some(Listed { headline, .. }) = findings.get_mut(&note.finding) else { continue };
+            let Some(Listed { headline, .. }) = findings.get_mut(&note.finding) else {
+                if let Some(link) = note.body.link() {
+                    links_of_duplicates.insert(kept_id(&note.finding, &merges).clone(), link.to_owned());
+                }
+                continue;
+            };
             let decision = note.body;
             headline.status = decision.status();
             if let Some(link) = decision.link() {
@@ -167,6 +207,10 @@ impl Store {
             headline.history.push(Change { at: note.at, decision });
         }
         let mut findings: Vec<Listed> = findings.into_values().collect();
+        // A duplicate's report is about the finding that was kept too.
+        for Listed { headline, .. } in findings.iter_mut().filter(|listed| listed.headline.link.is_none()) {
+            headline.link = links_of_duplicates.remove(&headline.id);
+        }
         findings.sort_by_cached_key(|listed| listing_order::sort_key(&listed.headline));
         Ok(findings)
     }

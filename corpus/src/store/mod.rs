@@ -26,7 +26,7 @@ pub use campaigns::{CampaignId, CampaignRecord};
 pub use error::{Damage, Inconsistency, OpenFailure, StoreError};
 pub use met::MetCase;
 pub use notes::BuildCheck;
-pub use occurrences::{Example, Occurrence, OccurrenceId};
+pub use occurrences::{Example, Occurrence, OccurrenceId, Sighting};
 
 type Result<T, E = StoreError> = std::result::Result<T, E>;
 

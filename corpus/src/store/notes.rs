@@ -149,6 +149,12 @@ impl Store {
         self.add_note(NoteKind::Bisection, finding, bisection).await
     }
 
+    /// Returns the newest bisection of each finding that has one.
+    pub async fn bisections(&self) -> Result<BTreeMap<FindingId, Bisection>> {
+        let notes = self.notes(NoteKind::Bisection, None).await?;
+        Ok(notes.into_iter().map(|note| (note.finding, note.body)).collect())
+    }
+
     pub async fn bisection(&self, finding: &FindingId) -> Result<Option<Bisection>> {
         let newest = self.notes(NoteKind::Bisection, Some(finding)).await?.pop();
         Ok(newest.map(|note| note.body))

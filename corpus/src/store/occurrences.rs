@@ -1,6 +1,7 @@
 //! Reads occurrences. An occurrence is one time that a fault was met.
 
-use model::{Case, FaultName, FindingId, JobResult, PipelineName};
+use model::{Case, FaultName, FindingId, Headline, JobResult, PipelineName};
+use sqlx::Row;
 
 use super::rank::{Rank, best_first, failure_hash};
 use super::{Result, Store, StoreError, cases, parsed};
@@ -28,7 +29,47 @@ pub struct Occurrence {
     pub reduced: bool,
 }
 
+/// An occurrence, with or without a stored case, and where it was met.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Sighting {
+    pub occurrence: Occurrence,
+    pub has_case: bool,
+    pub campaign_started: String,
+    pub seed: u64,
+    pub program: u64,
+}
+
 impl Store {
+    /// Returns all occurrences of a finding and of those that were merged into it, the best cases first.
+    pub async fn sightings(&self, finding: &Headline) -> Result<Vec<Sighting>> {
+        let select = sqlx::query(concat!(
+            "SELECT occurrences.id, occurrences.key, pipeline, lines, reduced, counted_only, program, started, summary -> 'seed' AS seed
+             FROM occurrences JOIN campaigns ON campaigns.id = campaign_id
+             WHERE finding_id IN (SELECT value FROM json_each(?)) ORDER BY ",
+            best_first!(),
+            ", started, program"
+        ));
+        let ids = serde_json::to_string(&finding.ids().collect::<Vec<_>>())?;
+        let mut found = Vec::new();
+        for row in select.bind(ids).fetch_all(&self.pool).await? {
+            let occurrence = Occurrence {
+                id: OccurrenceId(row.try_get("id")?),
+                key: row.try_get("key")?,
+                pipeline: parsed(row.try_get("pipeline")?)?,
+                lines: row.try_get::<u32, _>("lines")? as usize,
+                reduced: row.try_get("reduced")?,
+            };
+            found.push(Sighting {
+                occurrence,
+                has_case: !row.try_get::<bool, _>("counted_only")?,
+                campaign_started: row.try_get("started")?,
+                seed: serde_json::from_str(row.try_get("seed")?)?,
+                program: row.try_get::<i64, _>("program")?.cast_unsigned(),
+            });
+        }
+        Ok(found)
+    }
+
     /// Returns the smallest case that an occurrence has so far.
     pub async fn case_of(&self, occurrence: OccurrenceId) -> Result<(Case, JobResult)> {
         // Both reads are in one transaction, since a reduction may be replacing the case.

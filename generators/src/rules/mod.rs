@@ -3,6 +3,7 @@
 //! The breach stands in a function of its own, which the entry point calls first. Its result is stored, since
 //! DXIL's rules are checked only after dead code is gone.
 
+mod shrink;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -13,6 +14,7 @@ use arbitrary::Unstructured;
 use model::{Case, Flags, Format, Language};
 
 use crate::entropy::Entropy;
+pub use shrink::smaller_breakers;
 pub use table::RULES;
 
 const HOST_MARK: &str = "// The rest is valid.\n";
@@ -152,15 +154,4 @@ pub fn break_a_rule(host: &Case, bytes: &mut Unstructured<'_>) -> Option<Case> {
     };
     let rule = &RULES[entropy.weighted(&RULES.iter().map(weight).collect::<Vec<_>>())?];
     rule.put_into(host, entropy.choose(rule.code)?, entropy.choose(rule.broken)?)
-}
-
-/// A rule breaker without the valid program around its breach.
-pub fn breach_alone(case: &Case) -> Option<Case> {
-    let (breach, host) = case.broken_rule().and(case.source.split_once(HOST_MARK))?;
-    let before_entry: Vec<&str> = host.split_once(ENTRY)?.0.lines().collect();
-    let attributes = before_entry.rsplit(|line| !line.starts_with('[')).next()?.join("\n");
-    Some(Case {
-        source: format!("{breach}{HOST_MARK}{attributes}\n{ENTRY}) {{ breach(); }}\n"),
-        ..case.clone()
-    })
 }

@@ -31,14 +31,16 @@ fn mending_each_form_gives_its_valid_counterpart() {
 }
 
 #[test]
-fn a_breach_without_its_host_is_mended() {
+fn a_breach_shrinks_to_a_shader_that_has_no_other_mistake() {
     for rule in RULES {
-        for [broken, mut mended] in forms(rule) {
-            // Only a marked case loses its host, so the mended one borrows the mark.
-            let mark = format!("{} {}\n", Case::BREACH_MARK, rule.name);
-            mended.source.insert_str(0, &mark);
-            let expected = breach_alone(&mended).unwrap().source.replace(&mark, "");
-            assert_eq!(rule.mend(&breach_alone(&broken).unwrap()).unwrap().source, expected);
+        for [mut broken, _] in forms(rule) {
+            while let Some(smaller) = smaller_breakers(&broken).unwrap().into_iter().next() {
+                broken = smaller;
+            }
+            let source = &broken.source;
+            assert!(!source.contains("breach()") && source.contains("breachOutput.Store4("), "{source}");
+            assert!(source.matches("Texture2D").count() <= 1, "{source}");
+            assert!(rule.mend(&broken).is_some(), "{source}");
         }
     }
 }

@@ -1,10 +1,11 @@
 //! The command lines that do what a job did, for people who lack hlslsmith.
 
-use model::{Artifact, Case};
+use model::{Artifact, Case, Stage};
 use toolchains::Invocation;
 
 use super::investigation::JudgedRun;
 use crate::environment::Environment;
+use crate::pipeline::Step;
 use crate::run::job::Job;
 use crate::run::stage::{StageInput, invocation};
 
@@ -18,7 +19,14 @@ pub(super) fn commands(environment: &Environment, job: Job<'_, '_>, judged: &Jud
     let source = Artifact::source(job.case());
     let mut input_file = Case::SOURCE_FILE.to_owned();
     let mut lines = Vec::new();
-    for (position, step) in job.pipeline.steps().iter().enumerate().take(stages_run) {
+    let mut steps: Vec<Step> = job.pipeline.steps().iter().take(stages_run).cloned().collect();
+    if matches!(result.stage, Some(Stage::DxilSpirv | Stage::Driver))
+        && let Some(last) = run.artifacts.last()
+        && let Ok(translator) = Step::translator_for(last.format, environment)
+    {
+        steps.extend(translator);
+    }
+    for (position, step) in steps.iter().enumerate() {
         let input = StageInput::after(&source, &run.artifacts[..position]);
         let invocation = Invocation { will_execute, ..invocation(environment, job, step, input) };
         let output_file = step.output_file(position);

@@ -1,24 +1,24 @@
 //! Adds to a confirmed fault what helps to understand it. The verdict stays as it is.
 
-use bytecode::spirv_module;
-use model::{Artifact, Format, JobResult, Outcome, Stage};
+use model::{JobResult, Outcome, Stage};
 use oracles::Symptom;
 
+use super::code::add_code;
 use super::commands::commands;
 use super::investigation::{JudgedRun, judge_once};
 use crate::pool::WorkerPool;
 use crate::run::analysed_case::AnalysedCase;
 use crate::run::execute::lane_layout;
 use crate::run::job::Job;
-use crate::run::stage::disassemble;
 
 pub(super) async fn explain(pool: &mut WorkerPool<'_>, job: Job<'_, '_>, judged: &mut JudgedRun) {
     judged.result.commands = commands(pool.environment, job, judged);
+    add_code(pool, job, judged).await;
     let result = &mut judged.result;
     if result.outcome == Outcome::WrongCode {
         name_writers(pool, job, result).await;
     }
-    add_listings(pool, job, &judged.run.artifacts, result).await;
+
     if result.stage == Some(Stage::Driver)
         && let Some(adapter) = job.adapter(pool.environment)
         && let Some(setting) = adapter.wave_size_setting()
@@ -40,23 +40,6 @@ async fn name_writers(pool: &mut WorkerPool<'_>, job: Job<'_, '_>, result: &mut 
         && let Some(layout) = lane_layout(pool, job, &adapter, result.actual.as_ref()).await
     {
         result.writers = oracles::writers(program, inputs, &layout, result);
-    }
-}
-
-/// Gives each output of a chain its text.
-async fn add_listings(
-    pool: &mut WorkerPool<'_>,
-    job: Job<'_, '_>,
-    artifacts: &[Artifact],
-    result: &mut JobResult,
-) {
-    for ((report, step), artifact) in result.steps.iter_mut().zip(job.pipeline.steps()).zip(artifacts) {
-        report.text = match report.format {
-            Format::Hlsl | Format::Glsl => artifact.text().into_owned(),
-            Format::Spirv => spirv_module::listing(&artifact.bytes),
-            Format::Dxil => disassemble(pool, job, step, &artifact.bytes).await.unwrap_or_default(),
-            Format::Dxbc => String::new(),
-        };
     }
 }
 

@@ -3,6 +3,7 @@
 //! The judge in `oracles` is a pure function. When the evidence is not enough, it returns a request: another run, or a
 //! question about one. `investigation` is the loop around it, and `questions` answers the questions.
 
+mod code;
 mod commands;
 mod explain;
 pub(crate) mod investigation;

@@ -11,8 +11,9 @@ use crate::pool::WorkerPool;
 use crate::run::analysed_case::AnalysedCase;
 use crate::run::execute::execute;
 use crate::run::job::Job;
+use crate::run::listing::listing;
 use crate::run::observe::{JobRun, observe};
-use crate::run::stage::{StageInput, disassemble, run_step, run_step_on_threads};
+use crate::run::stage::{StageInput, run_step, run_step_on_threads};
 
 /// A check of determinism compiles once more for each of these, in a fresh worker and on that many threads.
 const RECOMPILE_THREADS: [u32; 3] = [1, 1, 4];
@@ -93,7 +94,7 @@ async fn recompile(pool: &mut WorkerPool<'_>, job: Job<'_, '_>, artifacts: &[Art
 
 async fn check_readable(pool: &mut WorkerPool<'_>, job: Job<'_, '_>, run: &JobRun) -> Result<(), StageError> {
     if let Some((step, artifact)) = job.pipeline.steps().iter().zip(&run.artifacts).next_back() {
-        disassemble(pool, job, step, &artifact.bytes).await?;
+        listing(pool, step, artifact, job.options.limits).await?;
     }
     Ok(())
 }

@@ -15,8 +15,9 @@ use crate::pipeline::{Pipeline, Step};
 use crate::pool::WorkerPool;
 use crate::run::execute::{dispatch, lane_layout};
 use crate::run::job::{Job, not_executable};
+use crate::run::listing::listing;
 use crate::run::observe::{JobRun, as_case, observe};
-use crate::run::stage::{StageInput, disassemble, run_step};
+use crate::run::stage::{StageInput, run_step};
 
 const OTHER_REGISTERS: &str = "the compiler chose other registers than the inputs have";
 
@@ -55,6 +56,28 @@ pub(super) async fn try_other_compiler(
     Ok(OtherCompiler { label: other.first().label(), compiled: output.map(drop) })
 }
 
+/// The binary that `step` made, as our interpreters take it. The error says why they cannot.
+pub(super) async fn code_of(
+    pool: &mut WorkerPool<'_>,
+    job: Job<'_, '_>,
+    step: &Step,
+    artifact: &Artifact,
+) -> Result<Code, String> {
+    Ok(match artifact.format {
+        Format::Spirv => Code::Spirv(spirv_module::words(&artifact.bytes)),
+        Format::Dxil => {
+            Code::Dxil(listing(pool, step, artifact, job.options.limits).await.map_err(|error| error.detail)?)
+        }
+        Format::Dxbc if artifact.flags.profile.is_direct3d9() => {
+            let homes =
+                toolchains::homes(job.declarations(), &artifact.bytes).map_err(|error| error.to_string())?;
+            Code::Direct3d9(artifact.bytes.clone(), homes)
+        }
+        Format::Dxbc => Code::Dxbc(artifact.bytes.clone()),
+        Format::Hlsl | Format::Glsl => return Err("it is text".into()),
+    })
+}
+
 /// Runs the binary that `step` made on our own interpreters.
 async fn interpret(
     pool: &mut WorkerPool<'_>,
@@ -63,22 +86,18 @@ async fn interpret(
     artifact: &Artifact,
     layout: Option<&Layout>,
 ) -> Opinion {
-    let code = match artifact.format {
-        Format::Spirv => Code::Spirv(spirv_module::words(&artifact.bytes)),
-        Format::Dxil => match disassemble(pool, job, step, &artifact.bytes).await {
-            Ok(listing) => Code::Dxil(listing),
-            Err(error) => return Opinion::Unavailable(error.detail),
-        },
-        Format::Dxbc if artifact.flags.profile.is_direct3d9() => {
-            match toolchains::homes(job.declarations(), &artifact.bytes) {
-                Ok(homes) => Code::Direct3d9(artifact.bytes.clone(), homes),
-                Err(error) => return Opinion::Unavailable(error.to_string()),
-            }
-        }
-        Format::Dxbc => Code::Dxbc(artifact.bytes.clone()),
-        Format::Hlsl | Format::Glsl => return Opinion::Unavailable("it is text".into()),
-    };
-    job.reference().judge_bytecode(&code, &artifact.semantics, layout).into()
+    match code_of(pool, job, step, artifact).await {
+        Ok(code) => job.reference().judge_bytecode(&code, &artifact.semantics, layout).into(),
+        Err(why) => Opinion::Unavailable(why),
+    }
+}
+
+/// Whether the run's DXIL or DXBC may have its resources elsewhere than the inputs do.
+pub(super) fn may_have_other_registers(job: Job<'_, '_>, run: &JobRun) -> bool {
+    match &run.executable {
+        Some(executable) => executable.code.is_rebound,
+        None => job.declarations().and_then(hlsl::Declarations::registers_by_name).is_some(),
+    }
 }
 
 pub(super) async fn interpret_last_output(
@@ -91,12 +110,8 @@ pub(super) async fn interpret_last_output(
         return interpreted;
     };
     let layout = layout_of_run(pool, job, run).await;
-    let may_have_other_registers = match &run.executable {
-        Some(executable) => executable.code.is_rebound,
-        None => job.declarations().and_then(hlsl::Declarations::registers_by_name).is_some(),
-    };
     interpreted.bytecode = match artifact.format {
-        Format::Dxil | Format::Dxbc if may_have_other_registers => {
+        Format::Dxil | Format::Dxbc if may_have_other_registers(job, run) => {
             Some(Opinion::Unavailable(OTHER_REGISTERS.into()))
         }
         Format::Dxil | Format::Dxbc => Some(interpret(pool, job, step, artifact, layout.as_ref()).await),

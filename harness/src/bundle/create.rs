@@ -18,7 +18,7 @@ use crate::programs::Programs;
 use crate::run::analysed_case::AnalysedCase;
 use crate::run::job::Job;
 use crate::run::options::{Cache, RunOptions};
-use crate::run::stage::{StageInput, disassemble, run_step};
+use crate::run::stage::{StageInput, run_step};
 
 #[derive(Default)]
 pub struct BundleSize {
@@ -139,7 +139,9 @@ async fn compile_job(pool: &mut WorkerPool<'_>, job: Job<'_, '_>) -> Result<Opti
         };
         let mut listing = String::new();
         if output.format == Format::Dxil {
-            listing = disassemble(pool, job, step, &output.bytes).await.unwrap_or_default();
+            listing = crate::run::listing::listing(pool, step, &output, job.options.limits)
+                .await
+                .unwrap_or_default();
         }
         let reconverges = job.reconverges(pool.environment);
         stages.push(Precompiled { input: Vec::new(), output: output.clone(), listing, reconverges });

@@ -191,14 +191,15 @@ async fn store(
     name: &FaultName,
     failure: &Failure,
 ) -> Result<(FindingId, Option<OccurrenceId>)> {
-    let Failure { case, result } = failure;
+    let (case, result) = (&failure.case, &known::titled(&failure.result, name, None));
     let (id, occurrence) =
         state.store.record(state.record.id, number, Example { name, case, result }).await?;
     let is_repeat = state.note_occurrence(&id);
     let is_catalogued = state.knowledge.fault(&id).is_some_and(|fault| fault.entry().is_some());
+    let title = if is_repeat { None } else { state.store.headline(&id).await?.map(|finding| finding.title) };
     (state.report)(Event::Found {
         id: &id,
-        title: &name.title,
+        title: title.as_ref().unwrap_or(&name.title),
         result,
         program: number,
         is_repeat,

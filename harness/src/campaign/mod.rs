@@ -27,7 +27,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::environment::Environment;
 use crate::error::{Error, Result};
-use crate::known::{Knowledge, adopt_findings, survey};
+use crate::known::{Knowledge, add_titles, adopt_findings, survey};
 use crate::pipeline::{Comparison, Pipeline};
 use crate::programs::Programs;
 pub use census::Census;
@@ -77,6 +77,7 @@ pub async fn run_campaign(
             feedback = Some(Feedback::new(campaign.seed, store.corpus_entries().await?));
         }
     }
+    add_titles(store).await?;
     // A bundle has no compiler to try a stored case on.
     if campaign.uses_catalogue && !matches!(campaign.source, Source::Bundle(_)) {
         let adopting = adopt_findings(store, &campaign.pipelines, environment);

@@ -11,10 +11,10 @@ use super::settings::Event;
 use super::state::CampaignState;
 use crate::error::{Error, Result};
 use crate::known::life_cycle::is_on_driver_of;
-use crate::known::{Explanation, Failure, store_reduced};
+use crate::known::{Explanation, Failure, store_reduced, titled};
 use crate::pipeline::Pipeline;
 use crate::pool::WorkerPool;
-use crate::triage::{OtherWork, ReductionTask, reduce};
+use crate::triage::{OtherWork, ReductionTask, build_diff, reduce};
 
 /// A campaign takes up this many cases of each vague finding that earlier campaigns left.
 const INHERITED_CASES: u32 = 50;
@@ -31,7 +31,7 @@ pub(super) async fn queue_earlier_findings(state: &CampaignState<'_>) -> Result<
         if finding.reduced || !is_inherited || !is_wanted {
             continue;
         }
-        let most = if model::is_vague(&finding.title) { INHERITED_CASES } else { 1 };
+        let most = if finding.is_vague() { INHERITED_CASES } else { 1 };
         for occurrence in state.store.occurrences([&finding.id], most).await? {
             let (_, result) = state.store.case_of(occurrence.id).await?;
             let can_show_it = |pipeline: &&Pipeline| {
@@ -97,17 +97,22 @@ pub(super) async fn reduce_fault(
         state.knowledge.learn_from(&name, &mut smallest);
     }
     if !state.campaign.reduce {
+        failure.result.inspection.title =
+            titled(&smallest.result, &name, Some(&smallest.case)).inspection.title;
         failure.result.diagnosis = smallest.result.diagnosis;
         move_as_it_is(state, fault, &name, &failure).await?;
         return explain_repeats(state, pool, fault).await;
     }
+    if smallest.result.diagnosis.passes_on.is_some()
+        && let Some(earlier) = state.knowledge.earlier_build_that_passes(pool, pipeline, &smallest).await
+    {
+        smallest.result.inspection.build_diff =
+            build_diff(pool, &smallest.case, &earlier, &smallest.result).await;
+    }
     let id = store_reduced(state.store, *occurrence, &name, &smallest.case, &smallest.result).await?;
     state.note_occurrence(&id);
-    (state.report)(Event::Reduced {
-        id: &id,
-        title: &name.title,
-        lines: smallest.case.source.lines().count(),
-    });
+    let title = state.store.headline(&id).await?.map_or(name.title, |finding| finding.title);
+    (state.report)(Event::Reduced { id: &id, title: &title, lines: smallest.case.source.lines().count() });
     update_status(state, &id, pipeline).await?;
     explain_repeats(state, pool, fault).await
 }

@@ -94,6 +94,7 @@ pub(crate) async fn store_reduced(
     case: &Case,
     result: &JobResult,
 ) -> Result<FindingId> {
+    let result = &super::titled(result, name, Some(case));
     let id = store.improve(occurrence, Example { name, case, result }, true).await?;
     store.add_former_name(&id, oracles::former_name(result, Some(case))).await?;
     Ok(id)

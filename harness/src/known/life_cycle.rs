@@ -97,7 +97,7 @@ fn can_be_rechecked(finding: &Finding, pipeline: &Pipeline, environment: &Enviro
     let needs_other_driver =
         finding.stage == Stage::Driver && !is_on_driver_of(&finding.result, pipeline, environment);
     // A provisional finding holds many faults, so one case says nothing of it.
-    let is_provisional = finding.title.ends_with(model::NOT_REDUCED);
+    let is_provisional = finding.first_title.ends_with(model::NOT_REDUCED);
     !needs_other_driver && !is_provisional && finding.result.flaky.is_none()
 }
 

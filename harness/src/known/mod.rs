@@ -14,6 +14,7 @@ mod references;
 mod related;
 mod stored;
 mod survey;
+mod titles;
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -37,6 +38,8 @@ use presence::Presence;
 pub(crate) use presence::confirmed_case;
 use references::Reference;
 pub(crate) use survey::{came_back, survey};
+pub use titles::better_title;
+pub(crate) use titles::{add_titles, titled};
 
 /// A user's shader of up to this many lines is as good as reduced.
 const SMALL_SHADER_LINES: usize = 20;

@@ -12,9 +12,9 @@ const MAX_FORMS: u32 = 12;
 
 impl Knowledge {
     pub(super) async fn add_stored(&self, store: &Store) -> Result<()> {
-        let is_one_fault = |finding: &model::Headline| finding.reduced || !model::is_vague(&finding.title);
+        let is_one_fault = |finding: &model::Headline| finding.reduced || !finding.is_vague();
         for finding in store.findings_where(is_one_fault).await? {
-            if finding.title.ends_with(model::NOT_REDUCED) {
+            if finding.first_title.ends_with(model::NOT_REDUCED) {
                 continue;
             }
             let known = finding.ids().find_map(|id| self.fault(id));

@@ -66,6 +66,6 @@ impl Step {
 
     /// The name that `--keep` gives its output, when it is at this `position` in its pipeline.
     pub fn output_file(&self, position: usize) -> String {
-        format!("{}-{}.{}", position + 1, self.config.stage, self.config.output.extension())
+        self.config.output.file_name(position, self.config.stage)
     }
 }

@@ -3,6 +3,7 @@
 pub(crate) mod analysed_case;
 pub(crate) mod execute;
 pub(crate) mod job;
+pub(crate) mod listing;
 pub(crate) mod observe;
 pub(crate) mod options;
 pub(crate) mod stage;

@@ -4,9 +4,10 @@ use bytecode::reflection;
 use model::{Artifact, Format, fingerprint};
 use oracles::observation::{Cause, StageError};
 use toolchains::bindings::{self, Naming};
-use toolchains::{Invocation, roles};
+use toolchains::{Invocation, Manner};
 
 use super::job::{Job, not_executable};
+use super::listing::listing;
 use crate::environment::Environment;
 use crate::pipeline::Step;
 use crate::pool::WorkerPool;
@@ -53,6 +54,7 @@ pub(crate) fn invocation<'a>(
         declarations: job.declarations(),
         will_execute: job.inputs().is_ok(),
         reconverge: job.reconverges(environment),
+        manner: Manner::Usual,
         threads: 1,
         limits: job.options.limits,
     }
@@ -131,26 +133,9 @@ async fn move_to_registers_of_inputs(
     }
     let table = if bytecode.format == Format::Dxil {
         let compiler = &job.pipeline.steps()[input.earlier.len()];
-        reflection::of_dxil(&disassemble(pool, job, compiler, &bytecode.bytes).await?)
+        reflection::of_dxil(&listing(pool, compiler, bytecode, job.options.limits).await?)
     } else {
         reflection::of_dxbc(&bytecode.bytes)
     };
     Ok(bindings::move_to_registers(&spirv.bytes, &Naming::Reflected(table), &wanted))
-}
-
-/// Lists the DXIL that `step` made. Its own toolchain does that or, for a user's command, the best that can.
-pub(crate) async fn disassemble(
-    pool: &mut WorkerPool<'_>,
-    job: Job<'_, '_>,
-    step: &Step,
-    dxil: &[u8],
-) -> Result<String, StageError> {
-    if let Some(precompiled) = &step.precompiled {
-        return Ok(precompiled.listing.clone());
-    }
-    let reader = roles::dxil_reader();
-    let installed = pool.environment.toolchains.able_to_run(&reader);
-    let toolchain = step.toolchain.as_ref().or(installed.first().copied());
-    let toolchain = toolchain.ok_or_else(|| not_executable("no DXC is installed to read DXIL"))?;
-    reader.tool.disassemble(&mut pool.tools, toolchain, dxil, job.options.limits).await
 }

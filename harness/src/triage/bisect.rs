@@ -1,10 +1,12 @@
 //! Bisection over the installed versions. They are few, so all are tried.
 
-use model::{Bisection, JobResult, Probe, Reproduces};
+use model::{Bisection, Diagnosis, JobResult, Probe, Reproduces};
 
 use super::diagnosis::diagnose;
+use super::inspect::build_diff;
 use super::passes::NoPass;
 use super::reproduce::{Experiment, reproduces};
+use crate::pipeline::Pipeline;
 use crate::pool::WorkerPool;
 use crate::run::options::RunOptions;
 use crate::user_case::CaseVerdict;
@@ -13,6 +15,8 @@ pub struct VersionBisection {
     pub bisection: Bisection,
     /// Why the bisection names no pass, if it names none.
     pub no_pass: Option<NoPass>,
+    /// The version that fixed the fault or, if none has, the last before it came.
+    pub passing: Option<Pipeline>,
 }
 
 pub(super) fn probe(name: String, fault: &JobResult, result: &JobResult) -> Probe {
@@ -59,6 +63,8 @@ pub(super) fn conclude(fault: &JobResult, tried: Vec<Probe>) -> Bisection {
         first_fixed: name_at(first_fixed),
         tried,
         pass: None,
+        pass_code: None,
+        build_diff: None,
         workarounds: Vec::new(),
         unclear,
     }
@@ -85,9 +91,26 @@ pub async fn bisect_versions(
     let options = RunOptions::usual(pool.environment);
     let (diagnosis, no_pass) =
         diagnose(pool, Experiment { fault, case: &verdict.case, pipeline, options }).await;
-    let bisection =
-        Bisection { pass: diagnosis.pass, workarounds: diagnosis.workarounds, ..conclude(fault, tried) };
-    Some(VersionBisection { bisection, no_pass })
+    let Diagnosis { pass, pass_code, workarounds, .. } = diagnosis;
+    let mut bisection = Bisection { pass, pass_code, workarounds, ..conclude(fault, tried) };
+
+    let position_of =
+        |name: &Option<String>| bisection.tried.iter().position(|probe| Some(&probe.name) == name.as_ref());
+    let neighbours = match (position_of(&bisection.last_good), position_of(&bisection.first_fixed)) {
+        (Some(good), _) => {
+            position_of(&bisection.first_bad).map(|bad| (&verdict.pipelines[good], &verdict.results[bad]))
+        }
+        (None, fixed) => fixed.map(|fixed| (&verdict.pipelines[fixed], fault)),
+    };
+    let passing = position_of(&bisection.first_fixed).or(position_of(&bisection.last_good));
+    if let Some((passing, failing)) = neighbours {
+        bisection.build_diff = build_diff(pool, &verdict.case, passing, failing).await;
+    }
+    Some(VersionBisection {
+        bisection,
+        no_pass,
+        passing: passing.map(|position| verdict.pipelines[position].clone()),
+    })
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ use generators::Rewrite;
 use model::{Case, Diagnosis, Flags, Outcome, Reproduces};
 use toolchains::catalog;
 
-use super::passes::{NoPass, find_pass};
+use super::passes::{FaultyPass, NoPass, find_pass};
 use super::reproduce::Experiment;
 use crate::pool::WorkerPool;
 
@@ -19,7 +19,7 @@ const LEVELS: [&str; 3] = ["-Od", "-O1", "-O3"];
 /// Without one of these options it would be another program, or go to another back end.
 const ESSENTIAL_OPTIONS: [&str; 3] = ["-HV", "-D", "-spirv"];
 const REWRITES: [(Rewrite, &str); 4] = [
-    (Rewrite::UserStructs, "A user struct in place of the builtin one"),
+    (Rewrite::UserStructs, "A user struct in place of the predefined one"),
     (Rewrite::Inline, "Inlining a function by hand"),
     (Rewrite::Outline, "Moving code into a function"),
     (Rewrite::SplitVector, "Splitting a vector operation by component"),
@@ -50,7 +50,10 @@ pub(super) async fn diagnose(
     workarounds.extend(rewrite_that_avoids(pool, experiment).await);
     let fixed_by = first_fixed_version(pool, experiment).await;
     match pass {
-        Ok(pass) => (Diagnosis { pass: Some(pass), workarounds, fixed_by, ..Diagnosis::default() }, None),
+        Ok(FaultyPass { name, code }) => (
+            Diagnosis { pass: Some(name), pass_code: code, workarounds, fixed_by, ..Diagnosis::default() },
+            None,
+        ),
         Err(why) => (Diagnosis { pass: None, workarounds, fixed_by, ..Diagnosis::default() }, Some(why)),
     }
 }

@@ -2,8 +2,9 @@
 
 mod bisect;
 mod diagnosis;
+mod flags;
 mod git;
-
+mod inspect;
 mod passes;
 mod reduce;
 mod reproduce;
@@ -11,6 +12,7 @@ mod user_test;
 
 pub use bisect::{VersionBisection, bisect_versions};
 pub use git::{GitRange, bisect_commits};
+pub use inspect::{build_diff, inspect, passing_listing};
 pub use passes::NoPass;
 pub use reduce::{OtherWork, Reduced, ReductionTask, reduce};
 pub(crate) use reproduce::reproduces;

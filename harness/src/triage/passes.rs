@@ -2,13 +2,14 @@
 
 use std::convert::Infallible;
 
-use model::{Artifact, Outcome, Reproduces, Stage};
+use model::{Artifact, CodeDiff, Outcome, PassCode, Reproduces, Stage};
 use toolchains::{NoPassList, Optimiser, Passes};
 
 use super::reproduce::Experiment;
 use crate::pool::WorkerPool;
 use crate::run::analysed_case::AnalysedCase;
 use crate::run::job::Job;
+use crate::run::listing::listing_of_stage;
 use crate::run::stage::{StageInput, invocation};
 
 /// Why no pass is named.
@@ -37,6 +38,11 @@ fn name(pass: &str) -> &str {
     pass.trim_start_matches('-').split([',', '=']).next().unwrap_or(pass)
 }
 
+pub(super) struct FaultyPass {
+    pub name: String,
+    pub code: Option<PassCode>,
+}
+
 /// Tries the blamed stage with other passes.
 struct PassSearch<'a> {
     experiment: Experiment<'a>,
@@ -48,7 +54,7 @@ struct PassSearch<'a> {
 pub(super) async fn find_pass(
     pool: &mut WorkerPool<'_>,
     experiment: Experiment<'_>,
-) -> Result<String, NoPass> {
+) -> Result<FaultyPass, NoPass> {
     let position = experiment.fault.blamed_step().ok_or(NoPass::AfterTheCompiler)?;
     let step = &experiment.pipeline.steps()[position];
     let tool = step.config.tool;
@@ -68,13 +74,38 @@ pub(super) async fn find_pass(
 
     let shows_without_output =
         matches!(experiment.fault.outcome, Outcome::Crash | Outcome::Hang | Outcome::OutOfMemory);
-    match optimiser {
-        Optimiser::AnyPrefix => search.last_of_shortest_prefix(pool, Passes::Chosen).await,
+    let faulty = match optimiser {
+        Optimiser::AnyPrefix => search.last_of_shortest_prefix(pool, Passes::Chosen).await?,
         Optimiser::WholePipeline if shows_without_output => {
-            search.last_of_shortest_prefix(pool, Passes::Unfinished).await
+            search.last_of_shortest_prefix(pool, Passes::Unfinished).await?
         }
-        Optimiser::WholePipeline => search.leave_out_each(pool).await,
-    }
+        Optimiser::WholePipeline => search.leave_out_each(pool).await?,
+    };
+
+    let mut code_after = async |count: usize| {
+        let passes = &search.passes[..count];
+        if optimiser == Optimiser::WholePipeline {
+            return tool.code_after(&mut pool.tools, &invocation, passes).await;
+        }
+        let pipeline = experiment
+            .pipeline
+            .with_step(position, |step| step.config.passes = Passes::Chosen(passes.into()));
+        listing_of_stage(pool, job.with_pipeline(&pipeline), position).await
+    };
+    let name = name(&search.passes[faulty]).to_owned();
+    let code = match code_after(faulty).await {
+        Some(before) if shows_without_output => Some(PassCode::Input(before)),
+        Some(before) => code_after(faulty + 1).await.map(|after| {
+            let hunks = bytecode::diff(&before, &after);
+            PassCode::Diff(CodeDiff {
+                before: format!("before {name}"),
+                after: format!("after {name}"),
+                hunks,
+            })
+        }),
+        None => None,
+    };
+    Ok(FaultyPass { name, code })
 }
 
 impl PassSearch<'_> {
@@ -83,12 +114,12 @@ impl PassSearch<'_> {
         self.experiment.with_pipeline(&pipeline).reproduces(pool).await
     }
 
-    /// Bisects for the shortest start of the list that has the fault.
+    /// Bisects for the shortest start of the list that has the fault, and gives the position of its last pass.
     async fn last_of_shortest_prefix(
         &self,
         pool: &mut WorkerPool<'_>,
         run_only: fn(Vec<String>) -> Passes,
-    ) -> Result<String, NoPass> {
+    ) -> Result<usize, NoPass> {
         let ask = async |last: usize| {
             Ok::<_, Infallible>(self.reproduces_with(pool, run_only(self.passes[..=last].to_vec())).await)
         };
@@ -98,7 +129,7 @@ impl PassSearch<'_> {
                 let first = name(&self.passes[boundary.before + 1]).to_owned();
                 let last = name(&self.passes[boundary.after]).to_owned();
                 if boundary.after == boundary.before + 1 {
-                    Ok(last)
+                    Ok(boundary.after)
                 } else {
                     Err(NoPass::OneOfSeveral { first, last })
                 }
@@ -108,7 +139,7 @@ impl PassSearch<'_> {
     }
 
     /// Starts from the end of the list, since an earlier pass may only prepare the ground for the fault.
-    async fn leave_out_each(&self, pool: &mut WorkerPool<'_>) -> Result<String, NoPass> {
+    async fn leave_out_each(&self, pool: &mut WorkerPool<'_>) -> Result<usize, NoPass> {
         if self.passes.is_empty()
             || self.reproduces_with(pool, Passes::Chosen(self.passes.clone())).await != Reproduces::Yes
         {
@@ -119,12 +150,30 @@ impl PassSearch<'_> {
             if tried.contains(&suspect) {
                 continue;
             }
-            let others = self.passes.iter().filter(|pass| name(pass) != suspect).cloned().collect();
-            if self.reproduces_with(pool, Passes::Chosen(others)).await == Reproduces::No {
-                return Ok(suspect.into());
+            if self.is_mended_without(pool, suspect, 0).await {
+                return Ok(self.faulty_run_of(pool, suspect).await);
             }
             tried.push(suspect);
         }
         Err(NoPass::NoSinglePassMends)
+    }
+
+    /// Whether the fault goes once each run of `suspect` is left out, from position `first` on.
+    async fn is_mended_without(&self, pool: &mut WorkerPool<'_>, suspect: &str, first: usize) -> bool {
+        let mut others = self.passes[..first].to_vec();
+        others.extend(self.passes[first..].iter().filter(|pass| name(pass) != suspect).cloned());
+        self.reproduces_with(pool, Passes::Chosen(others)).await == Reproduces::No
+    }
+
+    /// A pass may run several times. The run that does the harm is the last one from which on leaving it out still helps.
+    async fn faulty_run_of(&self, pool: &mut WorkerPool<'_>, suspect: &str) -> usize {
+        let runs: Vec<usize> =
+            (0..self.passes.len()).filter(|&position| name(&self.passes[position]) == suspect).collect();
+        for &position in runs.iter().skip(1).rev() {
+            if self.is_mended_without(pool, suspect, position).await {
+                return position;
+            }
+        }
+        runs.first().copied().unwrap_or_default()
     }
 }

@@ -12,6 +12,7 @@ use sandbox::Limits;
 use triggers::Trigger;
 
 use super::diagnosis::diagnose;
+use super::inspect::inspect;
 use super::reproduce::Experiment;
 use crate::blame::confirm;
 use crate::blame::investigation::Investigation;
@@ -107,6 +108,9 @@ pub async fn reduce(pools: &mut [WorkerPool<'_>], task: ReductionTask<'_>) -> Re
         let experiment =
             Experiment { fault: &best.result, case: &best.case, pipeline: task.pipeline, options };
         (best.result.diagnosis, _) = diagnose(&mut pools[0], experiment).await;
+    }
+    if best.finished && task.stored.is_some() {
+        inspect(&mut pools[0], &best.case, task.pipeline, &mut best.result).await;
     }
     best.result.diagnosis.passes_on.clone_from(&fault.diagnosis.passes_on);
     task.save(Example { case: &best.case, result: &best.result, ..task.original }).await?;
@@ -242,8 +246,9 @@ impl<'a> ReductionTask<'a> {
             Verdict::AllPass
         };
 
-        let reduction = if let Some(breach) = generators::breach_alone(case) {
-            reducer::try_one(case, breach, predicate).await
+        let reduction = if generators::smaller_breakers(case).is_some() {
+            let smaller = |case: &Case| generators::smaller_breakers(case).unwrap_or_default();
+            reducer::reduce_by_steps(case, smaller, predicate).await
         } else if fault.outcome == Outcome::Differs {
             // The typed passes keep a case well defined for the strict interpreter, which this one is not.
             reducer::reduce_text(&without_expectation(case)?, goal.width, predicate).await

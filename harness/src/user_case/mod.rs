@@ -1,12 +1,11 @@
 //! One case that a user brought, through several pipelines.
 
 mod inputs;
+mod kept;
 mod peers;
 
-use std::path::PathBuf;
-
 use hlsl::{ErrorKind, Unit};
-use model::{Case, Format, Gap, JobResult, Outcome, PipelineKind};
+use model::{Case, Gap, JobResult, Outcome, PipelineKind};
 use oracles::Interpretation;
 
 use crate::blame::confirm;
@@ -15,8 +14,11 @@ use crate::pipeline::Pipeline;
 use crate::pool::WorkerPool;
 use crate::run::analysed_case::AnalysedCase;
 use crate::run::job::Job;
-use crate::run::observe::{JobRun, observe};
+use crate::run::observe::observe;
 use crate::run::options::{Cache, RunOptions};
+
+use kept::KeptOutputs;
+pub use kept::kept_files;
 
 pub struct CaseVerdict {
     /// The case as it ran, with any inputs that were made up for it.
@@ -29,8 +31,8 @@ pub struct CaseVerdict {
     pub results: Vec<JobResult>,
     /// The pipeline of each result, with the peer that it was compared with.
     pub pipelines: Vec<Pipeline>,
-    /// What each stage made, and the SPIR-V that a driver got, under a folder for each pipeline.
-    pub files: Vec<(PathBuf, Vec<u8>)>,
+    /// For each pipeline, what its stages made.
+    outputs: Vec<KeptOutputs>,
     /// Why the case itself is at fault, if it is.
     pub bad_input: Option<String>,
 }
@@ -44,7 +46,7 @@ impl CaseVerdict {
             interpretation: Interpretation::PastLimit(why.clone()),
             results: Vec::new(),
             pipelines: Vec::new(),
-            files: Vec::new(),
+            outputs: Vec::new(),
             bad_input: Some(why),
         }
     }
@@ -113,12 +115,12 @@ pub async fn judge_case(
     }
     let pipelines = peers::with_peers(&case, pipelines, &runs);
     let mut results = Vec::new();
-    let mut files = Vec::new();
+    let mut outputs = Vec::new();
     for (pipeline, run) in pipelines.iter().zip(runs) {
         let mut investigation = Investigation::new(Job::new(&analysed, pipeline, options));
         investigation.add_run(run);
         let judged = confirm(pool, investigation).await;
-        files.extend(files_of(judged.run, pipeline));
+        outputs.push(KeptOutputs::of(judged.run));
         results.push(judged.result);
     }
 
@@ -132,25 +134,9 @@ pub async fn judge_case(
         interpretation,
         results,
         pipelines,
-        files,
+        outputs,
         bad_input,
     }
-}
-
-fn files_of(run: JobRun, pipeline: &Pipeline) -> Vec<(PathBuf, Vec<u8>)> {
-    let folder = PathBuf::from(pipeline.name().to_string());
-    let last_format = run.artifacts.last().map(|last| last.format);
-    let mut files = Vec::new();
-    for (position, (step, artifact)) in pipeline.steps().iter().zip(run.artifacts).enumerate() {
-        files.push((folder.join(step.output_file(position)), artifact.bytes));
-    }
-    if let Some(executable) = run.executable
-        && executable.code.format == Format::Spirv
-        && last_format != Some(Format::Spirv)
-    {
-        files.push((folder.join("executed.spv"), executable.code.bytes));
-    }
-    files
 }
 
 /// Says why the case itself is at fault, if it is.

@@ -100,7 +100,7 @@ impl Checker<'_> {
         let options = flags
             .options
             .iter()
-            .filter(|option| !model::Flags::is_own(option))
+            .filter(|option| !model::Flags::is_own_and_harmless(option))
             .map(|option| option.join(" "));
         for option in
             options.filter(|option| !KNOWN_OPTIONS.contains(&option.as_str()) && !option.starts_with("-D "))

@@ -23,6 +23,11 @@ impl Machine<'_> {
         if let Some(latitude) = self.latitude {
             latitude.values(&values);
         }
+        if let Some(history) = self.trace.as_deref_mut().and_then(|trace| trace.history.as_mut()) {
+            for (&thread, value) in active.iter().zip(&values) {
+                history.note(expr, self.first_thread + thread as u64, value);
+            }
+        }
         match (self.trace.as_deref_mut(), &expr.kind) {
             // These borrow the span of an expression with another value.
             (Some(trace), ExprKind::Construct { implicit: true } | ExprKind::Below(_)) => {

@@ -10,6 +10,7 @@ use super::arithmetic::{binary, max, min, wrapping};
 use super::latitude::Latitude;
 use super::rigour::Rigour;
 use super::run::Slack;
+use super::trace::UsedWord;
 use super::undefined::Undefined;
 use super::value::{Value, Word, value_of};
 use crate::error::{ErrorKind, Result};
@@ -48,6 +49,8 @@ struct Slot {
     /// The bits that are uninitialized or inexact.
     open: u32,
     users: Option<Users>,
+    /// The type that it was last read or written as, and whether it is the upper word of that scalar.
+    usage: (Scalar, bool),
 }
 
 pub(super) struct Memory<'a> {
@@ -121,6 +124,15 @@ impl<'a> Memory<'a> {
     }
 
     /// Orders the group's uses of `groupshared` memory. Buffers stay open to other groups.
+    /// Each word of a bound buffer that was read or written.
+    pub fn used_words(&self) -> Vec<UsedWord> {
+        let used = |(&(id, word), slot): (&(ResourceId, usize), &Slot)| {
+            let (kind, is_upper) = slot.usage;
+            Some(UsedWord { buffer: self.bound[id]?.name.clone(), word, kind, is_upper })
+        };
+        self.slots.iter().filter_map(used).collect()
+    }
+
     pub fn barrier(&mut self) {
         let is_shared = |id: ResourceId| self.program.resources[id].register().is_none();
         self.slots.iter_mut().filter(|((id, _), _)| is_shared(*id)).for_each(|(_, slot)| slot.users = None);
@@ -153,6 +165,7 @@ impl<'a> Memory<'a> {
         Address { buffer, thread, .. }: Address,
         position: usize,
         access: Access,
+        usage: (Scalar, bool),
     ) -> Defined<&mut Slot> {
         if self.lent.contains(&(buffer, position)) {
             return Err(Undefined::AliasedArgument);
@@ -166,7 +179,8 @@ impl<'a> Memory<'a> {
                 _ => return Err(Undefined::UnboundResource),
             };
         let bits = *first.ok_or(Undefined::OutsideBuffer)?;
-        let slot = self.slots.entry((buffer, position)).or_insert(Slot { bits, open, users: None });
+        let slot = self.slots.entry((buffer, position)).or_insert(Slot { bits, open, users: None, usage });
+        slot.usage = usage;
         let users = slot.users.get_or_insert(Users { first: thread, several: false, access });
         users.several |= users.first != thread;
         users.access = if users.access == access { access } else { Access::Write };
@@ -179,7 +193,7 @@ impl<'a> Memory<'a> {
     fn read(&mut self, address: Address, cell: Cell, kind: Scalar, access: Access) -> Defined<Word> {
         let (first, mut bits, mut open) = (address.first_bit(cell, kind)?, 0, false);
         for (position, mask, shift) in words(first, cell.width) {
-            let slot = self.slot(address, position, access)?;
+            let slot = self.slot(address, position, access, (kind, shift > 0))?;
             bits |= u128::from(slot.bits & mask) << shift;
             open |= slot.open & mask != 0;
         }
@@ -209,7 +223,7 @@ impl<'a> Memory<'a> {
         for (position, mask, shift) in words(first, cell.width) {
             let merged =
                 |old: u32, new: u64| old & !mask | (u128::from(new) << (first % 32) >> shift) as u32 & mask;
-            let slot = self.slot(address, position, access)?;
+            let slot = self.slot(address, position, access, (word.kind(), shift > 0))?;
             (slot.bits, slot.open) = (merged(slot.bits, bits), merged(slot.open, open));
         }
         for start in (first.saturating_sub(48) / 16 * 16..first + cell.width as usize).step_by(16) {

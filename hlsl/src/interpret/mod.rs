@@ -9,6 +9,7 @@ mod call;
 mod expression;
 mod float;
 pub(crate) mod guess;
+mod history;
 mod inexact;
 mod intrinsic;
 mod latitude;
@@ -40,9 +41,10 @@ use rigour::Rigour;
 use undefined::Undefined;
 use value::{Value, Word};
 
+pub use history::{ExpressionRole, History, ValueSeries};
 pub use layout::Layout;
 pub use run::Run;
-pub use trace::Trace;
+pub use trace::{Trace, UsedWord};
 
 /// The most operations that one dispatch may take, summed over its threads.
 const MAX_STEPS: u64 = 20_000_000;
@@ -125,7 +127,10 @@ impl<'a> Interpreter<'a> {
         }
         let colors = program.pixel_inputs.as_ref().map(|_| machine.colors());
         let Machine { memory, needs_reconvergence, lane_counts_read, pixels, steps, trace, .. } = machine;
-        trace.into_iter().for_each(|trace| trace.writers = memory.writers());
+        if let Some(trace) = trace {
+            trace.writers = memory.writers();
+            trace.used_words = memory.used_words();
+        }
         let (outputs, slack) = memory.into_outputs(inputs);
         let reads_wave_size = lane_counts_read > u32::from(program.layout_record().is_some());
         let needs_demotion = pixels.needs_demotion;

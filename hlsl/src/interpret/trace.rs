@@ -1,5 +1,6 @@
 use foldhash::HashMap;
 
+use super::history::History;
 use super::value::{Value, Word};
 use crate::syntax::{Expr, Span};
 
@@ -8,11 +9,28 @@ use crate::syntax::{Expr, Span};
 pub struct Trace {
     /// For each word that one thread alone wrote in the last run: the buffer, the word, and the thread's number in the dispatch.
     pub writers: Vec<(String, usize, u64)>,
+    /// Each word of a buffer that the last run read or wrote.
+    pub used_words: Vec<UsedWord>,
+    /// If this is set, it gets every value.
+    pub history: Option<History>,
     /// The first and the last value. `None` for a place that was only written.
     seen: HashMap<Span, Option<[Value; 2]>>,
 }
 
+pub struct UsedWord {
+    pub buffer: String,
+    pub word: usize,
+    /// The type that it was last read or written as.
+    pub kind: crate::Scalar,
+    /// Whether it is the second word of a 64-bit scalar.
+    pub is_upper: bool,
+}
+
 impl Trace {
+    pub fn with_history() -> Self {
+        Self { history: Some(History::default()), ..Self::default() }
+    }
+
     pub(super) fn reach(&mut self, span: Span) {
         self.seen.entry(span).or_default();
     }

@@ -112,6 +112,11 @@ impl crate::Program {
         self.source.span_at(file, line, columns)
     }
 
+    /// The line on which `span` starts, as the user wrote it.
+    pub fn line_of(&self, span: Span) -> Option<model::SourceLine> {
+        self.source.place(crate::ErrorKind::Internal.at(span, "")).place.map(|place| place.into_line())
+    }
+
     pub fn text_at(&self, span: Span) -> Option<&str> {
         self.source.text.get(span.start as usize..span.end as usize)
     }

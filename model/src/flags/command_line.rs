@@ -1,5 +1,6 @@
 //! Sorts the words of a command line for DXC or FXC.
 
+use super::other_compilers::{OtherCompiler, marked_entry_point};
 use super::{Flags, FlagsError};
 
 /// The options that take values, by how many.
@@ -49,10 +50,19 @@ pub struct CommandLine {
     pub include_folders: Vec<String>,
     /// The options that we leave out.
     pub dropped: Vec<String>,
+    /// Set for a line of Slang's or glslang's.
+    pub other_compiler: Option<OtherCompiler>,
+    /// Such a line may leave the stage to the shader. Until that is known, this has the end of the profile, such as `6_0`.
+    pub(super) open_shader_model: Option<String>,
 }
 
 fn listed(list: &str, name: &str) -> bool {
     list.split(' ').any(|known| known == name)
+}
+
+/// A program's name in lower case, without its folders and its extension.
+fn stem(file: &str) -> String {
+    file.rsplit(['/', '\\', '%', '>']).next().unwrap_or(file).to_lowercase().replace(".exe", "")
 }
 
 fn value_count(name: &str) -> usize {
@@ -92,8 +102,19 @@ impl CommandLine {
             if let Some(fix) = Self::with_plain_dashes(word) {
                 return Err(FlagsError::Dash { word: word.into(), fix });
             }
+            if let Some((compiler, option)) = OtherCompiler::of_option(word)
+                && !compiler.may_get(&option)
+            {
+                return Err(FlagsError::UsesFiles(word.into()));
+            }
             let Some((name, joined)) = split_option(word, line.names("fxc")) else {
+                // After DXC's name or an option, such a word is a file.
+                let may_be_program = line.options.is_empty() && !line.names("dxc") && !line.names("fxc");
                 line.files.push(word.into());
+                if may_be_program && let Some(compiler) = OtherCompiler::of_program(&stem(word)) {
+                    compiler.parse(words, &mut line)?;
+                    return Ok(line);
+                }
                 continue;
             };
             let wanted = value_count(name);
@@ -125,10 +146,28 @@ impl CommandLine {
 
     /// Whether one of the files is this program, such as `fxc` in `C:\sdk\FXC.exe`.
     pub fn names(&self, program: &str) -> bool {
-        let stem = |file: &String| {
-            file.rsplit(['/', '\\', '%', '>']).next().map(|name| name.to_lowercase().replace(".exe", ""))
-        };
-        self.files.iter().take(4).any(|file| stem(file).is_some_and(|stem| stem == program))
+        self.files.iter().take(4).any(|file| stem(file) == program)
+    }
+
+    pub(super) fn push(&mut self, option: &[&str]) {
+        self.options.push(option.iter().map(|&word| word.into()).collect());
+    }
+
+    pub(super) fn settle_profile(&mut self, stage: &str) {
+        if let Some(model) = self.open_shader_model.take() {
+            // A profile that a later word gives still wins.
+            self.options.insert(0, vec!["-T".into(), format!("{stage}_{model}")]);
+        }
+    }
+
+    /// Takes the stage and the entry point from `source`, if the line leaves them to its attributes.
+    pub fn settle_stage(&mut self, source: &str) {
+        if self.open_shader_model.is_some()
+            && let Some((stage, entry)) = marked_entry_point(source)
+        {
+            self.settle_profile(stage);
+            self.options.insert(0, vec!["-E".into(), entry.into()]);
+        }
     }
 
     /// Adds the words of `later`, which override these.
@@ -139,6 +178,8 @@ impl CommandLine {
         self.options.extend(later.options);
         self.include_folders.extend(later.include_folders);
         self.dropped.extend(later.dropped);
+        self.other_compiler = later.other_compiler.or(self.other_compiler);
+        self.open_shader_model = later.open_shader_model.or(self.open_shader_model.take());
     }
 
     pub fn flags(&self) -> Result<Flags, FlagsError> {

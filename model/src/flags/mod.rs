@@ -1,4 +1,5 @@
 mod command_line;
+mod other_compilers;
 
 use std::fmt;
 
@@ -6,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Profile;
 pub use command_line::CommandLine;
+pub use other_compilers::OtherCompiler;
 
 /// A compiler command line without its files, spelled as DXC spells it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -66,6 +68,8 @@ pub enum FlagsError {
     Dash { word: String, fix: String },
     #[error("`{0}` is not a flag that a case can hold, as it may use other files")]
     UsesFiles(String),
+    #[error("this line compiles GLSL: glslang takes HLSL only with `-D`, or from a file that ends in .hlsl")]
+    NotHlsl,
 }
 
 /// Those of spirv-opt's passes that keep the meaning of any module, in any order.
@@ -109,9 +113,27 @@ impl Flags {
     /// Starts another of our own, which gives a chain's spirv-opt one more pass.
     pub const PASS: &str = "-Xspirv-opt=";
 
-    /// Whether an option is for hlslsmith, and not for a compiler.
+    /// Whether an option is for hlslsmith, and not for DXC or FXC. That includes one that we hand on to another compiler.
     pub fn is_own(option: &[String]) -> bool {
-        matches!(option, [only] if only == Self::REPEAT || only.starts_with(Self::PASS))
+        matches!(option, [only] if only == Self::REPEAT || only.starts_with(Self::PASS) || OtherCompiler::of_option(only).is_some())
+    }
+
+    /// Whether an option is our own, and leaves the meaning of a shader as it is.
+    pub fn is_own_and_harmless(option: &[String]) -> bool {
+        let for_other = option.first().and_then(|word| OtherCompiler::of_option(word));
+        Self::is_own(option) && for_other.is_none_or(|(compiler, option)| compiler.is_harmless(&option))
+    }
+
+    /// The options that only one of the other compilers gets, each in that one's own words.
+    pub fn for_other_compilers(&self) -> impl Iterator<Item = (OtherCompiler, Vec<String>)> {
+        self.options.iter().filter_map(|option| OtherCompiler::of_option(option.first()?))
+    }
+
+    pub fn only_for(&self, wanted: OtherCompiler) -> Vec<Vec<String>> {
+        self.for_other_compilers()
+            .filter(|(compiler, _)| *compiler == wanted)
+            .map(|(_, option)| option)
+            .collect()
     }
 
     /// Whether an option is `-Od`, `-O3` or the like.

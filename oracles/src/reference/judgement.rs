@@ -45,6 +45,11 @@ impl Judgement {
     }
 }
 
+/// No compiler turns one of the interpreter's steps into nearly this many instructions.
+pub(super) fn enough_steps(right: &Run) -> u64 {
+    200 * right.steps + 100_000
+}
+
 impl Reference<'_> {
     /// Holds the `outputs` of `dispatch` against the strict interpreter's, and against those that the file expects.
     pub fn judge(&self, dispatch: &Dispatch, outputs: &Outputs) -> Judgement {
@@ -154,14 +159,8 @@ impl Reference<'_> {
         let right = self.ends(layout)?;
         let inputs = self.case.inputs.as_ref().ok_or(NoAnswer::NoInputs)?;
         let layout = layout.ok_or(NoAnswer::UnknownLayout)?;
-        let group = bytecode::ThreadGroup {
-            size: self.accepted_program()?.threads(),
-            wave_size: layout.wave_size(),
-            seats: (0..layout.threads()).filter_map(|thread| layout.place(thread)).collect(),
-            semantics: semantics.into(),
-        };
-        // No compiler turns one of the interpreter's steps into nearly this many instructions.
-        let enough_steps = 200 * right.steps + 100_000;
+        let group = self.thread_group(semantics, layout)?;
+        let enough_steps = enough_steps(&right);
         Ok(match bytecode::run(code, inputs, &group, enough_steps.min(MAX_BYTECODE_STEPS)) {
             Ok(outputs) => Judgement::of_outputs(right, &outputs),
             Err(bytecode::Stop::TooLong) if enough_steps <= MAX_BYTECODE_STEPS => {
@@ -169,6 +168,19 @@ impl Reference<'_> {
                 Judgement::Wrong { expected: right.outputs, difference, on_trust: false }
             }
             Err(stop) => Judgement::Unjudged(stop.to_string()),
+        })
+    }
+
+    pub(super) fn thread_group(
+        &self,
+        semantics: &[String],
+        layout: &Layout,
+    ) -> Result<bytecode::ThreadGroup, NoAnswer> {
+        Ok(bytecode::ThreadGroup {
+            size: self.accepted_program()?.threads(),
+            wave_size: layout.wave_size(),
+            seats: (0..layout.threads()).filter_map(|thread| layout.place(thread)).collect(),
+            semantics: semantics.into(),
         })
     }
 

@@ -7,6 +7,7 @@ mod interpretation;
 mod judgement;
 mod lenient;
 mod strict;
+mod wrong_instruction;
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;

@@ -29,9 +29,9 @@
 #include <unistd.h>
 #endif
 
-enum { COMPILE, DISASSEMBLE, RUN_PASSES, RUN_PASSES_AND_FINISH };
+enum { COMPILE, DISASSEMBLE, RUN_PASSES, RUN_PASSES_AND_FINISH, RUN_PASSES_AND_PRINT };
 enum { OPTIMIZER_RUN = 5, ASSEMBLER_ASSEMBLE = 3, VALIDATOR_VALIDATE = 3 };
-enum { MAX_THREADS = 8, DISCORD = -2 };
+enum { MAX_THREADS = 8, DISCORD = -2, MAX_FRAMES = 48 };
 enum { RELEASE = 2, BLOB_POINTER, BLOB_SIZE };
 enum { COMPILER_COMPILE = 3, COMPILER_DISASSEMBLE };
 enum { HANDLER_LOAD = 3 };
@@ -68,6 +68,25 @@ static void release(Object *object) {
 }
 
 #ifdef _WIN32
+static HMODULE library;
+
+/* Prints on one line the offsets of those calls on the stack that are in the library. Gives the third, or 0. */
+static size_t report_frames(void) {
+  void *frames[MAX_FRAMES];
+  size_t third = 0;
+  int count = CaptureStackBackTrace(0, MAX_FRAMES, frames, NULL), shown = 0;
+  fputs("frames", stderr);
+  for (int i = 0; i < count; i++) {
+    void *module = NULL;
+    if (RtlPcToFileHeader(frames[i], &module) != library) continue;
+    size_t offset = (size_t)((char *)frames[i] - (char *)module);
+    fprintf(stderr, " +0x%llx", (unsigned long long)offset);
+    if (++shown == 3) third = offset;
+  }
+  fputs("\n", stderr);
+  return third;
+}
+
 /* Names a crash by its place in the module, which is the same in every run. */
 static LONG WINAPI report_crash(EXCEPTION_POINTERS *crash) {
   char *address = crash->ExceptionRecord->ExceptionAddress, path[MAX_PATH] = "\\?";
@@ -76,23 +95,20 @@ static LONG WINAPI report_crash(EXCEPTION_POINTERS *crash) {
   fprintf(stderr, "exception 0x%lx at %s+0x%llx\n", crash->ExceptionRecord->ExceptionCode, strrchr(path, '\\') + 1,
           (unsigned long long)(address - (char *)module));
   fflush(stderr);
+  /* Walking the stack needs room on it. */
+  if (crash->ExceptionRecord->ExceptionCode != EXCEPTION_STACK_OVERFLOW) report_frames();
+  fflush(stderr);
   TerminateProcess(GetCurrentProcess(), 1);
   return EXCEPTION_EXECUTE_HANDLER;
 }
 
 /* A failed llvm::cast is a C++ exception with one message, wherever it comes from. This tells the places apart. */
-static HMODULE library;
 static LONG WINAPI report_throw(EXCEPTION_POINTERS *thrown) {
-  void *frames[16];
-  /* The first two in the library only throw. */
-  int count = thrown->ExceptionRecord->ExceptionCode == 0xe06d7363 ? CaptureStackBackTrace(0, 16, frames, NULL) : 0, skipped = 0;
-  for (int i = 0; i < count; i++) {
-    void *module = NULL;
-    if (RtlPcToFileHeader(frames[i], &module) != library || skipped++ < 2) continue;
-    fprintf(stderr, "thrown at +0x%llx\n", (unsigned long long)((char *)frames[i] - (char *)module));
-    fflush(stderr);
-    break;
-  }
+  if (thrown->ExceptionRecord->ExceptionCode != 0xe06d7363) return EXCEPTION_CONTINUE_SEARCH;
+  /* The first two calls in the library only throw. */
+  size_t place = report_frames();
+  if (place) fprintf(stderr, "thrown at +0x%llx\n", (unsigned long long)place);
+  fflush(stderr);
   return EXCEPTION_CONTINUE_SEARCH;
 }
 
@@ -133,6 +149,10 @@ static void report_crash(int number) {
   while (at < count && !(dladdr(frames[at], &place) && place.dli_fbase == library.dli_fbase)) at++;
   if (count == 1024) fputs("stack overflow\n", stderr);
   else if (at < count) fprintf(stderr, "%s at +0x%tx\n", strsignal(number), (char *)frames[at] - (char *)library.dli_fbase);
+  fputs("frames", stderr);
+  for (int i = at; i < count && i < at + MAX_FRAMES; i++)
+    if (dladdr(frames[i], &place) && place.dli_fbase == library.dli_fbase) fprintf(stderr, " +0x%tx", (char *)frames[i] - (char *)library.dli_fbase);
+  fputs("\n", stderr);
   raise(number);
 }
 
@@ -226,15 +246,16 @@ static const void *blob_bytes(Blob *blob) { return blob->input.bytes; }
 static size_t blob_size(Blob *blob) { return blob->input.size; }
 static void *blob_methods[8] = {no_interface, keep, keep};
 
-/* To finish is to make a container of the module, and to validate that. */
-static Reply run_passes(void *create, int finish, Input input, wchar_t **passes, uint32_t count) {
+/* To finish is to make a container of the module, and to validate that. To print is to give what the passes printed. */
+static Reply run_passes(void *create, uint32_t operation, Input input, wchar_t **passes, uint32_t count) {
   Blob module = {blob_methods, input};
   Object *optimizer = instance(create, &DXC_OPTIMIZER, &I_OPTIMIZER), *result = NULL;
   Reply reply = {0};
   reply.status = CALL(int32_t, optimizer, OPTIMIZER_RUN, (Object *, Blob *, wchar_t **, uint32_t, Object **, Object **))(
-      optimizer, &module, passes, count, &reply.output, NULL);
+      optimizer, &module, passes, count, operation == RUN_PASSES_AND_PRINT ? NULL : &reply.output,
+      operation == RUN_PASSES_AND_PRINT ? &reply.output : NULL);
   release(optimizer);
-  if (reply.status < 0 || !finish) return reply;
+  if (reply.status < 0 || operation != RUN_PASSES_AND_FINISH) return reply;
 
   Object *assembler = instance(create, &DXC_ASSEMBLER, &I_ASSEMBLER);
   int32_t status = CALL(int32_t, assembler, ASSEMBLER_ASSEMBLE, (Object *, Object *, Object **))(assembler, reply.output, &result);
@@ -270,7 +291,7 @@ static Reply run_dxc(void *create, uint32_t operation, Input input, char **argum
   wchar_t **wide = calloc(count + 1, sizeof *wide);
   for (uint32_t i = 0; i < count; i++) wide[i] = widen(arguments[i]);
   Reply reply = operation < RUN_PASSES ? run_compiler(create, operation, input, wide, count)
-                                       : run_passes(create, operation == RUN_PASSES_AND_FINISH, input, wide, count);
+                                       : run_passes(create, operation, input, wide, count);
   for (uint32_t i = 0; i < count; i++) free(wide[i]);
   free(wide);
   return reply;
@@ -286,6 +307,15 @@ static Reply run_fxc(void *compile, uint32_t flags, Input input, char **argument
   return reply;
 }
 
+static void *fxc_disassemble;
+
+static Reply list_dxbc(Input input) {
+  typedef int32_t (*Disassemble)(const void *, size_t, uint32_t, const char *, Object **);
+  Reply reply = {-1};
+  if (fxc_disassemble) reply.status = ((Disassemble)fxc_disassemble)(input.bytes, input.size, 0, NULL, &reply.output);
+  return reply;
+}
+
 static Input contents(Object *blob) {
   Input input = {"", 0, 0};
   if (blob && (input.size = CALL(size_t, blob, BLOB_SIZE, (Object *))(blob)))
@@ -298,8 +328,10 @@ typedef struct { int is_dxc; void *entry; uint32_t *request; char **arguments; u
 static void *work(void *given) {
   Task *task = given;
   Input input = {task->request + 5, task->request[2], 0};
-  task->reply = task->is_dxc ? run_dxc(task->entry, task->request[0], input, task->arguments, task->count)
-                             : run_fxc(task->entry, task->request[1], input, task->arguments);
+  uint32_t operation = task->request[0];
+  if (task->is_dxc) task->reply = run_dxc(task->entry, operation, input, task->arguments, task->count);
+  else if (operation == DISASSEMBLE) task->reply = list_dxbc(input);
+  else task->reply = run_fxc(task->entry, task->request[1], input, task->arguments);
   return NULL;
 }
 
@@ -337,6 +369,7 @@ int main(int argc, char **argv) {
   handler_methods[HANDLER_LOAD + extra_slots] = load_source;
 #ifdef _WIN32
   void *entry = load(name);
+  if (entry) fxc_disassemble = (void *)GetProcAddress(library, "D3DDisassemble");
 #else
   void *entry = load(argv[2], name);
 #endif

@@ -23,6 +23,9 @@ const FAILED_CAST: &str = "argument of incompatible type!";
 /// The host logs the place of each C++ exception in a line that starts so.
 const THROW_MARK: &str = "thrown at +";
 
+/// At each crash and each C++ exception, the host logs the stack in a line that starts so.
+const FRAMES_MARK: &str = "frames";
+
 /// The numbers are those of `host.c`.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Operation {
@@ -32,6 +35,8 @@ pub(crate) enum Operation {
     RunPasses = 2,
     /// As `RunPasses`, and then makes a DXIL container of the module.
     RunPassesAndAssemble = 3,
+    /// As `RunPasses`, but the output is what the passes printed.
+    RunPassesAndPrint = 4,
 }
 
 pub(crate) struct HostRequest<'a> {
@@ -93,8 +98,12 @@ pub(crate) async fn ask(
     let reply = match worker.ask(&format_args!("{name} {request}"), &request.encode(), limits).await {
         Ok(reply) => reply,
         Err(Failure::Died { death, log }) => {
-            let log = HostLog::of(&log).text;
-            return Err(stage_error(request.stage, &Failure::Died { death, log }));
+            let HostLog { text, mut stacks, .. } = HostLog::of(&log);
+            let stack = stacks.pop().unwrap_or_default();
+            return Err(StageError {
+                stack,
+                ..stage_error(request.stage, &Failure::Died { death, log: text })
+            });
         }
         Err(failure) => return Err(stage_error(request.stage, &failure)),
     };
@@ -136,13 +145,16 @@ async fn start(home: &Path, compiler: &Toolchain) -> Result<Worker, StageError> 
 struct HostLog {
     text: String,
     first_throw: Option<String>,
+    stacks: Vec<Vec<u64>>,
 }
 
 impl HostLog {
     fn of(output: &str) -> Self {
-        let mut log = Self { text: String::new(), first_throw: None };
+        let mut log = Self { text: String::new(), first_throw: None, stacks: Vec::new() };
         for line in output.split_inclusive('\n') {
-            if !line.starts_with(THROW_MARK) {
+            if let Some(stack) = stack_in(line) {
+                log.stacks.push(stack);
+            } else if !line.starts_with(THROW_MARK) {
                 log.text.push_str(line);
             } else if log.first_throw.is_none() {
                 log.first_throw = Some(line.trim().into());
@@ -150,6 +162,11 @@ impl HostLog {
         }
         log
     }
+}
+
+fn stack_in(line: &str) -> Option<Vec<u64>> {
+    let offsets = line.strip_prefix(FRAMES_MARK)?.split_whitespace();
+    offsets.map(|offset| u64::from_str_radix(offset.strip_prefix("+0x")?, 16).ok()).collect()
 }
 
 struct Reply<'a> {
@@ -169,7 +186,11 @@ impl<'a> Reply<'a> {
     fn into_result(self, stage: Stage, log: &HostLog) -> Result<ToolOutput, StageError> {
         let mut diagnostics = String::from_utf8_lossy(self.diagnostics).replace('\0', "").replace("Z:\\", "");
         diagnostics.push_str(&log.text);
-        if let Some(place) = &log.first_throw {
+        let mut stack = Vec::new();
+        if let Some(place) = &log.first_throw
+            && diagnostics.contains(FAILED_CAST)
+        {
+            stack = log.stacks.first().cloned().unwrap_or_default();
             // The place tells one failed cast from another.
             diagnostics =
                 diagnostics.replace(FAILED_CAST, &format!("argument of incompatible type, {place}"));
@@ -184,6 +205,6 @@ impl<'a> Reply<'a> {
         if diagnostics.trim().is_empty() {
             diagnostics = format!("internal error: status {:#x} without a message", self.status);
         }
-        Err(StageError::at(stage, Cause::ErrorReturn, diagnostics.trim()))
+        Err(StageError { stack, ..StageError::at(stage, Cause::ErrorReturn, diagnostics.trim()) })
     }
 }

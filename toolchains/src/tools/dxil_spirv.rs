@@ -11,6 +11,7 @@ use model::{Format, Register, RegisterClass, Stage};
 use oracles::observation::{Cause, StageError};
 
 use crate::linked;
+use crate::program::words;
 use crate::tool::{Bindings, Invocation, LinkedError, LinkedInput, Mode, Tool, ToolInfo, ToolOutput};
 use crate::toolchain::Toolchain;
 use crate::workers::ToolWorkers;
@@ -24,6 +25,9 @@ static INFO: ToolInfo = ToolInfo {
     bindings: Bindings::RegisterClasses,
     ..ToolInfo::of(Stage::DxilSpirv)
 };
+
+/// dxil-spirv leaves DXBC to another project, whose code it carries.
+pub const DXBC_TRACKER: &str = "https://github.com/doitsujin/dxbc-spirv/issues";
 
 pub(super) struct DxilSpirv;
 
@@ -47,10 +51,20 @@ impl Tool for DxilSpirv {
         linked::run(workers, invocation).await
     }
 
+    fn command_line(&self, invocation: &Invocation<'_>) -> Option<Vec<String>> {
+        let mut line = words(
+            "dxil-spirv {input} --ssbo-uav --ssbo-srv --enable-shader-demote --validate --output {output}",
+        );
+        if invocation.reconverge {
+            line.extend(words("--quad-control-maximal-reconvergence --force-maximal-reconvergence"));
+        }
+        Some(line)
+    }
+
     fn run_linked(&self, input: &LinkedInput) -> Result<Vec<u8>, LinkedError> {
         // The library explains its failures on standard error, which the parent adds to this message.
         match convert(input) {
-            Ok(words) => Ok(bytecode::spirv_module::bytes(&words)),
+            Ok(module) => Ok(bytecode::spirv_module::bytes(&module)),
             Err(error) => Err(LinkedError::Refused(error.to_string())),
         }
     }

@@ -15,6 +15,7 @@ mod spirv_opt;
 use model::Stage;
 
 use crate::tool::Tool;
+pub use dxil_spirv::DXBC_TRACKER;
 
 /// `toolchain list` has them in this order.
 pub static TOOLS: &[&dyn Tool] = &[

@@ -2,7 +2,7 @@
 
 use async_trait::async_trait;
 use hlsl::Construct;
-use model::{Case, Content, Format, Language, ShaderStage, Stage};
+use model::{Case, Content, Format, Language, OtherCompiler, ShaderStage, Stage};
 use oracles::excuses::{Excuse, Grounds};
 use oracles::observation::{RuleChecking, StageError};
 
@@ -113,15 +113,24 @@ fn arguments(invocation: &Invocation<'_>) -> Result<Vec<String>, StageError> {
         ShaderStage::Domain => "domain",
     };
     let order = if flags.option("-Zpr").is_some() { "row" } else { "column" };
-    // The pinned package has no optimiser, so it needs `-O0`.
-    let mut arguments = words("{input} -o {output} -target spirv -O0 -warnings-disable 39029");
+    let mut stated = invocation.case.flags.only_for(OtherCompiler::Slang);
+    let mut arguments = words("{input} -o {output} -target spirv");
+    // The pinned package has no optimiser, so it needs `-O0`. A user's own build keeps the level of their command line.
+    if stated.is_empty() || invocation.toolchain.is_none_or(|toolchain| !toolchain.own) {
+        stated.retain(|option| !option[0].starts_with("-O"));
+        arguments.push("-O0".into());
+    }
+    stated.retain(|option| option[0] != "-target");
+    arguments.extend(words("-warnings-disable 39029"));
     arguments.extend(words(&format!("-matrix-layout-{order}-major -stage {stage} -entry")));
     arguments.push(flags.entry.clone());
     arguments.extend(flags.definitions().map(|(name, value)| format!("-D{name}={value}")));
     // Byte addresses should not need this, and most users do without it.
-    if has_buffer_with_layout(invocation.case) {
+    if has_buffer_with_layout(invocation.case) && !stated.iter().any(|option| option[0].ends_with("-layout"))
+    {
         arguments.push("-fvk-use-dx-layout".into());
     }
+    arguments.extend(stated.concat());
     arguments.extend_from_slice(invocation.arguments);
     Ok(arguments)
 }

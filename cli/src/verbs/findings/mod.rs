@@ -68,7 +68,7 @@ async fn print_known_faults(store: &Store, settings: &Settings) -> anyhow::Resul
     let mut text = String::new();
     for finding in store.findings_where(|finding| finding.status != Status::Fixed).await? {
         text += &KnownFaults::lines(&finding, &cases);
-        if finding.reduced && KnownFaults::is_too_coarse(&finding.title) {
+        if finding.reduced && KnownFaults::is_too_coarse(&finding.first_title) {
             text += &KnownFaults::line(&harness::current_name(&finding));
         }
     }

@@ -9,6 +9,8 @@ use crate::output::{self, say};
 use crate::settings::Settings;
 
 const SHOWN_OCCURRENCES: u32 = 10;
+/// A longer output is left to `--keep`.
+const MAX_SHOWN_LINES: usize = 200;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -17,7 +19,7 @@ pub struct Arguments {
     /// Also write its case here, as .hlsl or .test
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
-    /// Write the output of each stage of a chain into this folder, as text
+    /// Write each stage's output as text into this folder, with any diffs and the stack
     #[arg(long, value_name = "DIR")]
     keep: Option<PathBuf>,
     /// Show the case of this occurrence, in place of the best
@@ -62,11 +64,11 @@ pub async fn run(
     if let Some(path) = &out {
         corpus::write_case(path, &finding.case)?;
     }
+    let bisection = store.bisection(&finding.id).await?;
     if let Some(folder) = &keep {
-        output::keep_listings(folder, &finding.result)?;
+        output::keep_code(folder, &finding.result, bisection.as_ref())?;
     }
     let detailed = Detailed::of(&finding, settings);
-    let bisection = store.bisection(&finding.id).await?;
     let occurrences = store.occurrences(finding.ids(), SHOWN_OCCURRENCES).await?;
     if settings.json {
         let mut object = json!(detailed);
@@ -91,21 +93,29 @@ pub async fn run(
     for id in &finding.merged {
         say(format!("merged    {id}"));
     }
-    for change in &finding.history {
-        say(format!("history   {} {}", change.at, change.decision));
+    for (at, event) in finding.events() {
+        say(format!("history   {at} {event}"));
     }
     for line in bisection.iter().flat_map(reports::conclusions) {
         say(format!("bisected  {line}"));
     }
     say(format!("case      {}\n", reports::case_size(&finding)));
     say(corpus::to_hlsl(&finding.case));
-    output::explanation(result);
+    output::explanation(result, &reports::wrong_words(&finding.case, result));
     for sentence in reports::background(&finding) {
         output::indented(&sentence);
     }
     for workaround in &result.diagnosis.workarounds {
         output::indented(workaround);
     }
+    if result.steps.is_empty()
+        && let Some(listing) = result.blamed_listing()
+        && listing.text.lines().count() <= MAX_SHOWN_LINES
+    {
+        say(format!("\nThe {} from {}:", listing.format.proper_name(), listing.stage));
+        output::quoted(&listing.text);
+    }
+    output::comparisons(result, bisection.as_ref());
     if occurrences.len() > 1 {
         say("");
         let rows =

@@ -1,8 +1,8 @@
 //! The commands with which a person decides on findings. Each gives the findings that it touched.
 
-use anyhow::{Context, anyhow, ensure};
+use anyhow::{anyhow, ensure};
 use corpus::{Occurrence, Store};
-use model::{Decision, Headline, Status};
+use model::{BadDecision, Decision, Headline, Status};
 
 pub fn status(text: &str) -> anyhow::Result<Status> {
     let names: Vec<String> = Status::ALL.iter().map(Status::to_string).collect();
@@ -42,8 +42,14 @@ pub struct Decide {
 
 impl Decide {
     pub async fn run(self, store: &Store) -> anyhow::Result<Vec<Headline>> {
-        let decision = Decision::by_hand(self.status, self.link.as_deref(), self.reason.as_deref())
-            .context("use --link or --reason")?;
+        let decision = Decision::by_hand(self.status, self.link.as_deref(), self.reason.as_deref()).map_err(
+            |error| match error {
+                BadDecision::NotALink(_) => anyhow!(error),
+                BadDecision::NoLink | BadDecision::NoReason => {
+                    anyhow!(error).context("use --link or --reason")
+                }
+            },
+        )?;
         let mut findings = Vec::new();
         for id in &self.ids {
             findings.push(current(store, id).await?);

@@ -21,6 +21,8 @@ pub struct Line {
     pub result: JobResult,
     #[serde(skip)]
     pub falls_short: bool,
+    #[serde(skip)]
+    wrong_words: Vec<reports::WrongWord>,
 }
 
 /// The outcome, and also the stage at fault where an index would name it.
@@ -39,7 +41,7 @@ impl Line {
 
     pub fn explain(&self) {
         say(format!("{} on {}:", self.case, self.result.pipeline));
-        output::explanation(&self.result);
+        output::explanation(&self.result, &self.wrong_words);
         say("");
     }
 }
@@ -117,6 +119,7 @@ impl Tally {
                 case: case.clone(),
                 status,
                 expected_outcome: expected.to_string(),
+                wrong_words: reports::wrong_words(&verdict.case, &result),
                 result,
                 falls_short,
             });

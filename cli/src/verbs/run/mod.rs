@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::bail;
 use harness::{CaseVerdict, WorkerPool};
-use model::{JobResult, Outcome};
+use model::{Case, JobResult, Outcome};
 use serde_json::json;
 
 use super::interpreter_report::InterpreterReport;
@@ -22,7 +22,7 @@ pub struct Arguments {
     /// Also write the case as it ran, with its inputs and included files, as .hlsl or .test
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
-    /// Write the output of each stage into this folder, and the SPIR-V that the driver got
+    /// Write the output of each stage into this folder, and the SPIR-V that the driver got, as binaries and as text
     #[arg(long, value_name = "DIR")]
     keep: Option<PathBuf>,
     #[command(flatten)]
@@ -48,7 +48,7 @@ pub async fn run(arguments: Arguments, settings: &Settings) -> anyhow::Result<Ex
         corpus::write_case(path, &verdict.case)?;
     }
     if let Some(folder) = &arguments.keep {
-        keep(folder, &verdict)?;
+        keep(&mut pool, folder, &verdict).await?;
     }
     let shortfalls = shortfalls(&mut pool, &verdict).await;
     let mut known = vec![None; verdict.results.len()];
@@ -113,12 +113,19 @@ async fn shortfalls(pool: &mut WorkerPool<'_>, verdict: &CaseVerdict) -> Vec<Str
     shortfalls
 }
 
-fn keep(folder: &Path, verdict: &CaseVerdict) -> std::io::Result<()> {
-    for result in &verdict.results {
-        output::keep_listings(&folder.join(result.pipeline.to_string()), result)?;
+async fn keep(pool: &mut WorkerPool<'_>, folder: &Path, verdict: &CaseVerdict) -> std::io::Result<()> {
+    for (path, bytes) in harness::kept_files(pool, verdict).await {
+        output::write_file(&folder.join(path), &bytes)?;
     }
-    for (path, bytes) in &verdict.files {
-        output::write_file(&folder.join(path), bytes)?;
+    for result in &verdict.results {
+        let mut result = result.clone();
+        let is_passing_version =
+            |other: &JobResult| other.pipeline.kind == result.pipeline.kind && other.outcome == Outcome::Ok;
+        if let Some(passing) = verdict.results.iter().rposition(is_passing_version) {
+            result.inspection.build_diff =
+                harness::build_diff(pool, &verdict.case, &verdict.pipelines[passing], &result).await;
+        }
+        output::keep_code(&folder.join(result.pipeline.to_string()), &result, None)?;
     }
     Ok(())
 }
@@ -134,7 +141,7 @@ fn show(verdict: &CaseVerdict) {
         [result.pipeline.to_string(), result.label(), stage, progress.into()]
     };
     output::table(["pipeline", "outcome", "stage", ""], verdict.results.iter().map(row));
-    show_explanations(&verdict.results);
+    show_explanations(&verdict.case, &verdict.results);
     if verdict.case.inputs.is_some() {
         let report = InterpreterReport::of(verdict);
         say(format!("\n{}", report.sentence()));
@@ -153,7 +160,7 @@ fn show(verdict: &CaseVerdict) {
 }
 
 /// Pipelines that have the same explanation share it.
-fn show_explanations(results: &[JobResult]) {
+fn show_explanations(case: &Case, results: &[JobResult]) {
     let mut explanations: Vec<(&JobResult, Vec<String>)> = Vec::new();
     for result in results {
         if result.detail.is_empty() && result.evidence.is_empty() {
@@ -170,6 +177,6 @@ fn show_explanations(results: &[JobResult]) {
     }
     for (result, names) in explanations {
         say(format!("\n{}:", names.join(", ")));
-        output::explanation(result);
+        output::explanation(result, &reports::wrong_words(case, result));
     }
 }

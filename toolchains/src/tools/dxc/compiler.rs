@@ -23,6 +23,8 @@ pub(super) enum Optimised {
     Module,
     /// A container of DXIL, which needs all the passes that lower the module.
     Container,
+    /// The module as text.
+    Text,
 }
 
 impl<'a> Compiler<'a> {
@@ -75,6 +77,7 @@ impl<'a> Compiler<'a> {
         let operation = match wanted {
             Optimised::Module => Operation::RunPasses,
             Optimised::Container => Operation::RunPassesAndAssemble,
+            Optimised::Text => Operation::RunPassesAndPrint,
         };
         self.ask_library(workers, operation, module, &Includes::new(), passes).await
     }

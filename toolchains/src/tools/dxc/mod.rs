@@ -17,8 +17,10 @@ use sandbox::Limits;
 use crate::error::{Result, setup_failed};
 use crate::linked;
 use crate::package::{Distribution, OwnBuilds};
-use crate::program::words;
-use crate::tool::{Bindings, Invocation, Mode, NoPassList, Optimiser, Passes, Tool, ToolInfo, ToolOutput};
+use crate::program::{text_of, words};
+use crate::tool::{
+    Bindings, Invocation, Manner, Mode, NoPassList, Optimiser, Passes, Tool, ToolInfo, ToolOutput,
+};
 use crate::toolchain::{Abilities, Toolchain};
 use crate::tools::spirv_opt;
 use crate::workers::ToolWorkers;
@@ -85,10 +87,10 @@ impl Tool for Dxc {
         if case.flags.profile.is_direct3d9() {
             return Err(invocation.declined(format!("DXC has no {}", case.flags.profile)));
         }
-        if invocation.output == Format::Dxil {
-            compile_to_dxil(workers, &compiler, &case, invocation.passes).await
-        } else {
-            compile_to_spirv(workers, &compiler, case, invocation).await
+        match invocation.manner {
+            Manner::Usual => compile(workers, &compiler, case, invocation).await,
+            Manner::Verbatim => compiler.compile(workers, &case, case.flags.words()).await,
+            Manner::Unvalidated => compile_unvalidated(workers, &compiler, case, invocation).await,
         }
     }
 
@@ -125,7 +127,44 @@ impl Tool for Dxc {
         limits: Limits,
     ) -> Result<String, StageError> {
         let listing = Compiler { toolchain, threads: 1, limits }.disassemble(workers, binary).await?;
-        Ok(String::from_utf8_lossy(&listing.binary).into_owned())
+        Ok(text_of(&listing))
+    }
+
+    /// DXC writes its version into the metadata of all DXIL, which works for a library and an executable alike.
+    async fn version(
+        &self,
+        workers: &mut ToolWorkers,
+        toolchain: &Toolchain,
+        limits: Limits,
+    ) -> Option<String> {
+        let compiler = Compiler { toolchain, threads: 1, limits };
+        let case = Case::bare(EMPTY_SHADER, Flags::compute(6, 0));
+        let dxil = compiler.compile(workers, &case, case.flags.words()).await.ok()?;
+        let listing = text_of(&compiler.disassemble(workers, &dxil.binary).await.ok()?);
+        let node =
+            listing.lines().find_map(|line| line.strip_prefix("!llvm.ident = !{"))?.trim_end_matches('}');
+        let start = format!("{node} = !{{!\"");
+        let version = listing.lines().find_map(|line| line.strip_prefix(&start))?.trim_end_matches("\"}");
+        // Old builds give the version of the Clang that DXC was forked from.
+        if version.starts_with("clang version 3.7") { None } else { Some(version.into()) }
+    }
+
+    fn takes_flags_of_case(&self) -> bool {
+        true
+    }
+
+    async fn code_after(
+        &self,
+        workers: &mut ToolWorkers,
+        invocation: &Invocation<'_>,
+        passes: &[String],
+    ) -> Option<String> {
+        let compiler = Compiler::of(invocation).ok()?;
+        let case = invocation.input_as_case().ok()?;
+        let module = compiler.compile(workers, &case, with_flag("-fcgl", &case)).await.ok()?;
+        // `-S` prints the module after the last pass.
+        let passes = [passes, &words("-S")].concat();
+        Some(text_of(&compiler.run_passes(workers, &module.binary, &passes, Optimised::Text).await.ok()?))
     }
 
     fn optimiser(&self, output: Format) -> Option<Optimiser> {
@@ -146,14 +185,43 @@ impl Tool for Dxc {
         };
         let case = invocation.input_as_case().map_err(|_| NoPassList::FrontEndFails)?;
         let dump = compiler.compile(workers, &case, with_flag("-Odump", &case)).await;
-        let dump =
-            String::from_utf8_lossy(&dump.map_err(|_| NoPassList::FrontEndFails)?.binary).replace('\0', "");
+        let dump = text_of(&dump.map_err(|_| NoPassList::FrontEndFails)?);
         Ok(dump.lines().map(str::trim).filter(|line| line.starts_with('-')).map(String::from).collect())
     }
 }
 
 fn states_spirv(flags: &Flags) -> bool {
     flags.option("-spirv").is_some()
+}
+
+async fn compile(
+    workers: &mut ToolWorkers,
+    compiler: &Compiler<'_>,
+    case: Case,
+    invocation: &Invocation<'_>,
+) -> Result<ToolOutput, StageError> {
+    if invocation.output == Format::Dxil {
+        compile_to_dxil(workers, compiler, &case, invocation.passes).await
+    } else {
+        compile_to_spirv(workers, compiler, case, invocation).await
+    }
+}
+
+async fn compile_unvalidated(
+    workers: &mut ToolWorkers,
+    compiler: &Compiler<'_>,
+    mut case: Case,
+    invocation: &Invocation<'_>,
+) -> Result<ToolOutput, StageError> {
+    case.flags.push(&["-Vd"]);
+    let output = compile(workers, compiler, case.clone(), invocation).await;
+    if output.is_ok() || invocation.output == Format::Dxil {
+        return output;
+    }
+    // The optimiser of SPIR-V refuses an invalid module too, and `-fcgl` stops before it.
+    case.flags = case.flags.without(|option| option[0].starts_with("-Oconfig"));
+    let target = Target::Spirv { reconverge: invocation.reconverge };
+    compiler.compile(workers, &case, [words("-fcgl"), arguments(&case, target)].concat()).await
 }
 
 /// The arguments for DXIL, with one more `flag` that makes DXC write something else.
@@ -179,7 +247,7 @@ async fn compile_to_dxil(
     let output = compiler.run_passes(workers, &module.binary, passes, wanted).await?;
     match wanted {
         Optimised::Container => Ok(output),
-        Optimised::Module => Err(StageError::new(Cause::NotExecutable, "the passes ran")),
+        Optimised::Module | Optimised::Text => Err(StageError::new(Cause::NotExecutable, "the passes ran")),
     }
 }
 
@@ -199,7 +267,7 @@ async fn compile_to_spirv(
         case.flags.push(&[&format!("-Oconfig=--{}", passes.join(",--"))]);
     }
     let for_executing = Target::Spirv { reconverge: invocation.reconverge };
-    if states_spirv(&case.flags) {
+    if states_spirv(&case.flags) && invocation.manner == Manner::Usual {
         match compile_and_validate(workers, compiler, &case, Target::SpirvAsStated).await {
             Ok(as_stated) if !invocation.will_execute => return Ok(as_stated),
             Ok(_) => {

@@ -4,7 +4,7 @@ mod glsl;
 
 use async_trait::async_trait;
 use hlsl::Construct;
-use model::{Format, Language, ShaderStage, Stage};
+use model::{Format, Language, OtherCompiler, ShaderStage, Stage};
 use oracles::excuses::{Excuse, Grounds};
 use oracles::observation::{RuleChecking, StageError};
 
@@ -131,13 +131,19 @@ fn arguments(invocation: &Invocation<'_>) -> Result<Vec<String>, StageError> {
     if flags.option("-Zpr").is_some() {
         return Err(invocation.declined("glslang has no flag for the matrix order"));
     }
-    let mut arguments = words("{input} -o {output} -D -V --quiet --target-env vulkan1.1");
+    let mut stated = invocation.case.flags.only_for(OtherCompiler::Glslang);
+    stated.retain(|option| option[0] != "-V");
+    let mut arguments = words("{input} -o {output} -D -V --quiet");
+    if !stated.iter().any(|option| option[0] == "--target-env") {
+        arguments.extend(words("--target-env vulkan1.1"));
+    }
     arguments.extend(words(&format!("--hlsl-iomap --auto-map-bindings -S {stage} -e")));
     arguments.push(flags.entry.clone());
     arguments.extend(flags.definitions().map(|(name, value)| format!("-D{name}={value}")));
     if flags.option("-enable-16bit-types").is_some() {
         arguments.push("--hlsl-enable-16bit-types".into());
     }
+    arguments.extend(stated.concat());
     arguments.extend_from_slice(invocation.arguments);
     Ok(arguments)
 }

@@ -1,0 +1,132 @@
+//! Records a run: the values of each instruction, and which operation each one took its operands from.
+
+use std::collections::{BTreeSet, HashMap};
+
+use model::{Inputs, Raster};
+
+use super::{ValuesByThread, WrongWord};
+use crate::machine::Watcher;
+use crate::program::{FIRST_SHARED_CELL, Location, Op, Program, Slot};
+
+/// Operations are named by their positions in the program.
+#[derive(Default)]
+pub(super) struct Record {
+    /// The operations that give a scalar of an instruction's result, in the order in which they first ran.
+    pub results: Vec<usize>,
+    pub values: HashMap<usize, ValuesByThread>,
+    /// For each operation, those whose values it has read.
+    pub sources: HashMap<usize, BTreeSet<usize>>,
+    pub branches: BTreeSet<usize>,
+    pub steps: u64,
+    /// The last store to each word of the outputs.
+    stores: HashMap<(String, usize), Store>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Store {
+    pub op: usize,
+    pub thread: u64,
+    /// How many steps came before it.
+    pub time: u64,
+}
+
+impl Record {
+    pub fn store_of(&self, word: &WrongWord) -> Option<Store> {
+        self.stores.get(&(word.buffer.clone(), word.word)).copied()
+    }
+
+    pub fn output_stores(&self) -> impl Iterator<Item = usize> {
+        self.stores.values().map(|store| store.op)
+    }
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum Place {
+    Slot { thread: u64, slot: Slot },
+    Cell { thread: u64, address: usize },
+    SharedCell(usize),
+    Word { buffer: String, word: usize },
+}
+
+pub(super) struct Recorder<'a> {
+    program: &'a Program,
+    inputs: &'a Inputs,
+    record: Record,
+    last_writers: HashMap<Place, usize>,
+}
+
+impl<'a> Recorder<'a> {
+    pub fn new(program: &'a Program, inputs: &'a Inputs) -> Self {
+        Self { program, inputs, record: Record::default(), last_writers: HashMap::new() }
+    }
+
+    pub fn into_record(self) -> Record {
+        self.record
+    }
+
+    fn places(&self, location: Location, thread: u64, slots: &[u64]) -> Vec<Place> {
+        match location {
+            Location::Cell(address) => match slots[address] as u32 as usize {
+                address @ FIRST_SHARED_CELL.. => vec![Place::SharedCell(address)],
+                address => vec![Place::Cell { thread, address }],
+            },
+            Location::Buffer { resource, address, bits } => {
+                let register = self.program.register(slots[resource]);
+                let Some(resource) = register.and_then(|register| self.inputs.at(register)) else {
+                    return Vec::new();
+                };
+                let first = slots[address] as u32 as usize;
+                let words = first / 4..(first + bits as usize / 8).div_ceil(4);
+                words.map(|word| Place::Word { buffer: resource.name.clone(), word }).collect()
+            }
+        }
+    }
+
+    /// The word of the outputs that a store to `place` decides, if there is one.
+    fn output_word(&self, place: &Place, slots: &[u64]) -> Option<(String, usize)> {
+        match *place {
+            Place::Word { ref buffer, word } => Some((buffer.clone(), word)),
+            Place::Cell { thread, address } => {
+                let channel = address.checked_sub(slots[self.program.color?] as usize)?;
+                let is_painted = channel < 4 && Raster::covers(thread as usize);
+                is_painted.then(|| (Raster::TARGET.into(), Raster::first_word(thread as usize) + channel))
+            }
+            Place::Slot { .. } | Place::SharedCell(_) => None,
+        }
+    }
+}
+
+impl Watcher for Recorder<'_> {
+    fn after(&mut self, position: usize, thread: u64, slots: &mut [u64]) {
+        let op = &self.program.ops[position];
+        let mut read: Vec<Place> = op.reads().into_iter().map(|slot| Place::Slot { thread, slot }).collect();
+        let mut written: Vec<Place> =
+            op.writes().into_iter().map(|slot| Place::Slot { thread, slot }).collect();
+        if let Op::Load(_, location) | Op::Atomic(_, _, _, location, _) = *op {
+            read.extend(self.places(location, thread, slots));
+        }
+        if let Op::Store(location, _) | Op::Atomic(_, _, _, location, _) = *op {
+            written.extend(self.places(location, thread, slots));
+        }
+
+        let writers = read.iter().filter_map(|place| self.last_writers.get(place));
+        self.record.sources.entry(position).or_default().extend(writers);
+        for place in written {
+            if let Some(word) = self.output_word(&place, slots) {
+                self.record.stores.insert(word, Store { op: position, thread, time: self.record.steps });
+            }
+            self.last_writers.insert(place, position);
+        }
+        if matches!(op, Op::JumpIf(..) | Op::Discard(_)) {
+            self.record.branches.insert(position);
+        }
+        if let Some(slot) = self.program.result_of(position) {
+            let values = self.record.values.entry(position).or_insert_with(|| {
+                self.record.results.push(position);
+                ValuesByThread::new()
+            });
+            values.entry(thread).or_default().push(slots[slot]);
+        }
+        self.record.steps += 1;
+    }
+}
