@@ -103,7 +103,7 @@ pub(crate) fn run(
     Ok(machine.outputs)
 }
 
-fn apply(function: Compute, widths: Widths, raw: [u64; 4]) -> u64 {
+pub(crate) fn apply(function: Compute, widths: Widths, raw: [u64; 4]) -> u64 {
     function(Operands { raw, widths }) & low_bits(widths.result.into())
 }
 

@@ -9,6 +9,7 @@
 #![deny(clippy::wildcard_enum_match_arm)]
 
 use std::collections::{BTreeSet, HashMap};
+use std::ops::Range;
 
 use model::{Register, RegisterClass};
 
@@ -239,7 +240,14 @@ impl Program {
         Some(self.instructions[started.checked_sub(1)?].1)
     }
 
-    /// Copies the result of the current instruction to where the code names it.
+    /// All operations that come from the same instruction as `op`.
+    pub fn operations_beside(&self, op: usize) -> Range<usize> {
+        let started = self.instructions.partition_point(|&(first, _)| first <= op);
+        let first = started.checked_sub(1).map_or(0, |own| self.instructions[own].0);
+        first..self.instructions.get(started).map_or(self.ops.len(), |&(next, _)| next)
+    }
+
+    /// Copies the result of the current instruction to where the code names it. That must be a number, and no address.
     pub fn define(&mut self, to: &[Slot], from: &[Slot]) {
         for (&to, &from) in to.iter().zip(from) {
             // What comes before the first instruction is a constant or a global variable.

@@ -56,15 +56,15 @@ async fn every_document_shows_hostile_words_as_text() {
         tracker: |_| Some("https://example.org/issues"),
     };
     let keep = |name: &str, text: &str| {
-        if name.ends_with(".html") && name != "constructs.html" {
+        if name.ends_with(".html") && !["constructs.html", "runs.html"].contains(&name) {
             documents.push(text.into());
         }
         Ok::<_, StoreError>(())
     };
     site.export(keep).await.unwrap();
 
-    assert_eq!(documents.len(), 10);
-    assert!(documents[9].contains("https://example.org/issues"), "a finding's page links to its tracker");
+    assert_eq!(documents.len(), 12);
+    assert!(documents[10].contains("https://example.org/issues"), "a finding's page links to its tracker");
     let shown = format!("größe{}end", "\u{fffd}".repeat(UNPRINTABLE.len()));
     for document in documents {
         // Markdown turns a line end in a title into a space.

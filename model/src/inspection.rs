@@ -66,7 +66,7 @@ pub struct WrongInstruction {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Certainty {
-    /// It is the first instruction that mends the output when it is given a value of the source.
+    /// It is the first instruction that mends the output when it is given other values.
     First,
     /// No instruction does that, and this one stores the wrong word.
     Store,

@@ -15,6 +15,10 @@ pub fn wrong_instruction_sentence(result: &JobResult) -> Option<String> {
     let origin =
         source.as_ref().map_or("the source".into(), |source| format!("{}:{}", source.file, source.line));
     Some(match certainty {
+        Certainty::First if source.is_none() => format!(
+            "The first wrong value is on line {line} of the {format}. In thread {thread} it is {value:#x}. With {right_value:#x} in its \
+  place, the output is right."
+        ),
         Certainty::First => format!(
             "The first wrong value is on line {line} of the {format}. In thread {thread} it is {value:#x}, where {origin} computes \
              {right_value:#x}. With that value in its place, the output is right."

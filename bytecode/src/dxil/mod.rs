@@ -179,7 +179,11 @@ impl<'a> Lowering<'a> {
             };
             if let Some(name) = &instruction.result {
                 let to = self.named(name, value.len());
-                self.program.define(&to, &value);
+                if instruction.gives_an_address() {
+                    self.program.copy_all(&to, &value);
+                } else {
+                    self.program.define(&to, &value);
+                }
             }
         }
         self.program.start_instruction(Position::DxilLine(last.line));

@@ -37,6 +37,13 @@ pub(super) struct Instruction {
 }
 
 impl Instruction {
+    /// Whether its result is a pointer or a resource's handle.
+    pub fn gives_an_address(&self) -> bool {
+        matches!(self.opcode.as_str(), "getelementptr" | "alloca")
+            || self.rest.ends_with('*')
+            || self.rest.starts_with("%dx.types.Handle ")
+    }
+
     pub fn successors(&self) -> impl Iterator<Item = &str> {
         self.rest.split("label ").skip(1).filter_map(|rest| rest.split([' ', ',']).next())
     }

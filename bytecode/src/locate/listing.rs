@@ -6,7 +6,7 @@ pub enum Position {
     DxilLine(usize),
     /// So many instructions come before it, not counting declarations.
     Dxbc(usize),
-    /// So many instructions come before it, from the first `OpFunction` on.
+    /// So many instructions come before it, from the first `OpFunction` on and not counting `OpLine`.
     Spirv(usize),
 }
 
@@ -24,7 +24,8 @@ impl Position {
             }
             Self::Spirv(before) => {
                 let code = lines.skip_while(|(_, line)| !line.contains(" = OpFunction "));
-                code.filter(|(_, line)| !is_remark(line)).nth(before)
+                let is_source_mark = |line: &str| line.starts_with("OpLine ") || line == "OpNoLine";
+                code.filter(|(_, line)| !is_remark(line) && !is_source_mark(line)).nth(before)
             }
         };
         found.map(|(number, _)| number)

@@ -1,11 +1,12 @@
 //! Finds the first instruction whose value is wrong, by experiment.
 //!
-//! Optimised code has many values that its source lacks, so a strange value proves nothing. An instruction is wrong if a
-//! wrong output becomes right once that instruction is given a value of the source in place of its own. Of those, the one
-//! that runs first is named. The suspects are the instructions that lead to the wrong output, back to those whose values
-//! the source has.
+//! Optimised code has many values that its source lacks, so a strange value proves nothing. An instruction is wrong if the
+//! outputs become right once it does another operation, or if a wrong output becomes right once it is given a value of the
+//! source. Of those, the one that runs first is named. The suspects are the instructions that lead to the wrong output, back
+//! to those whose values the source has.
 
 mod listing;
+mod mutate;
 mod record;
 mod repair;
 
@@ -46,9 +47,15 @@ pub struct WrongInstruction {
     pub right_value: u64,
     /// The output that it makes wrong.
     pub output: WrongWord,
-    /// The position, among the source's values, of those that mend the output. `None` if none do. Then the instruction is
-    /// the store of the wrong word.
-    pub mended_by: Option<usize>,
+    pub evidence: Evidence,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Evidence {
+    /// Other values mend the output. If the source has them, this is their position among its values.
+    Mended(Option<usize>),
+    /// No other values do, and the instruction is the store of the wrong word.
+    Stored,
 }
 
 /// `expected` has the right outputs. `None` if the outputs are right, or if no instruction writes or causes a wrong word.
@@ -94,7 +101,7 @@ pub fn first_wrong_instruction(
             value,
             right_value,
             output,
-            mended_by: Some(series),
+            evidence: Evidence::Mended(series),
         }));
     }
     let Some(store) = record.store_of(&output) else { return Ok(None) };
@@ -105,7 +112,7 @@ pub fn first_wrong_instruction(
         value: word_of(&outputs, &output).unwrap_or_default().into(),
         right_value: output.expected.into(),
         output,
-        mended_by: None,
+        evidence: Evidence::Stored,
     }))
 }
 
@@ -115,7 +122,7 @@ fn roots(record: &Record, store: Option<usize>, has_lost_store: bool) -> BTreeSe
     let mut roots = record.branches.clone();
     roots.extend(store);
     if has_lost_store {
-        roots.extend(record.output_stores());
+        roots.extend(&record.output_stores);
     }
     roots
 }

@@ -17,6 +17,8 @@ pub(super) struct Record {
     /// For each operation, those whose values it has read.
     pub sources: HashMap<usize, BTreeSet<usize>>,
     pub branches: BTreeSet<usize>,
+    /// Each operation that has written to the outputs.
+    pub output_stores: BTreeSet<usize>,
     pub steps: u64,
     /// The last store to each word of the outputs.
     stores: HashMap<(String, usize), Store>,
@@ -35,8 +37,13 @@ impl Record {
         self.stores.get(&(word.buffer.clone(), word.word)).copied()
     }
 
-    pub fn output_stores(&self) -> impl Iterator<Item = usize> {
-        self.stores.values().map(|store| store.op)
+    /// The stores that decide some word of the outputs, and none of the `wrong` ones.
+    pub fn right_stores(&self, wrong: &[WrongWord]) -> BTreeSet<usize> {
+        let mut stores: BTreeSet<usize> = self.stores.values().map(|store| store.op).collect();
+        for store in wrong.iter().filter_map(|word| self.store_of(word)) {
+            stores.remove(&store.op);
+        }
+        stores
     }
 }
 
@@ -113,6 +120,7 @@ impl Watcher for Recorder<'_> {
         self.record.sources.entry(position).or_default().extend(writers);
         for place in written {
             if let Some(word) = self.output_word(&place, slots) {
+                self.record.output_stores.insert(position);
                 self.record.stores.insert(word, Store { op: position, thread, time: self.record.steps });
             }
             self.last_writers.insert(place, position);

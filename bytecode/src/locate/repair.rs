@@ -32,22 +32,26 @@ pub(super) struct Repair {
     pub thread: u64,
     pub value: u64,
     pub right_value: u64,
-    /// The position of the source's values that made it.
-    pub series: usize,
+    /// The position of the source's values that are the right ones, if the source has those.
+    pub series: Option<usize>,
 }
 
 /// Values of the source, in a form that code may have.
-struct Form {
-    series: usize,
-    values: ValuesByThread,
+pub(super) struct Form {
+    pub series: usize,
+    pub values: ValuesByThread,
     /// Whether an instruction that has these values can be taken as right.
-    vouches: bool,
+    pub vouches: bool,
 }
 
 fn forms(source: &[SourceValues<'_>]) -> Vec<Form> {
     let mut forms = Vec::new();
     let mut seen = HashSet::new();
     for (series, SourceValues { values, is_condition, is_constant }) in source.iter().enumerate() {
+        // A zero or a one in the right place mends many an output by luck.
+        if *is_constant && !is_condition && values.values().flatten().all(|&value| value <= 1) {
+            continue;
+        }
         let mut variants = vec![((*values).clone(), !is_constant)];
         if *is_condition {
             for (if_true, if_false) in [(DXBC_TRUE, 0), (0, 1), (0, DXBC_TRUE)] {
@@ -68,9 +72,15 @@ fn forms(source: &[SourceValues<'_>]) -> Vec<Form> {
 }
 
 /// Whether each value of an instruction is among the source's. Code may also compute a value in threads that do not need it.
-fn is_among(own: &ValuesByThread, source: &ValuesByThread) -> bool {
+pub(super) fn is_among(own: &ValuesByThread, source: &ValuesByThread) -> bool {
     let mut shared = own.iter().filter_map(|(thread, values)| Some((values, source.get(thread)?))).peekable();
     shared.peek().is_some() && shared.all(|(own, source)| own.iter().all(|value| source.contains(value)))
+}
+
+/// The results of a run whose values the source has.
+pub(super) fn right_results(record: &Record, forms: &[Form]) -> HashSet<usize> {
+    let is_right = |own| forms.iter().any(|form| form.vouches && is_among(own, &form.values));
+    record.values.iter().filter(|(_, own)| is_right(own)).map(|(&op, _)| op).collect()
 }
 
 /// The values that `own` would have with those of `source` in their place, from its evaluation number `first` on.
@@ -86,7 +96,7 @@ fn replaced(own: &ValuesByThread, source: &ValuesByThread, first: usize) -> Valu
 }
 
 /// The first thread in which the two differ, with the value that each has there.
-fn first_difference(one: &ValuesByThread, other: &ValuesByThread) -> Option<(u64, u64, u64)> {
+pub(super) fn first_difference(one: &ValuesByThread, other: &ValuesByThread) -> Option<(u64, u64, u64)> {
     one.iter().find_map(|(&thread, values)| {
         let (&value, &others) =
             values.iter().zip(other.get(&thread)?).find(|(value, others)| value != others)?;
@@ -97,21 +107,22 @@ fn first_difference(one: &ValuesByThread, other: &ValuesByThread) -> Option<(u64
 impl Search<'_> {
     pub fn earliest_repair(&self, roots: BTreeSet<usize>, source: &[SourceValues<'_>]) -> Option<Repair> {
         let mut forms = forms(source);
-        let mut right = HashSet::new();
-        let mut computed = HashSet::new();
-        for (&op, own) in &self.record.values {
-            for form in forms.iter().filter(|form| form.vouches && is_among(own, &form.values)) {
-                right.insert(op);
-                computed.insert(form.series);
-            }
+        let right = right_results(self.record, &forms);
+        // What a right output was computed from is seldom wrong, so it comes last.
+        let of_right_outputs: HashSet<usize> =
+            self.suspects(self.record.right_stores(self.wrong), &HashSet::new()).into_iter().collect();
+        let mut suspects = self.suspects(roots.clone(), &right);
+        suspects.sort_by_key(|op| of_right_outputs.contains(op));
+        // A wrong value can equal some value of the source by chance, so the others get their turn afterwards.
+        let others = self.suspects(roots, &HashSet::new()).into_iter().filter(|op| !suspects.contains(op));
+        if let Some(repair) = self.best_mutation(&[suspects.clone(), others.collect()].concat(), &forms) {
+            return Some(repair);
         }
-        let suspects = self.suspects(roots, &right);
-        // Each thread starts with a copy of the slots.
-        let cost = self.record.steps + (self.group.seats.len() * self.program.slots.len() / 8) as u64;
-        let mut tries_left = BUDGET / cost.max(1);
+
+        let mut tries_left = BUDGET / self.cost_of_a_try();
         // A value that the code computes elsewhere is seldom the one that is missing.
         if (suspects.len() * forms.len()) as u64 > tries_left {
-            forms.retain(|form| !computed.contains(&form.series));
+            forms.retain(|form| !right.iter().any(|op| self.record.values[op] == form.values));
         }
 
         for op in suspects {
@@ -127,13 +138,24 @@ impl Search<'_> {
                     }
                     tries_left = tries_left.checked_sub(1)?;
                     if self.is_mended_by(op, &values) {
-                        return Some(Repair { op, thread, value, right_value, series: form.series });
+                        return Some(Repair { op, thread, value, right_value, series: Some(form.series) });
                     }
                     tried.insert(values);
                 }
             }
         }
         None
+    }
+
+    /// In steps. Each thread starts with a copy of the slots, and each run with one of the outputs.
+    pub fn cost_of_a_try(&self) -> u64 {
+        let copied = self.group.seats.len() * self.program.slots.len()
+            + self.expected.values().map(Vec::len).sum::<usize>();
+        1 + self.record.steps + copied as u64 / 8
+    }
+
+    pub fn max_steps_of_a_try(&self) -> u64 {
+        4 * self.record.steps + 1000
     }
 
     /// The results that lead to `roots` through no result that is `right`, in the order in which they first ran.
@@ -152,8 +174,9 @@ impl Search<'_> {
     fn is_mended_by(&self, op: usize, values: &ValuesByThread) -> bool {
         let Some(slot) = self.program.result_of(op) else { return false };
         let mut replacer = Replacer { op, slot, values, evaluations: HashMap::new() };
-        let max_steps = 4 * self.record.steps + 1000;
-        let Ok(outputs) = machine::run(self.program, self.inputs, self.group, max_steps, &mut replacer)
+
+        let Ok(outputs) =
+            machine::run(self.program, self.inputs, self.group, self.max_steps_of_a_try(), &mut replacer)
         else {
             return false;
         };

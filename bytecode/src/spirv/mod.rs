@@ -56,9 +56,14 @@ pub(crate) fn lower(words: &[u32]) -> Result<Program> {
     let mut before = 0;
     for function in &module.functions {
         lowering.function(function, before)?;
-        before += function.all_inst_iter().count();
+        before += function.all_inst_iter().filter(|line| is_counted(line)).count();
     }
     Ok(lowering.program)
+}
+
+/// The parser moves the marks of source lines that stand outside a block, so none of them counts for a [`Position`].
+fn is_counted(line: &Instruction) -> bool {
+    !matches!(line.class.opcode, Spv::Line | Spv::NoLine)
 }
 
 fn unknown(line: &Instruction) -> Stop {
@@ -222,7 +227,7 @@ impl<'a> Lowering<'a> {
     fn function(&mut self, function: &'a Function, before: usize) -> Result<()> {
         // Blocks are lowered in another order than the module has them in.
         let mut positions = HashMap::new();
-        for (position, line) in (before..).zip(function.all_inst_iter()) {
+        for (position, line) in (before..).zip(function.all_inst_iter().filter(|line| is_counted(line))) {
             if line.class.opcode == Spv::Label {
                 positions.insert(line.result_id, position + 1);
             }
@@ -238,12 +243,13 @@ impl<'a> Lowering<'a> {
             };
             let label = self.label(own);
             self.program.place(label);
-            let first = positions.get(&Some(own)).copied().unwrap_or(before);
-            for (position, line) in (first..).zip(body) {
+            let mut position = positions.get(&Some(own)).copied().unwrap_or(before);
+            for line in body.iter().filter(|line| is_counted(line)) {
                 self.program.start_instruction(Position::Spirv(position));
                 self.instruction(line)?;
+                position += 1;
             }
-            self.program.start_instruction(Position::Spirv(first + body.len()));
+            self.program.start_instruction(Position::Spirv(position));
             for phi in &phis {
                 if let Some(edge) =
                     (0..phi.operands.len()).step_by(2).find(|&edge| id(phi, edge + 1) == Ok(own))
@@ -337,7 +343,12 @@ impl<'a> Lowering<'a> {
             if to.len() != slots.len() {
                 return Err(unknown(line));
             }
-            self.program.define(&to, &slots);
+            let ty = self.definition(self.type_of(result)?)?.class.opcode;
+            if matches!(ty, Spv::TypePointer | Spv::TypeImage | Spv::TypeSampler | Spv::TypeSampledImage) {
+                self.program.copy_all(&to, &slots);
+            } else {
+                self.program.define(&to, &slots);
+            }
         }
         Ok(())
     }

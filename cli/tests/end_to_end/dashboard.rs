@@ -1,20 +1,24 @@
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Stdio};
 
-use crate::support::{Sandbox, finish, ids, with_crashing_stage};
+use crate::support::{Sandbox, ids, with_crashing_stage};
 
-struct Server {
+pub struct Server {
     process: Child,
     /// With its port.
     host: String,
 }
 
 impl Server {
-    fn start(sandbox: &Sandbox) -> Self {
+    pub fn start(sandbox: &Sandbox) -> Self {
         let mut process = sandbox.command("serve --port 0").stdout(Stdio::piped()).spawn().unwrap();
         let line = BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         Self { process, host: line.split('/').nth(2).unwrap().into() }
+    }
+
+    pub fn address(&self, page: &str) -> String {
+        format!("http://{}/{page}", self.host)
     }
 
     /// The status and the whole response. A `form` makes it a POST.
@@ -66,7 +70,8 @@ fn pages_follow_the_database_and_only_our_own_can_write() {
         (page, "Origin: null\r\n", "status=fixed", 403),
         (page, "Sec-Fetch-Site: cross-site\r\n", "status=fixed", 403),
         (page, &own, "status=ignored&reason=", 400),
-        (page, &own, "status=reported&link=javascript:alert(1)&reason=", 303),
+        (page, &own, "status=reported&link=javascript:alert(1)&reason=", 400),
+        (page, &own, "status=reported&link=https://example.org/1&reason=", 303),
     ] {
         assert_eq!(server.ask(name, headers, form).0, status, "{name} {headers} {form}");
     }
@@ -75,9 +80,12 @@ fn pages_follow_the_database_and_only_our_own_can_write() {
         1
     );
     assert!(!server.ask(page, "", "").1.contains("href=\"javascript"));
-    for (form, count) in [(format!("into={bang}"), 1), (format!("split={boom}"), 2)] {
+    for (id, form, count) in [(boom, format!("into={bang}"), 1), (bang, format!("split={boom}"), 2)] {
         assert_eq!(
-            (server.ask(page, &own, &form).0, ids(&sandbox.run("findings list --json").json()).len()),
+            (
+                server.ask(&format!("finding-{id}.html"), &own, &form).0,
+                ids(&sandbox.run("findings list --json").json()).len()
+            ),
             (303, count)
         );
     }
@@ -92,35 +100,8 @@ fn wrong_values_are_shown_by_lane() {
     let page = sandbox.read(&format!("site/finding-{}.html", ids(&json)[0]));
     assert!(
         page.contains("<th>Thread</th><th>Wave</th><th>Lane</th>")
-            && page.contains("class=\"fails\"")
+            && page.contains("class=\"whole fails\"")
             && !page.contains("<form"),
         "{page}"
     );
-}
-
-#[test]
-#[cfg_attr(feature = "without-chromium", ignore = "needs Chromium")]
-fn the_filter_works_in_chromium_both_served_and_as_files() {
-    let sandbox = with_crashing_stage();
-    sandbox.run("fuzz mine --runs 3").exits(1);
-    sandbox.run("report --format html --out site").exits(0);
-    let server = Server::start(&sandbox);
-    for site in [format!("http://{}", server.host), format!("file://{}", sandbox.path("site").display())] {
-        for (query, shown) in [("q=BOOM", "1 of 2"), ("status=new", "2 of 2")] {
-            let mut chromium = Command::new("chromium");
-            chromium.args([
-                "--headless",
-                "--no-sandbox",
-                "--disable-gpu",
-                "--disable-background-networking",
-                "--no-proxy-server",
-                "--dump-dom",
-            ]);
-            chromium
-                .arg(format!("--user-data-dir={}", sandbox.path("profile").display()))
-                .arg(format!("{site}/findings.html?{query}"));
-            let page = finish(&mut chromium).exits(0).stdout;
-            assert!(page.contains(&format!("<output>{shown} findings</output>")), "{page}");
-        }
-    }
 }

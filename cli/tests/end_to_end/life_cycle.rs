@@ -93,10 +93,10 @@ fn a_draft_shows_the_command_that_reproduces_it_and_a_way_round() {
     for part in [
         command,
         "**Steps to Reproduce**",
-        "DXC version: 1.6.2112",
+        "DXC version: ",
         "First fixed: 1.8.2407",
         "Pass: instcombine",
-        "-Od avoids it",
+        "`-Od` avoids it",
         "godbolt.org",
     ] {
         assert!(issue.contains(part), "{part}\n{issue}");

@@ -2,16 +2,20 @@
 #![cfg(test)]
 
 mod bisect;
+mod browser;
 mod campaigns;
 mod catalogue;
 mod chains;
 mod checks;
+mod code;
 mod construct_table;
 mod corpus_cases;
 mod dashboard;
+mod dashboard_in_chromium;
 mod differences;
 mod excuses;
 mod executor;
+mod exports;
 mod feedback;
 mod import;
 mod incomplete;
@@ -23,6 +27,7 @@ mod nightly;
 mod nights;
 mod oracles_fire;
 mod pixels;
+mod plain;
 #[path = "../../benches/nights/plant.rs"]
 mod plant;
 mod reduce;

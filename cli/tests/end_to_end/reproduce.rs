@@ -202,3 +202,44 @@ fn builtin_handles_threads_that_share_a_word_or_stand_in_rows() {
     let ran = sandbox.run(&format!("run a.hlsl --on builtin --adapter {LAVAPIPE} --json")).exits(0);
     assert_eq!(column(&ran, "actual")[0]["o"].as_array().unwrap()[..2], [0x2_0001, 0x4_0003]);
 }
+
+#[test]
+#[cfg_attr(feature = "without-micromamba", ignore = "needs a toolchain from conda-forge")]
+fn a_line_of_slang_or_glslang_runs_on_its_own_compiler_with_its_values() {
+    let sandbox = Sandbox::new();
+    let shader = "RWStructuredBuffer<float> data : register(u0);\n[numthreads(1, 1, 1)] void run() { data[0] = data[1] * SCALE + data[2]; }\n";
+    sandbox.write("a.hlsl", shader);
+    let kept = |line: &str, pipeline: &str, file: &str| {
+        let json = sandbox.run(&format!("run '{line}' --keep kept --json")).exits(0).json();
+        assert_eq!(
+            (&json["results"][1]["pipeline"], &json["results"][1]["compared"]),
+            (&pipeline.into(), &true.into()),
+            "{json:#}"
+        );
+        sandbox.read(&format!("kept/{pipeline}/{file}.spv.txt"))
+    };
+    let slang = |options: &str| {
+        kept(
+            &format!("slangc a.hlsl -target spirv -D SCALE=3 {options} -o a.spv"),
+            "slang@2026.14.1",
+            "1-slang",
+        )
+    };
+    assert!(
+        slang("-fp-mode precise").contains("NoContraction")
+            && !slang("-stage compute -entry run -O2").contains("NoContraction")
+    );
+
+    sandbox.write(
+        "b.txt",
+        &shader
+            .replace("RWStructuredBuffer<float>", "RWByteAddressBuffer")
+            .replace("data[0] = data[1] * SCALE + data[2]", "data.Store(0, SCALE)"),
+    );
+    let line =
+        "glslangValidator -D -V -S comp -e run -DSCALE=7 --target-env vulkan1.2 --shift-uav-binding 5 b.txt";
+    let listing = kept(line, "glslang@16.6.0", "1-glslang");
+    assert!(listing.contains("Version: 1.5") && listing.contains("%uint_7"), "{listing}");
+    assert!(!sandbox.path("a.spv").exists());
+    assert!(sandbox.run("run 'glslang -V a.comp'").exits(2).stderr.contains("compiles GLSL"));
+}

@@ -23,7 +23,8 @@ pub fn smaller_breakers(case: &Case) -> Option<Vec<Case>> {
     ];
     for line in case.source.split_inclusive('\n') {
         let is_declaration = !line.starts_with([' ', '}', '/']) && line.trim_end().ends_with(';');
-        if is_declaration {
+        let is_comment = line.starts_with("//") && !line.starts_with(Case::BREACH_MARK);
+        if is_declaration || is_comment {
             sources.push(case.source.replacen(line, "", 1));
         }
     }

@@ -14,7 +14,14 @@ pub(super) async fn add_code(pool: &mut WorkerPool<'_>, job: Job<'_, '_>, judged
     let made = outputs(pool, job, judged).await;
     let result = &mut judged.result;
     for (position, (step, output)) in made.iter().enumerate() {
-        let text = listing(pool, step, output, job.options.limits).await.unwrap_or_default();
+        let text = match listing(pool, step, output, job.options.limits).await {
+            Ok(text) => text,
+            // An invalid output may be too damaged for its own compiler to read.
+            Err(error) if result.outcome == Outcome::InvalidOutput => {
+                format!("; This output cannot be read back: {}\n", error.detail.replace('\n', " "))
+            }
+            Err(_) => String::new(),
+        };
         match result.steps.get_mut(position) {
             Some(report) => report.text = text,
             None if text.is_empty() => {}

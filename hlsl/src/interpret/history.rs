@@ -17,18 +17,12 @@ const MAX_VALUES: usize = 1 << 21;
 pub struct ValueSeries {
     pub span: Span,
     pub kind: Scalar,
-    pub role: ExpressionRole,
+    /// Whether it is made of literals alone.
+    pub is_constant: bool,
+    /// The statement that writes it to a buffer, if one does.
+    pub stored_at: Option<Span>,
     /// For each thread of the dispatch, the bits of each evaluation in turn.
     pub values: BTreeMap<u64, Vec<u64>>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ExpressionRole {
-    /// It is made of literals alone.
-    Constant,
-    /// It writes to a buffer.
-    Store,
-    Other,
 }
 
 #[derive(Default)]
@@ -48,16 +42,23 @@ fn is_constant(expr: &Expr) -> bool {
     }
 }
 
-fn role(expr: &Expr) -> ExpressionRole {
-    if is_constant(expr) {
-        ExpressionRole::Constant
-    } else if matches!(expr.kind, ExprKind::Assign { .. })
-        && expr.operands.first().is_some_and(Expr::is_memory)
-    {
-        ExpressionRole::Store
-    } else {
-        ExpressionRole::Other
+fn is_in_a_buffer(place: &Expr) -> bool {
+    place.is_memory() || place.operands.first().is_some_and(is_in_a_buffer)
+}
+
+/// The expression whose value `expr` writes to a buffer.
+fn stored_value(expr: &Expr) -> Option<&Expr> {
+    match (&expr.kind, &expr.operands[..]) {
+        (ExprKind::Assign { .. }, [place, _]) if is_in_a_buffer(place) => Some(expr),
+        (ExprKind::Scatter, [value, places @ ..]) if places.iter().any(is_in_a_buffer) => Some(value),
+        (ExprKind::Atomic(_), [_, .., value]) => Some(value),
+        _ => None,
     }
+}
+
+/// An implicit conversion shares its span with its operand, so only the address tells them apart.
+fn key(expr: &Expr, component: usize) -> (usize, usize) {
+    (std::ptr::from_ref(expr).addr(), component)
 }
 
 impl History {
@@ -72,20 +73,25 @@ impl History {
         for (component, word) in value.iter().enumerate() {
             // Such a word is a zero of either sign, or an inexact result.
             let bits = word.to_bits().unwrap_or(0);
-            // An implicit conversion shares its span with its operand, so only the address tells them apart.
-            let key = (std::ptr::from_ref(expr).addr(), component);
-            let position = *self.positions.entry(key).or_insert_with(|| {
-                let values = BTreeMap::new();
+            let position = *self.positions.entry(key(expr, component)).or_insert_with(|| {
                 self.series.push(ValueSeries {
                     span: expr.span,
                     kind: word.kind(),
-                    role: role(expr),
-                    values,
+                    is_constant: is_constant(expr),
+                    stored_at: None,
+                    values: BTreeMap::new(),
                 });
                 self.series.len() - 1
             });
             self.series[position].values.entry(thread).or_default().push(bits);
             self.count += 1;
+        }
+        if let Some(stored) = stored_value(expr) {
+            for &position in
+                (0..stored.ty.size()).filter_map(|component| self.positions.get(&key(stored, component)))
+            {
+                self.series[position].stored_at = Some(expr.span);
+            }
         }
     }
 }

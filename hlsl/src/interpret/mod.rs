@@ -41,7 +41,7 @@ use rigour::Rigour;
 use undefined::Undefined;
 use value::{Value, Word};
 
-pub use history::{ExpressionRole, History, ValueSeries};
+pub use history::{History, ValueSeries};
 pub use layout::Layout;
 pub use run::Run;
 pub use trace::{Trace, UsedWord};

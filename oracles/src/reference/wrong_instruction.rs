@@ -1,9 +1,10 @@
 //! Points at the instruction at which a stage's output first departs from the source.
 
-use bytecode::locate::{self, SourceValues};
+use bytecode::locate::{self, Evidence, SourceValues};
 use hlsl::Scalar;
-use hlsl::interpret::{ExpressionRole, Interpreter, Layout, Trace, ValueSeries};
-use model::{Certainty, WrongInstruction};
+use hlsl::interpret::{Interpreter, Layout, Trace, ValueSeries};
+use hlsl::syntax::Span;
+use model::{Certainty, Raster, WrongInstruction};
 
 use super::Reference;
 use super::judgement::enough_steps;
@@ -33,16 +34,16 @@ impl Reference<'_> {
         let found =
             locate::first_wrong_instruction(code, inputs, &group, max_steps, &expected, &source).ok()??;
 
-        let (certainty, origin) = match found.mended_by {
-            Some(position) => (Certainty::First, series.get(position)),
-            None => {
-                let stores_it = |series: &&ValueSeries| {
-                    let mut values = series.values.get(&found.thread).into_iter().flatten();
-                    series.role == ExpressionRole::Store
-                        && values.any(|&value| has_word(value, found.output.expected))
+        let (certainty, origin) = match found.evidence {
+            Evidence::Mended(Some(position)) => {
+                // What the checker adds to a program has no place in the source, but what reads it does.
+                let is_the_same = |other: &&ValueSeries| {
+                    other.values == series[position].values && other.span != Span::default()
                 };
-                (Certainty::Store, series.iter().rfind(stores_it))
+                (Certainty::First, series[position..].iter().find(is_the_same).map(|series| series.span))
             }
+            Evidence::Mended(None) => (Certainty::First, None),
+            Evidence::Stored => (Certainty::Store, store_in_source(&series, &found)),
         };
         let line = found.position.line_in(listing)?;
         Some(WrongInstruction {
@@ -52,8 +53,22 @@ impl Reference<'_> {
             value: found.value,
             right_value: found.right_value,
             certainty,
-            source: origin.and_then(|series| program.line_of(series.span)),
+            source: origin.and_then(|span| program.line_of(span)),
         })
+    }
+}
+
+/// The last store of the right value in that thread. A pixel's colour is the last value of all.
+fn store_in_source(series: &[ValueSeries], found: &locate::WrongInstruction) -> Option<Span> {
+    let has_it = |series: &&ValueSeries| {
+        let mut values = series.values.get(&found.thread).into_iter().flatten();
+        values.any(|&value| has_word(value, found.output.expected))
+    };
+    let mut latest_first = series.iter().rev().filter(has_it);
+    if found.output.buffer == Raster::TARGET {
+        latest_first.next().map(|series| series.span)
+    } else {
+        latest_first.find_map(|series| series.stored_at)
     }
 }
 
@@ -61,7 +76,7 @@ fn source_values(series: &ValueSeries) -> SourceValues<'_> {
     SourceValues {
         values: &series.values,
         is_condition: series.kind == Scalar::Bool,
-        is_constant: series.role == ExpressionRole::Constant,
+        is_constant: series.is_constant,
     }
 }
 

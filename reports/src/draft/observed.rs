@@ -1,6 +1,6 @@
 //! What a draft shows of the failure itself: the message, the values, the stack and the code.
 
-use model::{Bisection, Finding, Format, Outcome, Stage};
+use model::{Bisection, Finding, Format, Outcome, RegisterClass, Stage};
 
 use super::in_plain_names;
 use crate::markdown::{blocks, fenced, folded, list, text};
@@ -55,7 +55,11 @@ pub(super) fn actual_behaviour(finding: &Finding, bisection: Option<&Bisection>)
         let writer =
             if listing.stage == Stage::Builtin { String::new() } else { format!(" from {}", listing.stage) };
         let language = if listing.format == Format::Hlsl { "hlsl" } else { "text" };
-        quoted.push((format!("The {}{writer}", listing.format.proper_name()), language, listing.text));
+        quoted.push((
+            format!("The {}{writer}", listing.format.proper_name()),
+            language,
+            without_shifts(finding, &listing.text),
+        ));
     }
     for (caption, language, code) in quoted {
         if code.lines().count() <= MAX_QUOTED_LINES {
@@ -63,4 +67,25 @@ pub(super) fn actual_behaviour(finding: &Finding, bisection: Option<&Bisection>)
         }
     }
     blocks(parts)
+}
+
+/// The bindings of a listing as the draft's command gives them, if that leaves out the shifts that we execute with.
+fn without_shifts(finding: &Finding, listing: &str) -> String {
+    let flags = finding.result.inspection.needed_flags.as_ref();
+    if flags.is_none_or(|flags| flags.iter().any(|flag| flag.ends_with("-shift"))) {
+        return listing.into();
+    }
+    let mut text = String::new();
+    for line in listing.lines() {
+        match line
+            .rsplit_once(" Binding ")
+            .and_then(|(start, binding)| Some((start, binding.parse::<u32>().ok()?)))
+        {
+            Some((start, binding)) => {
+                text += &format!("{start} Binding {}\n", binding % RegisterClass::ReadOnly.first_binding())
+            }
+            None => text += &format!("{line}\n"),
+        }
+    }
+    text
 }
