@@ -68,7 +68,9 @@ pub struct WrongInstruction {
 pub enum Certainty {
     /// It is the first instruction that mends the output when it is given other values.
     First,
-    /// No instruction does that, and this one stores the wrong word.
+    /// It stores a wrong constant.
+    Constant,
+    /// It stores a wrong word, and the instruction that made that wrong was not found.
     Store,
 }
 

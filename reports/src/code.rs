@@ -23,6 +23,9 @@ pub fn wrong_instruction_sentence(result: &JobResult) -> Option<String> {
             "The first wrong value is on line {line} of the {format}. In thread {thread} it is {value:#x}, where {origin} computes \
              {right_value:#x}. With that value in its place, the output is right."
         ),
+        Certainty::Constant => format!(
+            "Line {line} of the {format} stores the constant {value:#x}, where {origin} stores {right_value:#x} in thread {thread}."
+        ),
         Certainty::Store => format!(
             "The first store of a wrong value is on line {line} of the {format}. In thread {thread} it leaves {value:#x}, where \
              {origin} leaves {right_value:#x}."

@@ -81,8 +81,7 @@ fn operation(outline: &Outline, node: NodeId, name: &str) -> String {
     if operands.iter().any(|&operand| outline.has(operand, ByReference) && outline.has(operand, Swizzle)) {
         return format!("`{name}` into a swizzle");
     }
-    let is_operator = !name.starts_with(char::is_alphabetic);
-    if !is_operator && !operands.iter().any(|&operand| is_unusual(operand)) {
+    if !operands.iter().any(|&operand| is_unusual(operand)) {
         return format!("`{name}`");
     }
     let mut kinds: Vec<String> = operands.iter().map(|&operand| value(outline, operand)).collect();
@@ -155,7 +154,7 @@ fn qualified(subject: String, word: Word, is_by_reference: bool) -> String {
         }
         ByReference => format!("{subject} as an `out` or `inout` argument"),
         Converted if is_by_reference => format!("{subject} of another type"),
-        SameOperands => format!("{subject} that are the same"),
+        SameOperands => format!("{subject} with equal operands"),
         Dependent => format!("{subject} in a template"),
         FourOffsets => format!("{subject} with four offsets"),
         OnlyDefault => format!("{subject} with only a `default`"),

@@ -56,6 +56,8 @@ pub enum Evidence {
     Mended(Option<usize>),
     /// No other values do, and the instruction is the store of the wrong word.
     Stored,
+    /// It stores a constant, so what the compiler folded wrongly has no instruction of its own.
+    StoredConstant,
 }
 
 /// `expected` has the right outputs. `None` if the outputs are right, or if no instruction writes or causes a wrong word.
@@ -112,7 +114,7 @@ pub fn first_wrong_instruction(
         value: word_of(&outputs, &output).unwrap_or_default().into(),
         right_value: output.expected.into(),
         output,
-        evidence: Evidence::Stored,
+        evidence: if store.is_of_constant { Evidence::StoredConstant } else { Evidence::Stored },
     }))
 }
 

@@ -30,6 +30,8 @@ pub(super) struct Store {
     pub thread: u64,
     /// How many steps came before it.
     pub time: u64,
+    /// Whether no instruction computed its value.
+    pub is_of_constant: bool,
 }
 
 impl Record {
@@ -118,10 +120,18 @@ impl Watcher for Recorder<'_> {
 
         let writers = read.iter().filter_map(|place| self.last_writers.get(place));
         self.record.sources.entry(position).or_default().extend(writers);
+        let is_computed = |slot: Slot| {
+            self.last_writers
+                .get(&Place::Slot { thread, slot })
+                .is_some_and(|&writer| self.program.position_of(writer).is_some())
+        };
+        let is_of_constant = matches!(*op, Op::Store(_, from) if !is_computed(from));
         for place in written {
             if let Some(word) = self.output_word(&place, slots) {
                 self.record.output_stores.insert(position);
-                self.record.stores.insert(word, Store { op: position, thread, time: self.record.steps });
+                self.record
+                    .stores
+                    .insert(word, Store { op: position, thread, time: self.record.steps, is_of_constant });
             }
             self.last_writers.insert(place, position);
         }

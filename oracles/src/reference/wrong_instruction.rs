@@ -43,6 +43,7 @@ impl Reference<'_> {
                 (Certainty::First, series[position..].iter().find(is_the_same).map(|series| series.span))
             }
             Evidence::Mended(None) => (Certainty::First, None),
+            Evidence::StoredConstant => (Certainty::Constant, store_in_source(&series, &found)),
             Evidence::Stored => (Certainty::Store, store_in_source(&series, &found)),
         };
         let line = found.position.line_in(listing)?;

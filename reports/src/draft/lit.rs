@@ -92,16 +92,14 @@ fn checks_of_code(
         named.map(|named| named.text.as_str()).or(offending).and_then(|line| Pattern::of(line, format));
 
     let Some(passing) = passing else {
-        // With only names for operands, right code would have the same line.
-        let is_telling = |pattern: &Pattern| match named {
-            Some(named) if named.certainty == Certainty::Store => {
-                pattern.has_number(named.value) && !pattern.has_number(named.right_value)
-            }
-            Some(_) => pattern.has_constant(),
+        // Right code would also store some computed value, and would have the same decorations.
+        let is_telling = match named {
+            Some(named) => named.certainty != Certainty::Store,
             None => offending.is_some_and(|line| !line.contains("OpDecorate")),
         };
-        if let Some(pattern) = suspect.filter(|pattern| is_telling(pattern) && pattern.occurs_in(&wrong)) {
-            return Ok(vec![format!("CHECK-NOT: {pattern}")]);
+        if let Some(pattern) = suspect.filter(|pattern| is_telling && pattern.occurs_in(&wrong)) {
+            let remark = "No version has the fix yet, so this forbids the wrong instruction. The fix can check for the right one.";
+            return Ok(vec![remark.into(), format!("CHECK-NOT: {pattern}")]);
         }
         let store = if format == Format::Spirv { "OpStore" } else { "Store" };
         let writes_nothing = result.outcome == Outcome::WrongCode
@@ -181,23 +179,6 @@ impl Pattern {
         let pieces: Vec<String> = self.pieces.iter().map(|piece| regex::escape(piece)).collect();
         Regex::new(&pieces.join(ANY_NAME))
             .is_ok_and(|pattern| listing.lines().any(|line| pattern.is_match(line)))
-    }
-
-    /// The numbers among its operands. A DXIL operation's first is its opcode, and a store's last two are its mask and alignment.
-    fn numbers(&self) -> Vec<i64> {
-        let text = self.pieces.join("%");
-        let words = text
-            .split([' ', ',', '(', ')'])
-            .map(|word| word.strip_prefix("%uint_").or(word.strip_prefix("%int_")).unwrap_or(word));
-        words.filter_map(|word| word.replace('n', "-").parse().ok()).collect()
-    }
-
-    fn has_number(&self, bits: u64) -> bool {
-        self.numbers().iter().any(|&number| number as u32 == bits as u32)
-    }
-
-    fn has_constant(&self) -> bool {
-        !self.numbers().is_empty()
     }
 }
 
