@@ -136,6 +136,11 @@ pub enum Construct {
 impl Construct {
     pub const ALL: &[Self] = <Self as strum::VariantArray>::VARIANTS;
 
+    /// Whether a shader's outputs can change with the rules by which the members of its buffers are laid out.
+    pub fn depends_on_layout(self) -> bool {
+        matches!(self, ConstantBuffer | StructuredLoad | StructuredStore | TemplatedLoad | TemplatedStore)
+    }
+
     /// Whether few programs need it, so that its survival in a reduced program says something of the fault.
     pub fn is_telling(self) -> bool {
         matches!(

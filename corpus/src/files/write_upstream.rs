@@ -21,14 +21,6 @@ const FEATURES: [(Construct, &str); 5] = [
     (Construct::Double, "Double"),
     (Construct::RayQuery, "acceleration-structure"),
 ];
-/// Without Direct3D's layout, DXC's SPIR-V has the members of these elsewhere.
-const LAID_OUT: [Construct; 5] = [
-    Construct::ConstantBuffer,
-    Construct::StructuredLoad,
-    Construct::StructuredStore,
-    Construct::TemplatedLoad,
-    Construct::TemplatedStore,
-];
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum NotForUpstream {
@@ -150,7 +142,7 @@ fn vulkan_flags(
             words.push(flag.into());
         }
     };
-    if LAID_OUT.iter().any(|construct| constructs.contains(construct))
+    if constructs.iter().any(|construct| construct.depends_on_layout())
         || inputs.resources.iter().any(|resource| resource.name == GLOBALS)
     {
         add_default("-fvk-use-", "-fvk-use-dx-layout");

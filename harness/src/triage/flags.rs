@@ -17,14 +17,6 @@ use crate::run::stage::{StageInput, invocation};
 const HANG_LIMIT: Duration = Duration::from_secs(2);
 /// The header has the version of SPIR-V, which follows the target environment.
 const SPIRV_HEADER_BYTES: usize = 20;
-/// The right outputs of a shader with one of these depend on the layout of its buffers.
-const LAID_OUT: [Construct; 5] = [
-    Construct::ConstantBuffer,
-    Construct::StructuredLoad,
-    Construct::StructuredStore,
-    Construct::TemplatedLoad,
-    Construct::TemplatedStore,
-];
 
 /// What a compiler makes of the case, as far as it must stay the same.
 #[derive(PartialEq)]
@@ -74,7 +66,7 @@ pub(super) async fn needed_flags(
     }
 
     let constructs = constructs(case, &flags);
-    let has_layout = constructs.iter().flatten().any(|construct| LAID_OUT.contains(construct));
+    let has_layout = constructs.iter().flatten().any(|construct| construct.depends_on_layout());
     let may_go = |option: &[String]| match option[0].as_str() {
         "-spirv" => false,
         "-HV" => fault.outcome != Outcome::AcceptsInvalid || !is_rule_of_one_language(case),

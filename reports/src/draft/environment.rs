@@ -38,7 +38,8 @@ pub(super) fn environment(finding: &Finding, host: &str) -> String {
         let is_translated = result.steps.is_empty()
             && matches!(result.pipeline.kind, PipelineKind::DxcDxil | PipelineKind::Fxc);
         facts.push(format!(
-            "Executed on: {adapter}{}",
+            "Executed on: {}{}",
+            adapter.to_string().replace('@', " "),
             if is_translated { ", through dxil-spirv" } else { "" }
         ));
     }

@@ -101,7 +101,8 @@ impl Draft {
         let sections = Sections {
             description: description::description(finding, summary),
             versions: description::versions(finding, bisection),
-            reproducer: reproducer.section(finding, execution_test.as_deref()),
+            // That suite does not run FXC.
+            reproducer: reproducer.section(finding, execution_test.as_deref().filter(|_| finding.stage != Stage::Fxc)),
             expected: description::expectation(finding),
             actual: observed::actual_behaviour(finding, bisection),
             workaround: description::workarounds(finding, bisection),
