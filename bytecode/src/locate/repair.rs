@@ -41,7 +41,7 @@ pub(super) struct Form {
     pub series: usize,
     pub values: ValuesByThread,
     /// Whether an instruction that has these values can be taken as right.
-        pub vouches: bool,
+    pub vouches: bool,
     pub is_condition: bool,
 }
 
@@ -129,11 +129,10 @@ impl Search<'_> {
         for op in suspects {
             let own = &self.record.values[&op];
             let mut tried = HashSet::new();
-                        // Any value but zero can stand for `true`, and only a condition's is the one to report.
+            // Any value but zero can stand for `true`, and only a condition's is the one to report.
             let is_condition = own.values().flatten().all(|value| [0, 1, DXBC_TRUE].contains(value));
             forms.sort_by_key(|form| form.is_condition != is_condition);
             for form in &forms {
-
                 let evaluations = form.values.values().map(Vec::len).max().unwrap_or(0);
                 for first in 0..evaluations.min(MAX_COPIES) {
                     let values = replaced(own, &form.values, first);

@@ -110,7 +110,7 @@ pub(super) fn workarounds(finding: &Finding, bisection: Option<&Bisection>) -> S
     {
         match workaround.split_once('\n') {
             Some((how, source)) => parts.extend([text(how), fenced("hlsl", source)]),
-            None => parts.push(text(&workaround)),
+            None => parts.push(text(workaround)),
         }
     }
     blocks(parts)

@@ -102,7 +102,8 @@ impl Draft {
             description: description::description(finding, summary),
             versions: description::versions(finding, bisection),
             // That suite does not run FXC.
-            reproducer: reproducer.section(finding, execution_test.as_deref().filter(|_| finding.stage != Stage::Fxc)),
+            reproducer: reproducer
+                .section(finding, execution_test.as_deref().filter(|_| finding.stage != Stage::Fxc)),
             expected: description::expectation(finding),
             actual: observed::actual_behaviour(finding, bisection),
             workaround: description::workarounds(finding, bisection),
