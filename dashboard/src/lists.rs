@@ -3,16 +3,23 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use maud::{Markup, html};
-use model::Headline;
+use model::{Headline, Status};
 use reports::Overview;
 
 use crate::layout::{findings_table, wide};
 
+/// Those that are waiting for someone come first.
 pub(crate) fn findings(overview: &Overview) -> Markup {
     let choice = |name: &str, value: fn(&Headline) -> String| {
         let values: BTreeSet<String> = overview.findings.iter().map(value).collect();
         html! { select name=(name) aria-label=(name) { option value="" { "any " (name) } @for value in values { option { (value) } } } }
     };
+    let mut listed = Vec::from_iter(&overview.findings);
+    listed.sort_by_key(|finding| match finding.status {
+        Status::Regressed => 0,
+        Status::New | Status::Confirmed => 1,
+        Status::Reported | Status::Known | Status::Fixed | Status::Ignored => 2,
+    });
     html! {
         form #filter {
             input type="search" name="q" placeholder="Search ids, titles, outcomes and pipelines" aria-label="Search";
@@ -21,7 +28,7 @@ pub(crate) fn findings(overview: &Overview) -> Markup {
             (choice("outcome", |finding| finding.outcome.to_string()))
             output { (overview.findings.len()) " findings" }
         }
-        (findings_table(&overview.findings))
+        (findings_table(listed))
     }
 }
 

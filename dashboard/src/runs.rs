@@ -29,8 +29,15 @@ pub(crate) fn duration(run: &[CampaignRecord]) -> String {
     }
 }
 
-pub(crate) fn programs(run: &[CampaignRecord]) -> u64 {
+fn programs(run: &[CampaignRecord]) -> u64 {
     run.iter().map(|record| record.summary.programs).sum()
+}
+
+pub(crate) fn size(run: &[CampaignRecord]) -> String {
+    match programs(run) {
+        1 => "1 program".into(),
+        count => format!("{count} programs"),
+    }
 }
 
 fn link(run: &[CampaignRecord]) -> Markup {
@@ -44,7 +51,7 @@ pub(crate) fn strip(recent: &[Overview]) -> Markup {
             @for overview in recent {
                 @let run = overview.last_run();
                 li {
-                    (link(run)) " " small { (duration(run)) ", " (programs(run)) " programs" } " "
+                    (link(run)) " " small { (duration(run)) ", " (size(run)) } " "
                     @match overview.conclusion() {
                         Conclusion::Passed => span.status.fixed { "passed" },
                         Conclusion::Failed => span.status.regressed { "failed: " (overview.news().len()) },

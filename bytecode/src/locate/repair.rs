@@ -64,7 +64,7 @@ fn forms(source: &[SourceValues<'_>]) -> Vec<Form> {
             }
         }
         for (values, vouches) in variants {
-            if seen.insert((values.clone(), vouches)) {
+            if seen.insert((values.clone(), vouches, is_condition)) {
                 forms.push(Form { series, values, vouches, is_condition: *is_condition });
             }
         }

@@ -84,6 +84,16 @@ fn a_wrong_result_has_its_instruction_its_source_line_and_a_title_that_says_so()
 }
 
 #[test]
+fn a_wrong_comparison_should_be_true_and_not_any_number_that_stands_for_it() {
+    let sandbox = Sandbox::new();
+    let json =
+        sandbox.run("run cases/found/fxc-negated-comparison.test --on fxc@10.0 --json").exits(1).json();
+    let wrong = &json["results"][0]["wrong_instruction"];
+    assert!(wrong["text"].as_str().unwrap().starts_with("ige "), "{wrong}");
+    assert!([1, u32::MAX.into()].contains(&wrong["right_value"].as_u64().unwrap()), "{wrong}");
+}
+
+#[test]
 fn a_crash_has_a_stack_with_names_only_where_the_build_has_symbols() {
     let sandbox = Sandbox::bare();
     sandbox.write("crashing_dxc.c", include_str!("crashing_dxc.c"));

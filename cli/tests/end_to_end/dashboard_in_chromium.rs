@@ -152,6 +152,11 @@ fn the_filter_and_the_order_live_in_the_address_both_served_and_as_files() {
             assert_eq!(browser.text("output"), format!("{count} of 2 findings"));
         }
     }
+    browser.open(&server.address("findings.html"));
+    assert_eq!(browser.evaluate(VISIBLE_IDS), json!([bang, boom]));
+    sandbox.run(&format!("findings triage {bang} --status ignored --reason old")).exits(0);
+    browser.leave_by("location.reload()");
+    assert_eq!(browser.evaluate(VISIBLE_IDS), json!([boom, bang]));
     sandbox.run(&format!("findings merge {bang} {boom}")).exits(0);
     browser.open(&server.address(&format!("findings.html?q={boom}")));
     assert_eq!(browser.evaluate(VISIBLE_IDS), json!([bang]));

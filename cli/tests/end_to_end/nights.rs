@@ -86,7 +86,7 @@ fn a_second_fault_in_a_shader_with_a_known_one_is_new() {
     assert_eq!(titles(&sandbox.run(night).exits(0).json(), "known").len(), 1);
     build.plant(Fault::Rewrite("countbits(", "reversebits(")).unwrap();
     let json = sandbox.run(night).exits(1).json();
-    assert_eq!(titles(&json, "new"), ["dxc generates wrong code for `countbits`"], "{json:#}");
+    assert_eq!(titles(&json, "new"), ["`countbits` gives a wrong result in DXIL"], "{json:#}");
 }
 
 #[test]
