@@ -32,11 +32,18 @@ async fn merged(databases: &[PathBuf], into: &Path) -> Store {
 async fn assert_lists_as_released(store: &Store) {
     let mut listed: Value =
         serde_json::from_slice(&std::fs::read(released("findings.json")).unwrap()).unwrap();
-    // This key was added after the release.
+    // This key and `merges` were added after the release.
     for finding in listed["findings"].as_array_mut().unwrap() {
         finding["flaky"] = Value::Null;
     }
-    assert_eq!(serde_json::to_value(store.findings().await.unwrap()).unwrap(), listed["findings"]);
+    let mut findings = serde_json::to_value(store.findings().await.unwrap()).unwrap();
+    for finding in findings.as_array_mut().unwrap() {
+        let merges = finding.as_object_mut().unwrap().remove("merges").unwrap();
+        for id in finding["merged"].as_array().unwrap() {
+            assert!(merges.as_array().unwrap().iter().any(|merge| merge["duplicate"] == *id), "{merges}");
+        }
+    }
+    assert_eq!(findings, listed["findings"]);
 }
 
 #[tokio::test]

@@ -18,7 +18,7 @@ mod versions;
 use std::collections::HashSet;
 
 use corpus::{KnownFaults, Store, StoreError};
-use model::Finding;
+use model::{Finding, Tracker};
 use reports::Overview;
 
 use address::Page;
@@ -37,8 +37,8 @@ pub struct Site {
     pub options: reports::ReproducingOptions,
     /// The operating system, for issue drafts.
     pub host: String,
-    /// This gives the address of the issues of a finding's blamed tool, if that has a public tracker.
-    pub tracker: fn(&Finding) -> Option<&'static str>,
+    /// This gives the tracker of a finding's blamed tool, if that has a public one.
+    pub tracker: fn(&Finding) -> Option<Tracker>,
 }
 
 impl Site {

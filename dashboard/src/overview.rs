@@ -29,7 +29,7 @@ pub(crate) fn page(shown: &Overview, now: &Overview, recent: &[Overview]) -> Mar
     let run = shown.last_run();
     let known = shown.catalogued();
     html! {
-        p { "This run started at " (time(shown.since())) " UTC, and took " (runs::duration(run)) " for " (runs::size(run)) "." }
+        p { "This run started at " (time(shown.since())) " UTC, and took " (runs::duration(run)) " for " (runs::size(runs::programs(run))) "." }
         @if recent.len() > 1 { (runs::strip(recent)) }
         @for shortfall in shown.shortfalls() { p.warning { "Incomplete: " (shortfall) } }
         div.cards {
@@ -92,7 +92,7 @@ fn plots(overview: &Overview) -> Markup {
 
 fn campaign(CampaignRecord { started, summary, .. }: &CampaignRecord) -> Markup {
     html! {
-        p { "The campaign of " (time(started)) ", seed " (summary.seed) ", shard " (summary.shard) ": " (runs::size(std::slice::from_ref(record))) " in " (summary.seconds.round()) " s on "
+        p { "The campaign of " (time(started)) ", seed " (summary.seed) ", shard " (summary.shard) ": " (runs::size(summary.programs)) " in " (summary.seconds.round()) " s on "
             (summary.adapter.as_deref().unwrap_or("no adapter")) "."
         }
         (wide(&html! { table {

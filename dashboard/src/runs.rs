@@ -29,12 +29,12 @@ pub(crate) fn duration(run: &[CampaignRecord]) -> String {
     }
 }
 
-fn programs(run: &[CampaignRecord]) -> u64 {
+pub(crate) fn programs(run: &[CampaignRecord]) -> u64 {
     run.iter().map(|record| record.summary.programs).sum()
 }
 
-pub(crate) fn size(run: &[CampaignRecord]) -> String {
-    match programs(run) {
+pub(crate) fn size(programs: u64) -> String {
+    match programs {
         1 => "1 program".into(),
         count => format!("{count} programs"),
     }
@@ -51,7 +51,7 @@ pub(crate) fn strip(recent: &[Overview]) -> Markup {
             @for overview in recent {
                 @let run = overview.last_run();
                 li {
-                    (link(run)) " " small { (duration(run)) ", " (size(run)) } " "
+                    (link(run)) " " small { (duration(run)) ", " (size(programs(run))) } " "
                     @match overview.conclusion() {
                         Conclusion::Passed => span.status.fixed { "passed" },
                         Conclusion::Failed => span.status.regressed { "failed: " (overview.news().len()) },

@@ -3,7 +3,7 @@
 
 use corpus::{Example, KnownFaults, Store, StoreError};
 use hlslsmith_dashboard::Site;
-use model::{CampaignSummary, Case, Decision, Flags, Includes, JobResult, Outcome, Stage, Status};
+use model::{CampaignSummary, Case, Decision, Flags, Includes, JobResult, Outcome, Stage};
 use reports::{Draft, Overview};
 
 const UNPRINTABLE: [char; 8] =
@@ -30,10 +30,10 @@ async fn every_document_shows_hostile_words_as_text() {
         )
         .await
         .unwrap();
-    store
-        .decide(&id, &Decision::by_hand(Status::Reported, Some(&words), Some(&words)).unwrap())
-        .await
-        .unwrap();
+    // Earlier releases stored any text as a link.
+    let stored =
+        serde_json::json!({ "status": "reported", "link": words, "reason": words, "pipeline": null });
+    store.decide(&id, &serde_json::from_value::<Decision>(stored).unwrap()).await.unwrap();
 
     let overview = Overview::of(&store, KnownFaults::default()).await.unwrap();
     let findings = store.findings().await.unwrap();
@@ -53,7 +53,7 @@ async fn every_document_shows_hostile_words_as_text() {
         known: KnownFaults::default(),
         options: reports::ReproducingOptions { database: Some(words.clone()), ..Default::default() },
         host: words.clone(),
-        tracker: |_| Some("https://example.org/issues"),
+        tracker: |_| Some(model::Tracker::at("https://example.org/issues")),
     };
     let keep = |name: &str, text: &str| {
         if name.ends_with(".html") && !["constructs.html", "runs.html"].contains(&name) {

@@ -3,6 +3,8 @@
 //! An [`Executor`] runs code on one adapter. Each kind of executor has a module, and a line in [`discover`]. Whatever
 //! loads a driver runs in a worker process, which the embedding program starts by calling [`serve`].
 
+use model::Tracker;
+
 mod choice;
 mod error;
 mod executor;
@@ -24,6 +26,6 @@ pub async fn discover(setup: &Setup) -> Result<Vec<Adapter>, Error> {
 }
 
 /// Where the bugs of a driver are reported, if that is public. `driver` is as [`model::AdapterId`] has it.
-pub fn tracker(driver: &str) -> Option<&'static str> {
+pub fn tracker(driver: &str) -> Option<Tracker> {
     wgpu_executor::tracker(driver)
 }

@@ -1,7 +1,7 @@
-use model::{Finding, Format, PipelineKind, Stage};
+use model::{Finding, Format, PipelineKind, Stage, Tracker};
 
 /// Where to report a finding, if the tool or the driver that it blames has a public tracker.
-pub fn tracker(finding: &Finding) -> Option<&'static str> {
+pub fn tracker(finding: &Finding) -> Option<Tracker> {
     if finding.stage == Stage::Driver {
         executors::tracker(finding.result.driver()?)
     } else if finding.stage == Stage::DxilSpirv && translates_dxbc(finding) {

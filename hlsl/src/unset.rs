@@ -10,10 +10,13 @@ type Unset = Option<BTreeSet<(VariableId, usize)>>;
 
 impl Program {
     /// The names of the locals that some way through the branches reads before they are set, and of the `out`
-    /// parameters that one leaves unset. No input may take that way.
+    /// parameters that one leaves unset. No input may take that way. A compiler inlines calls, so it may also name a
+    /// parameter that such a local is passed to.
     pub fn possibly_unset(&self) -> Vec<&str> {
         let mut names = Vec::new();
-        for function in &self.functions {
+        let mut given_unset = BTreeSet::new();
+        // Callers come first, since they decide which parameters start unset.
+        for function in self.functions.iter().rev() {
             let mut flow = Flow {
                 program: self,
                 function,
@@ -21,10 +24,16 @@ impl Program {
                 at_break: None,
                 at_continue: None,
                 found: BTreeSet::new(),
+                given_unset: BTreeSet::new(),
             };
+            for &(_, id) in function.parameters.iter().filter(|(_, id)| given_unset.contains(id)) {
+                flow.declare(id);
+                flow.found.insert(id);
+            }
             flow.outputs().for_each(|id| flow.declare(id));
             flow.block(&function.body);
             flow.leave();
+            given_unset.append(&mut flow.given_unset);
             names.extend(flow.found.iter().map(|&variable| self.variables[variable].name.as_str()));
         }
         names
@@ -38,6 +47,8 @@ struct Flow<'a> {
     at_break: Unset,
     at_continue: Unset,
     found: BTreeSet<VariableId>,
+    /// The parameters of other functions to which this one passes an unset value.
+    given_unset: BTreeSet<VariableId>,
 }
 
 /// Scalars of a variable.
@@ -81,9 +92,22 @@ impl<'a> Flow<'a> {
         self.here = None;
     }
 
-    fn read(&mut self, Place { variable, scalars, .. }: &Place) {
-        if self.here.iter().any(|unset| scalars.iter().any(|&scalar| unset.contains(&(*variable, scalar)))) {
-            self.found.insert(*variable);
+    fn is_unset(&self, Place { variable, scalars, .. }: &Place) -> bool {
+        self.here.iter().any(|unset| scalars.iter().any(|&scalar| unset.contains(&(*variable, scalar))))
+    }
+
+    fn read(&mut self, place: &Place) {
+        if self.is_unset(place) {
+            self.found.insert(place.variable);
+        }
+    }
+
+    fn pass(&mut self, argument: &Expr, parameter: VariableId) {
+        if let Some(place) = self.place(argument)
+            && self.is_unset(&place)
+        {
+            self.found.insert(place.variable);
+            self.given_unset.insert(parameter);
         }
     }
 
@@ -150,7 +174,7 @@ impl<'a> Flow<'a> {
                     .iter()
                     .zip(&self.program.functions[callee].parameters)
                     .partition(|(_, (direction, _))| *direction == Direction::Out);
-                inputs.into_iter().for_each(|(argument, _)| self.evaluate(argument));
+                inputs.into_iter().for_each(|(argument, &(_, parameter))| self.pass(argument, parameter));
                 outputs.into_iter().for_each(|(argument, _)| self.write(argument));
             }
             (_, operands) => operands.iter().for_each(|operand| self.evaluate(operand)),

@@ -19,6 +19,7 @@ mod summary;
 mod terms;
 mod texture;
 mod tolerance;
+mod tracker;
 mod vague;
 mod verdict;
 
@@ -51,5 +52,6 @@ pub use summary::{
 pub use terms::{BadCondition, Condition, Terms};
 pub use texture::{Address, Comparison, Filter, Sampler, Shape, TexelFormat, Texture};
 pub use tolerance::{Closeness, FloatWidth, Tolerance};
+pub use tracker::{IssuePart, IssueTemplate, Tracker};
 pub use vague::{NOT_REDUCED, is_bare_death, is_vague};
 pub use verdict::{Coverage, FailureRate, Gap, Verdict};

@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use std::path::Path;
 
 use async_trait::async_trait;
-use model::{Artifact, Case, Flags, FlagsError, Format, Includes, ShaderStage, Stage};
+use model::{Artifact, Case, Flags, FlagsError, Format, Includes, ShaderStage, Stage, Tracker};
 use oracles::excuses::Excuse;
 use oracles::observation::{Cause, RuleChecking, StageError};
 use sandbox::Limits;
@@ -124,7 +124,7 @@ pub struct ToolInfo {
     /// The pipelines that start with it and need no settings, as `hlslsmith.toml` would define them.
     pub(crate) pipelines: &'static str,
     /// Where its bugs are reported, if that is public.
-    pub tracker: Option<&'static str>,
+    pub tracker: Option<Tracker>,
     /// Its documented limits, for the judge.
     pub excuses: &'static [Excuse],
     pub rule_checking: RuleChecking,

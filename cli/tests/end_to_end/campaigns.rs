@@ -77,13 +77,7 @@ fn the_raydesc_hang_comes_from_the_grammar_and_costs_only_its_job() {
     let LuckyCampaign { sandbox, json, .. } =
         on_some_seed(Sandbox::new, campaign, |_, json| has_finding(json, "hang", "dxc"));
     let hang = finding(&json, "hang", "dxc");
-    assert!(
-        hang["title"]
-            .as_str()
-            .unwrap()
-            .starts_with("dxc hangs for `Load` (templated, struct, builtin-struct"),
-        "{hang}"
-    );
+    assert!(hang["title"].as_str().unwrap().starts_with("Hang on `Load<T>` of "), "{hang}");
     assert!(
         json["programs"] == 12 && json["executed"]["dxc-dxil@1.8.2407"].as_u64().unwrap() > 4,
         "{json:#}"

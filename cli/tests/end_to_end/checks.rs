@@ -116,7 +116,8 @@ async fn each_compiler_names_the_rule_for_which_it_refuses() {
 
 #[test]
 fn a_campaign_finds_an_illegal_offset_that_dxc_spirv_accepts() {
-    let is_it = |finding: &serde_json::Value| finding["title"].as_str().unwrap().ends_with("offset-range");
+    let is_it =
+        |finding: &serde_json::Value| finding["title"].as_str().unwrap().ends_with("offset lies in -8..7");
     let campaign = "fuzz --no-catalogue --on dxc-spirv --features none --checks rules --runs 40";
     let LuckyCampaign { sandbox, json, .. } =
         on_some_seed(Sandbox::new, campaign, |_, json| findings(json).iter().any(is_it));

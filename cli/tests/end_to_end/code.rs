@@ -194,11 +194,10 @@ fn damaged_forms(kind: PipelineKind, binary: &[u8], listing: &str) -> Vec<(usize
 async fn an_instruction_that_was_damaged_on_purpose_is_the_one_that_is_named() {
     let environment = crate::support::environment().await;
     let mut pool = WorkerPool::new(&environment);
-    let seed = std::env::var("DAMAGE_SEED").map_or(1, |seed| seed.parse().unwrap());
+
     for kind in [PipelineKind::DxcDxil, PipelineKind::DxcSpirv, PipelineKind::Fxc] {
         let pipeline = Pipeline::resolve(&kind.into(), &environment).unwrap();
-        let programs =
-            harness::Programs::new(seed, &[], &[crate::support::definitions().scope(kind).unwrap()]);
+        let programs = harness::Programs::new(1, &[], &[crate::support::definitions().scope(kind).unwrap()]);
         let (mut named, mut missed) = (0, Vec::new());
         for number in 0..12 {
             let case = programs.generate(number).unwrap().case;

@@ -118,6 +118,23 @@ fn a_function_that_ran_may_be_refused_for_the_arguments_of_a_call_that_did_not()
 }
 
 #[test]
+fn an_unset_variable_may_be_refused_under_the_name_of_a_parameter_that_it_is_passed_to() {
+    let sandbox = Sandbox::new();
+    let functions = "void f(inout int p) {}\nvoid g(inout int q) {\nf(q);\n}";
+    for (call, excuse) in [
+        ("int b;\nf(b);", Some("fxc-unset-variable")),
+        ("int b;\ng(b);", Some("fxc-unset-variable")),
+        ("int b = 0;\ng(b);", None),
+    ] {
+        let main = format!("[numthreads(1, 1, 1)] void main() {{ if (i.Load(0) == 77) {{\n{call}\n}} }}");
+        sandbox.write("case.hlsl", &format!("// -T cs_5_0\n{HEAD}\n{functions}\n{main}\n"));
+        let json = sandbox.run("run case.hlsl --on fxc --json").json();
+        assert_eq!(json["results"][0]["excuse"].as_str(), excuse, "{json:#}");
+        assert_ne!(json["results"][0]["outcome"], "rejected");
+    }
+}
+
+#[test]
 fn a_false_charge_is_not_excused_by_a_doubtful_place_elsewhere() {
     let sandbox = Sandbox::new();
     for (case, more) in [

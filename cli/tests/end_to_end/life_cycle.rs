@@ -74,10 +74,10 @@ fn merged_findings_stay_one_until_they_are_split() {
         .run(&format!("findings split {boom} --occurrence {key} --title 'another fault' --json"))
         .exits(0)
         .json();
-    assert_eq!(
-        (&parts["findings"][0]["title"], &parts["findings"][1]["count"]),
-        (&"another fault".into(), &1.into())
-    );
+    let is_named = |part: &serde_json::Value| part["title"] == "another fault";
+    let parts = parts["findings"].as_array().unwrap();
+    assert_eq!(parts.iter().filter(|part| is_named(part)).count(), 1, "{parts:?}");
+    assert!(parts.len() == 2 && parts.iter().all(|part| part["count"] == 1), "{parts:?}");
 }
 
 #[test]

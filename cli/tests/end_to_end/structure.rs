@@ -56,7 +56,9 @@ fn a_tool_is_named_only_by_its_module_and_by_the_list() {
     let stored_names = "corpus/src/store/listing_order.rs";
     let places =
         ["toolchains/src/tools/mod.rs", "toolchains/src/tools/slang.rs", "toolchains/src/tools/glslang/"];
-    only_in(r"(?i)slang\b", &[&places[..], &[stored_names]].concat());
+    // A pasted command line is read before any tool is chosen.
+    let pasted_lines = "model/src/flags/other_compilers.rs";
+    only_in(r"(?i)slang\b", &[&places[..], &[stored_names, pasted_lines]].concat());
 }
 
 #[test]

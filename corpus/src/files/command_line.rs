@@ -1,12 +1,12 @@
 //! Finds the compiler's command line among a file's comments. It is parsed, and never given to a shell.
 
-use model::{CommandLine, Condition, Flags, FlagsError};
+use model::{CommandLine, Condition, Flags, FlagsError, OtherCompiler};
 
 use super::draw::VERTEX_FILE;
 use super::parts::Parts;
 use super::quoting::{spelled, split_words};
 
-const COMPILERS: [&str; 6] = ["dxc", "fxc", "dxc_target", "slangc", "glslang", "glslangvalidator"];
+const COMPILERS: [&str; 3] = ["dxc", "fxc", "dxc_target"];
 /// The notes list at most this many of a file's other command lines.
 const MOST_LISTED: usize = 8;
 
@@ -28,7 +28,7 @@ pub(super) fn survives_a_comment(flags: &Flags) -> bool {
 }
 
 fn names_compiler(line: &CommandLine) -> bool {
-    COMPILERS.iter().any(|compiler| line.names(compiler))
+    COMPILERS.into_iter().chain(OtherCompiler::programs()).any(|compiler| line.names(compiler))
 }
 
 fn parse_words(words: &[String]) -> Result<CommandLine, FlagsError> {

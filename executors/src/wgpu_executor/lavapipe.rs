@@ -1,9 +1,22 @@
 //! The settings of lavapipe, Mesa's software driver.
 
+use model::{IssuePart, Tracker};
+
 pub(super) const NAME: &str = "lavapipe";
 /// What it calls itself.
 pub(super) const VULKAN_NAME: &str = "llvmpipe";
-pub(super) const TRACKER: &str = "https://gitlab.freedesktop.org/mesa/mesa/-/issues";
+pub(super) const TRACKER: Tracker = Tracker {
+    address: "https://gitlab.freedesktop.org/mesa/mesa/-/issues",
+    template: &[
+        ("System information", &[IssuePart::Environment]),
+        (
+            "Describe the issue",
+            &[IssuePart::Description, IssuePart::Expected, IssuePart::Reproducer, IssuePart::Workaround],
+        ),
+        ("Regression", &[IssuePart::Versions]),
+        ("Log files", &[IssuePart::Actual]),
+    ],
+};
 /// Its manifest, within a conda environment.
 pub(super) const MANIFEST: &str = "share/vulkan/icd.d/lvp_icd.x86_64.json";
 

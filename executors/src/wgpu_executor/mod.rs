@@ -16,7 +16,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use model::{Format, Outputs};
+use model::{Format, Outputs, Tracker};
 use sandbox::{WarmWorkers, Worker};
 
 use crate::error::Error;
@@ -64,7 +64,7 @@ pub(crate) async fn discover(setup: &Setup) -> Result<Vec<Adapter>, Error> {
     Ok(adapters)
 }
 
-pub(crate) fn tracker(driver: &str) -> Option<&'static str> {
+pub(crate) fn tracker(driver: &str) -> Option<Tracker> {
     if driver == lavapipe::NAME { Some(lavapipe::TRACKER) } else { None }
 }
 

@@ -17,14 +17,16 @@ pub fn smaller_breakers(case: &Case) -> Option<Vec<Case>> {
         return Some(vec![Case { source, ..case.clone() }]);
     }
 
-    let mut sources = vec![
-        case.source.replacen("float4 r = 0;\n  r = ", "float4 r = ", 1),
-        case.source.replacen(LOAD_OF_N, "", 1).replacen("n * 16u", "0", 1),
-    ];
+    // Where our front end cannot say whether a case is valid, only those edits are made that cannot spoil it.
+    let was_valid = is_valid(&mended);
+    let mut sources = vec![case.source.replacen("float4 r = 0;\n  r = ", "float4 r = ", 1)];
+    if was_valid {
+        sources.push(case.source.replacen(LOAD_OF_N, "", 1).replacen("n * 16u", "0", 1));
+    }
     for line in case.source.split_inclusive('\n') {
         let is_declaration = !line.starts_with([' ', '}', '/']) && line.trim_end().ends_with(';');
         let is_comment = line.starts_with("//") && !line.starts_with(Case::BREACH_MARK);
-        if is_declaration || is_comment {
+        if is_comment || (is_declaration && (was_valid || declares_unused_resource(line, &case.source))) {
             sources.push(case.source.replacen(line, "", 1));
         }
     }
@@ -33,14 +35,15 @@ pub fn smaller_breakers(case: &Case) -> Option<Vec<Case>> {
         smaller.push(Case { flags: case.flags.without(|other| other == option), ..case.clone() });
     }
     // The case must have no second mistake, for which a compiler could be right to refuse it once it knows the rule.
-    let was_valid = is_valid(&mended);
-    let keeps_only_the_breach = |candidate: &Case| match rule.mend(candidate) {
-        Some(mended) if was_valid => is_valid(&mended),
-        Some(_) => candidate.source == case.source,
-        None => false,
-    };
+    let keeps_only_the_breach =
+        |candidate: &Case| rule.mend(candidate).is_some_and(|mended| !was_valid || is_valid(&mended));
     smaller.retain(|candidate| candidate != case && keeps_only_the_breach(candidate));
     Some(smaller)
+}
+
+fn declares_unused_resource(line: &str, source: &str) -> bool {
+    let name = line.split_once(" : register(").and_then(|(start, _)| start.rsplit(' ').next());
+    name.is_some_and(|name| !name.contains('[') && source.matches(name).count() == 1)
 }
 
 fn is_valid(case: &Case) -> bool {

@@ -7,8 +7,9 @@ use super::second_opinions::{code_of, layout_of_run, may_have_other_registers};
 use crate::pipeline::Step;
 use crate::pool::WorkerPool;
 use crate::run::job::Job;
-use crate::run::listing::{listing, unvalidated_output};
+use crate::run::listing::listing;
 use crate::run::stage::StageInput;
+use crate::run::unvalidated::unvalidated_output;
 
 pub(super) async fn add_code(pool: &mut WorkerPool<'_>, job: Job<'_, '_>, judged: &mut JudgedRun) {
     let made = outputs(pool, job, judged).await;

@@ -7,7 +7,20 @@ use model::{Case, FaultName, JobResult, Outcome, Stage};
 use oracles::Symptom;
 use triggers::{Outline, Trigger};
 
-use super::related::ReducedCase;
+/// A reduced case, each part of which is needed for its failure.
+pub(super) struct ReducedCase {
+    pub failure: Failure,
+    pub outline: Outline,
+    /// `None` if the case has nothing to tell it by.
+    pub trigger: Option<Trigger>,
+}
+
+impl ReducedCase {
+    pub fn of(failure: Failure) -> Option<Self> {
+        let outline = Outline::of(&failure.case)?;
+        Some(Self { trigger: triggers::learn(&outline), outline, failure })
+    }
+}
 
 #[derive(Clone)]
 pub(crate) struct Failure {

@@ -5,29 +5,16 @@ use std::rc::Rc;
 use hlsl::syntax::ExprKind;
 use model::{Case, Outcome, Reproduces};
 use oracles::Symptom;
-use triggers::{Outline, Trigger, share_a_rare_construct};
+use triggers::share_a_rare_construct;
 
 use super::Knowledge;
-use super::fault::{Failure, KnownFault};
+use super::fault::{Failure, KnownFault, ReducedCase};
 use super::presence::run;
 use crate::pipeline::Pipeline;
 use crate::pool::WorkerPool;
 use crate::run::options::RunOptions;
 
-/// A reduced case, each part of which is needed for its failure.
-pub(super) struct ReducedCase {
-    failure: Failure,
-    outline: Outline,
-    /// `None` if the case has nothing to tell it by.
-    trigger: Option<Trigger>,
-}
-
 impl ReducedCase {
-    pub fn of(failure: Failure) -> Option<Self> {
-        let outline = Outline::of(&failure.case)?;
-        Some(Self { trigger: triggers::learn(&outline), outline, failure })
-    }
-
     fn symptom(&self) -> Symptom {
         Symptom::of(&self.failure.result)
     }

@@ -3,10 +3,9 @@
 use model::{Artifact, Format};
 use oracles::observation::StageError;
 use sandbox::Limits;
-use toolchains::{Invocation, Manner, roles};
+use toolchains::roles;
 
-use super::job::{Job, not_executable};
-use super::stage::{StageInput, invocation};
+use super::job::not_executable;
 use crate::pipeline::Step;
 use crate::pool::WorkerPool;
 
@@ -35,38 +34,4 @@ pub(crate) async fn listing(
         )));
     };
     reader.tool.disassemble(&mut pool.tools, toolchain, &output.bytes, limits).await
-}
-
-/// What `step` makes of `input`, valid or not.
-pub(crate) async fn unvalidated_output(
-    pool: &mut WorkerPool<'_>,
-    job: Job<'_, '_>,
-    step: &Step,
-    input: StageInput<'_>,
-) -> Option<Artifact> {
-    if step.precompiled.is_some() {
-        return None;
-    }
-    let invocation =
-        Invocation { manner: Manner::Unvalidated, ..invocation(pool.environment, job, step, input) };
-    toolchains::run_stage(step.config.tool, &mut pool.tools, &invocation).await.ok()
-}
-
-/// The text of what the stage at `position` makes of the job's case, valid or not.
-pub(crate) async fn listing_of_stage(
-    pool: &mut WorkerPool<'_>,
-    job: Job<'_, '_>,
-    position: usize,
-) -> Option<String> {
-    let source = Artifact::source(job.case());
-    let steps = job.pipeline.steps().get(..=position)?;
-    let mut outputs = Vec::new();
-    for step in &steps[..position] {
-        let output =
-            super::stage::run_step(pool, job, step, StageInput::after(&source, &outputs)).await.ok()?;
-        outputs.push(output);
-    }
-    let output =
-        unvalidated_output(pool, job, &steps[position], StageInput::after(&source, &outputs)).await?;
-    listing(pool, &steps[position], &output, job.options.limits).await.ok()
 }

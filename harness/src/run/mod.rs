@@ -8,3 +8,4 @@ pub(crate) mod observe;
 pub(crate) mod options;
 pub(crate) mod stage;
 pub(crate) mod test_terms;
+pub(crate) mod unvalidated;

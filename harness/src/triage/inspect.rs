@@ -8,8 +8,8 @@ use crate::pipeline::Pipeline;
 use crate::pool::WorkerPool;
 use crate::run::analysed_case::AnalysedCase;
 use crate::run::job::Job;
-use crate::run::listing::listing_of_stage;
 use crate::run::options::RunOptions;
+use crate::run::unvalidated::listing_of_stage;
 
 /// Finds the compiler's own version, and the flags that the fault needs.
 pub async fn inspect(pool: &mut WorkerPool<'_>, case: &Case, pipeline: &Pipeline, fault: &mut JobResult) {

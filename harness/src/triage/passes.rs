@@ -9,8 +9,8 @@ use super::reproduce::Experiment;
 use crate::pool::WorkerPool;
 use crate::run::analysed_case::AnalysedCase;
 use crate::run::job::Job;
-use crate::run::listing::listing_of_stage;
 use crate::run::stage::{StageInput, invocation};
+use crate::run::unvalidated::listing_of_stage;
 
 /// Why no pass is named.
 #[derive(Debug, thiserror::Error)]

@@ -50,7 +50,7 @@ pub struct CommandLine {
     pub include_folders: Vec<String>,
     /// The options that we leave out.
     pub dropped: Vec<String>,
-    /// Set for a line of Slang's or glslang's.
+    /// Set for a line that is neither DXC's nor FXC's.
     pub other_compiler: Option<OtherCompiler>,
     /// Such a line may leave the stage to the shader. Until that is known, this has the end of the profile, such as `6_0`.
     pub(super) open_shader_model: Option<String>,

@@ -68,7 +68,9 @@ pub enum FlagsError {
     Dash { word: String, fix: String },
     #[error("`{0}` is not a flag that a case can hold, as it may use other files")]
     UsesFiles(String),
-    #[error("this line compiles GLSL: glslang takes HLSL only with `-D`, or from a file that ends in .hlsl")]
+    #[error(
+        "this line compiles GLSL: its compiler takes HLSL only with `-D`, or from a file that ends in .hlsl"
+    )]
     NotHlsl,
 }
 

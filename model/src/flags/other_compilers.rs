@@ -92,6 +92,11 @@ impl OtherCompiler {
         }
     }
 
+    /// The names of all their executables, in lower case.
+    pub fn programs() -> impl Iterator<Item = &'static str> {
+        Self::ALL.into_iter().flat_map(|compiler| compiler.syntax().programs.split(' '))
+    }
+
     pub(super) fn of_program(stem: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|compiler| is_listed(compiler.syntax().programs, stem))
     }

@@ -6,7 +6,7 @@ mod lit;
 mod observed;
 mod reproducer;
 
-use model::{Bisection, Case, Finding, Format, Stage};
+use model::{Bisection, Case, Finding, Format, IssuePart, IssueTemplate, Stage, Tracker};
 
 use crate::markdown::{blocks, text};
 pub use lit::{NoLitTest, lit_test};
@@ -41,45 +41,37 @@ struct Sections {
 }
 
 impl Sections {
-    fn under_headings_of(self, stage: Stage) -> String {
-        let Self { description, versions, reproducer, expected, actual, workaround, environment } = self;
-        let sections = if stage == Stage::Driver {
-            vec![
-                ("System information", environment),
-                ("Describe the issue", blocks([description, expected, reproducer, workaround])),
-                ("Regression", versions),
-                ("Log files", actual),
-            ]
-        } else if stage == Stage::other("slang") {
-            vec![
-                ("Issue Description", blocks([description, versions])),
-                ("Reproducer Code", reproducer),
-                ("Expected Behavior", expected),
-                ("Actual Behavior", actual),
-                ("Workaround", workaround),
-                ("Environment", environment),
-            ]
-        } else {
-            vec![
-                ("Description", blocks([description, expected, versions])),
-                ("Steps to Reproduce", reproducer),
-                ("Actual Behavior", actual),
-                ("Workaround", workaround),
-                ("Environment", environment),
-            ]
-        };
-        let filled = sections.into_iter().filter(|(_, content)| !content.is_empty());
-        blocks(filled.flat_map(|(heading, content)| [format!("**{heading}**"), content]))
+    fn part(&self, part: IssuePart) -> &str {
+        match part {
+            IssuePart::Description => &self.description,
+            IssuePart::Versions => &self.versions,
+            IssuePart::Reproducer => &self.reproducer,
+            IssuePart::Expected => &self.expected,
+            IssuePart::Actual => &self.actual,
+            IssuePart::Workaround => &self.workaround,
+            IssuePart::Environment => &self.environment,
+        }
+    }
+
+    fn under_headings_of(&self, template: IssueTemplate) -> String {
+        let mut filled = Vec::new();
+        for (heading, parts) in template {
+            let content = blocks(parts.iter().map(|&part| self.part(part).to_owned()));
+            if !content.is_empty() {
+                filled.extend([format!("**{heading}**"), content]);
+            }
+        }
+        blocks(filled)
     }
 }
 
 impl Draft {
-    /// `host` is the operating system that the compilers ran on. `tracker` is the address of the blamed tool's issues.
+    /// `host` is the operating system that the compilers ran on.  `tracker` is the blamed tool's.
     pub fn new(
         finding: &Finding,
         bisection: Option<&Bisection>,
         host: &str,
-        tracker: Option<&'static str>,
+        tracker: Option<Tracker>,
     ) -> Self {
         let Finding { case, result, .. } = finding;
         let summary = finding.catalogue.as_ref().map_or(&finding.title, |note| &note.what);
@@ -116,8 +108,9 @@ impl Draft {
         let Reproducer { explorer, commands, .. } = reproducer;
         Self {
             title,
-            body: sections.under_headings_of(finding.stage),
-            tracker,
+            body: sections
+                .under_headings_of(tracker.map_or(Tracker::USUAL_TEMPLATE, |tracker| tracker.template)),
+            tracker: tracker.map(|tracker| tracker.address),
             explorer,
             commands,
             files,

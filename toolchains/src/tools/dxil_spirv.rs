@@ -7,7 +7,7 @@ use dxil_spirv::binding::{
 };
 use dxil_spirv::options::ConverterOption;
 use dxil_spirv::{Converter, ParsedBlob};
-use model::{Format, Register, RegisterClass, Stage};
+use model::{Format, Register, RegisterClass, Stage, Tracker};
 use oracles::observation::{Cause, StageError};
 
 use crate::linked;
@@ -21,13 +21,13 @@ static INFO: ToolInfo = ToolInfo {
         Mode::named("dxil-spirv", Format::Dxil, Format::Spirv),
         Mode::named("dxil-spirv", Format::Dxbc, Format::Spirv),
     ],
-    tracker: Some("https://github.com/HansKristian-Work/dxil-spirv/issues"),
+    tracker: Some(Tracker::at("https://github.com/HansKristian-Work/dxil-spirv/issues")),
     bindings: Bindings::RegisterClasses,
     ..ToolInfo::of(Stage::DxilSpirv)
 };
 
 /// dxil-spirv leaves DXBC to another project, whose code it carries.
-pub const DXBC_TRACKER: &str = "https://github.com/doitsujin/dxbc-spirv/issues";
+pub const DXBC_TRACKER: Tracker = Tracker::at("https://github.com/doitsujin/dxbc-spirv/issues");
 
 pub(super) struct DxilSpirv;
 

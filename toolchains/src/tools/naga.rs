@@ -1,7 +1,7 @@
 //! naga, which turns SPIR-V back into HLSL.
 
 use async_trait::async_trait;
-use model::{Artifact, Format, Profile, Stage};
+use model::{Artifact, Format, Profile, Stage, Tracker};
 use oracles::observation::StageError;
 
 use crate::linked;
@@ -10,7 +10,7 @@ use crate::workers::ToolWorkers;
 
 static INFO: ToolInfo = ToolInfo {
     modes: &[Mode::named("naga", Format::Spirv, Format::Hlsl)],
-    tracker: Some("https://github.com/gfx-rs/wgpu/issues"),
+    tracker: Some(Tracker::at("https://github.com/gfx-rs/wgpu/issues")),
     ..ToolInfo::of(Stage::other("naga"))
 };
 

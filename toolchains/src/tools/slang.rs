@@ -2,7 +2,7 @@
 
 use async_trait::async_trait;
 use hlsl::Construct;
-use model::{Case, Content, Format, Language, OtherCompiler, ShaderStage, Stage};
+use model::{Case, Content, Format, IssuePart, Language, OtherCompiler, ShaderStage, Stage, Tracker};
 use oracles::excuses::{Excuse, Grounds};
 use oracles::observation::{RuleChecking, StageError};
 
@@ -24,7 +24,17 @@ static INFO: ToolInfo = ToolInfo {
         ..Distribution::named(NAME)
     }),
     pipelines: r#"slang.stages = ["slang"]"#,
-    tracker: Some("https://github.com/shader-slang/slang/issues"),
+    tracker: Some(Tracker {
+        address: "https://github.com/shader-slang/slang/issues",
+        template: &[
+            ("Issue Description", &[IssuePart::Description, IssuePart::Versions]),
+            ("Reproducer Code", &[IssuePart::Reproducer]),
+            ("Expected Behavior", &[IssuePart::Expected]),
+            ("Actual Behavior", &[IssuePart::Actual]),
+            ("Workaround", &[IssuePart::Workaround]),
+            ("Environment", &[IssuePart::Environment]),
+        ],
+    }),
     excuses: &[Excuse {
         name: "slang-own-language",
         reason: "Slang is a language of its own, and claims only most of HLSL.",

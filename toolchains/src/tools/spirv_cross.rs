@@ -1,7 +1,7 @@
 //! SPIRV-Cross, which turns SPIR-V back into HLSL.
 
 use async_trait::async_trait;
-use model::{Format, Stage};
+use model::{Format, Stage, Tracker};
 use oracles::excuses::{Diagnostic, Excuse, Grounds};
 use oracles::observation::StageError;
 
@@ -20,7 +20,7 @@ static INFO: ToolInfo = ToolInfo {
         own_builds: Some(OwnBuilds::program(&[NAME])),
         ..Distribution::named(NAME)
     }),
-    tracker: Some("https://github.com/KhronosGroup/SPIRV-Cross/issues"),
+    tracker: Some(Tracker::at("https://github.com/KhronosGroup/SPIRV-Cross/issues")),
     excuses: &[Excuse {
         name: "spirv-cross-beyond-hlsl",
         reason: "SPIRV-Cross throws on purpose at what it cannot say in HLSL.",

@@ -1,7 +1,7 @@
 //! spirv-opt, the optimiser of SPIRV-Tools.
 
 use async_trait::async_trait;
-use model::{Format, Stage};
+use model::{Format, Stage, Tracker};
 use oracles::excuses::{Excuse, Grounds};
 use oracles::observation::StageError;
 
@@ -23,7 +23,7 @@ static INFO: ToolInfo = ToolInfo {
         system: Some(SystemPackage { debian_name: SUITE, file: NAME }),
         own_builds: Some(OwnBuilds::program(&[NAME])),
     }),
-    tracker: Some("https://github.com/KhronosGroup/SPIRV-Tools/issues"),
+    tracker: Some(Tracker::at("https://github.com/KhronosGroup/SPIRV-Tools/issues")),
     excuses: &[Excuse {
         name: "spirv-opt-pass-order",
         reason: "The pass asks for another before it.",

@@ -70,14 +70,14 @@ pub async fn run(Arguments { id, out }: Arguments, settings: &Settings) -> anyho
     for line in &missing {
         note(line);
     }
-    if let Some(tracker) = tracker {
+    if let Some(tracker) = draft.tracker {
         note(format!("search {tracker} before you send it"));
     }
     if settings.json {
         output::json(&json!({
             "title": draft.title,
             "body": draft.body,
-            "tracker": tracker,
+            "tracker": draft.tracker,
             "explorer": draft.explorer,
             "commands": draft.commands,
             "missing": missing,

@@ -9,7 +9,7 @@ mod probe;
 use std::path::Path;
 
 use async_trait::async_trait;
-use model::{Case, Flags, Format, Stage};
+use model::{Case, Flags, Format, Stage, Tracker};
 use oracles::ErrorKind;
 use oracles::observation::{Cause, RuleChecking, StageError};
 use sandbox::Limits;
@@ -60,7 +60,7 @@ static INFO: ToolInfo = ToolInfo {
         dxc-naga-fxc.stages = ["dxc-spirv", { tool = "spirv-opt", passes = "random" }, "naga", "fxc"]
         dxc-naga-dxc.stages = ["dxc-spirv", { tool = "spirv-opt", passes = "random" }, "naga", "dxc-dxil"]
     "#,
-    tracker: Some("https://github.com/microsoft/DirectXShaderCompiler/issues"),
+    tracker: Some(Tracker::at("https://github.com/microsoft/DirectXShaderCompiler/issues")),
     excuses: excuses::EXCUSES,
     rule_checking: RuleChecking::ByMessage,
     bindings: Bindings::RegisterClasses,

@@ -4,7 +4,7 @@ mod glsl;
 
 use async_trait::async_trait;
 use hlsl::Construct;
-use model::{Format, Language, OtherCompiler, ShaderStage, Stage};
+use model::{Format, Language, OtherCompiler, ShaderStage, Stage, Tracker};
 use oracles::excuses::{Excuse, Grounds};
 use oracles::observation::{RuleChecking, StageError};
 
@@ -37,7 +37,7 @@ static INFO: ToolInfo = ToolInfo {
         glslang-naga-fxc.stages = ["glslang", { tool = "spirv-opt", passes = "random" }, "naga", "fxc"]
         glslang-naga-dxc.stages = ["glslang", { tool = "spirv-opt", passes = "random" }, "naga", "dxc-dxil"]
     "#,
-    tracker: Some("https://github.com/KhronosGroup/glslang/issues"),
+    tracker: Some(Tracker::at("https://github.com/KhronosGroup/glslang/issues")),
     excuses: &[Excuse {
         name: "glslang-partial-hlsl",
         reason: "glslang takes only an approximation of HLSL.",

@@ -5,7 +5,7 @@ mod vulkan;
 use std::path::{Path, PathBuf};
 
 use async_trait::async_trait;
-use model::{Format, Stage};
+use model::{Format, Stage, Tracker};
 use oracles::observation::StageError;
 
 use crate::c_program::{self, System};
@@ -29,7 +29,7 @@ static INFO: ToolInfo = ToolInfo {
         }),
         ..Distribution::named(NAME)
     }),
-    tracker: Some("https://github.com/icculus/mojoshader/issues"),
+    tracker: Some(Tracker::at("https://github.com/icculus/mojoshader/issues")),
     // These are FXC's, whose tokens it reads.
     workaround_flags: &["-Gis", "-Gfa"],
     ..ToolInfo::of(STAGE)
