@@ -5,6 +5,25 @@ pub(crate) type Compute = fn(Operands) -> u64;
 /// Stands for any undefined value.
 pub(crate) const JUNK: u64 = 0x6bad_f00d_6bad_f00d;
 
+/// What a run does where the code's format allows several things.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum Choices {
+    /// Undefined values are [`JUNK`], and all arithmetic has its full precision.
+    #[default]
+    Junk,
+    /// Undefined values are zero, and so are denormals of 32 bits in arithmetic.
+    Zeros,
+    /// As `Junk`, but with 16 bits for what has relaxed precision.
+    LeastPrecision,
+}
+
+impl Choices {
+    /// The value that this run has for `value`, which may be undefined.
+    pub fn settle(self, value: u64) -> u64 {
+        if value == JUNK && self == Self::Zeros { 0 } else { value }
+    }
+}
+
 /// In bits. The machine cuts each result to its width.
 #[derive(Clone, Copy)]
 pub(crate) struct Widths {
@@ -22,6 +41,7 @@ impl From<u32> for Widths {
 pub(crate) struct Operands {
     pub raw: [u64; 4],
     pub widths: Widths,
+    pub choices: Choices,
 }
 
 pub(crate) fn low_bits(count: u64) -> u64 {
@@ -62,7 +82,10 @@ impl Operands {
     }
 
     pub fn float(self, at: usize) -> f64 {
-        float(self.raw[at], self.widths.operands)
+        let value = float(self.raw[at], self.widths.operands);
+        let is_flushed =
+            self.choices == Choices::Zeros && self.widths.operands == 32 && (value as f32).is_subnormal();
+        if is_flushed { 0f64.copysign(value) } else { value }
     }
 
     /// The bits of a float result.
@@ -194,13 +217,19 @@ pub(crate) const SIGNED_LESS: Compute = |o| (o.signed(0) < o.signed(1)).into();
 pub(crate) const SIGNED_LESS_EQUAL: Compute = |o| (o.signed(0) <= o.signed(1)).into();
 pub(crate) const SIGNED_GREATER: Compute = |o| (o.signed(0) > o.signed(1)).into();
 pub(crate) const SIGNED_GREATER_EQUAL: Compute = |o| (o.signed(0) >= o.signed(1)).into();
-// A well-defined program has no NaN, so ordered and unordered comparisons are one.
 pub(crate) const FLOAT_EQUAL: Compute = |o| (o.float(0) == o.float(1)).into();
 pub(crate) const FLOAT_NOT_EQUAL: Compute = |o| (o.float(0) != o.float(1)).into();
 pub(crate) const FLOAT_LESS: Compute = |o| (o.float(0) < o.float(1)).into();
 pub(crate) const FLOAT_LESS_EQUAL: Compute = |o| (o.float(0) <= o.float(1)).into();
 pub(crate) const FLOAT_GREATER: Compute = |o| (o.float(0) > o.float(1)).into();
 pub(crate) const FLOAT_GREATER_EQUAL: Compute = |o| (o.float(0) >= o.float(1)).into();
+pub(crate) const UNORDERED: Compute = |o| (o.float(0).is_nan() || o.float(1).is_nan()).into();
+pub(crate) const ORDERED_NOT_EQUAL: Compute = |o| FLOAT_LESS(o) | FLOAT_GREATER(o);
+pub(crate) const UNORDERED_EQUAL: Compute = |o| FLOAT_EQUAL(o) | UNORDERED(o);
+pub(crate) const UNORDERED_LESS: Compute = |o| FLOAT_LESS(o) | UNORDERED(o);
+pub(crate) const UNORDERED_LESS_EQUAL: Compute = |o| FLOAT_LESS_EQUAL(o) | UNORDERED(o);
+pub(crate) const UNORDERED_GREATER: Compute = |o| FLOAT_GREATER(o) | UNORDERED(o);
+pub(crate) const UNORDERED_GREATER_EQUAL: Compute = |o| FLOAT_GREATER_EQUAL(o) | UNORDERED(o);
 
 pub(crate) const FLOAT_ADD: Compute = |o| o.rounded(o.float(0) + o.float(1));
 pub(crate) const FLOAT_SUBTRACT: Compute = |o| o.rounded(o.float(0) - o.float(1));
@@ -233,6 +262,14 @@ pub(crate) const FLOAT_TO_SIGNED: Compute = |o| (o.float(0) as i64).cast_unsigne
 pub(crate) const FLOAT_TO_UNSIGNED: Compute = |o| o.float(0) as u64;
 pub(crate) const TO_HALF_BITS: Compute = |o| float_bits(o.float(0), 16);
 pub(crate) const FROM_HALF_BITS: Compute = |o| o.rounded(float(o.raw[0], 16));
+
+/// What is left of a 32-bit value that has `RelaxedPrecision`, in a run that gives it no more than it must.
+fn relaxed(o: Operands, narrowed: u64) -> u64 {
+    if o.choices == Choices::LeastPrecision { narrowed } else { o.raw[0] }
+}
+pub(crate) const RELAXED_FLOAT: Compute = |o| relaxed(o, o.rounded(float(TO_HALF_BITS(o), 16)));
+pub(crate) const RELAXED_SIGNED: Compute = |o| relaxed(o, sign_extended(o.raw[0], 16).cast_unsigned());
+pub(crate) const RELAXED_UNSIGNED: Compute = |o| relaxed(o, o.raw[0] & 0xffff);
 
 /// Ways to combine lanes, each with what gives its identity.
 pub(crate) mod fold {

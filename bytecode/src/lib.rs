@@ -1,8 +1,8 @@
-//! Interprets Direct3D 9's tokens, DXBC, DXIL and SPIR-V, to see which stage's output is the first that is wrong.
+//! Interprets Direct3D 9's tokens, DXBC, DXIL and SPIR-V, with no translator and no driver.
 //! Knows nothing of HLSL, of translators or of drivers.
 //!
 //! Each format is lowered to one small scalar machine. What a format leaves undefined becomes a
-//! fixed junk value, so that code which relies on it gives a wrong result.
+//! fixed junk value, so that code which relies on it gives a wrong result. [`Shader::run`] also tries the other choices.
 
 mod alu;
 mod container;
@@ -17,17 +17,19 @@ mod pixel;
 mod program;
 mod ray;
 pub mod reflection;
+mod shader;
 mod spirv;
 pub mod spirv_module;
 mod texture;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
-use model::{Content, Inputs, Outputs, Register, Shape};
+use model::{Inputs, Register};
 
 pub use container::{ContainerError, check_container};
 pub use diff::diff;
 pub use direct3d9::{Symbol, SymbolsError, symbols};
+pub use shader::{Runs, Shader};
 
 pub enum Code {
     /// A pixel shader for shader model 3, or an effect that holds one, and where the inputs have its symbols.
@@ -73,30 +75,7 @@ fn unsupported(what: impl std::fmt::Display) -> Stop {
     Stop::Unsupported(what.to_string())
 }
 
-/// Runs a compute or a pixel shader, for at most `max_steps` instructions summed over its threads.
-pub fn run(code: &Code, inputs: &Inputs, group: &ThreadGroup, max_steps: u64) -> Result<Outputs> {
-    machine::run(&lower(code, inputs, group)?, inputs, group, max_steps, &mut machine::Unwatched)
-}
-
-fn lower(code: &Code, inputs: &Inputs, group: &ThreadGroup) -> Result<program::Program> {
-    let typed = |resource: &model::Resource| match &resource.content {
-        Content::Texture(texture) | Content::RwTexture(texture) if texture.shape == Shape::Row => {
-            Some((resource.register(), texture.channels))
-        }
-        _ => None,
-    };
-    let channels: HashMap<Register, u32> = inputs.resources.iter().filter_map(typed).collect();
-    let is_beyond = |resource: &model::Resource| match typed(resource) {
-        Some(_) => !matches!(code, Code::Dxil(_)),
-        None => matches!(resource.content, Content::RwTexture(_)),
-    };
-    if inputs.resources.iter().any(is_beyond) {
-        return Err(unsupported("a typed buffer or a writable texture"));
-    }
-    match code {
-        Code::Direct3d9(tokens, homes) => direct3d9::lower(tokens, homes, &group.semantics),
-        Code::Dxbc(container) => dxbc::lower(container, &group.semantics),
-        Code::Dxil(text) => dxil::lower(text, channels, &group.semantics),
-        Code::Spirv(words) => spirv::lower(words),
-    }
+/// Reads `code`, and runs it as [`Shader::run`] does.
+pub fn run(code: &Code, inputs: &Inputs, group: &ThreadGroup, max_steps: u64) -> Result<Runs> {
+    Shader::read(code, inputs, &group.semantics)?.run(inputs, group, max_steps)
 }

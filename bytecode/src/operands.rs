@@ -13,7 +13,7 @@ impl Op {
             Self::Store(location, from) => [location.slots(), vec![from]].concat(),
             Self::Atomic(_, _, _, location, operands) => [location.slots(), operands.into()].concat(),
             Self::Texture(ref read, _) => read.slots(),
-            Self::Wave(WaveOp::At(lane), _, _, from) => vec![lane, from],
+            Self::Wave(WaveOp::At(lane) | WaveOp::InWholeQuad(lane), _, _, from) => vec![lane, from],
             Self::Wave(WaveOp::Fold(_, Lanes::BeforeAmong(mask)), _, _, from) => {
                 [&mask[..], &[from]].concat()
             }

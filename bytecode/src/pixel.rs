@@ -14,9 +14,9 @@ impl Program {
     /// Always the fine one. Where a coarse one would differ, the source is not well defined.
     pub fn derivative(&mut self, axis: Axis, value: Slot) -> Slot {
         let bit = self.constant(axis as u32);
-        let lanes: [WaveOp; 2] =
-            [self.lane_from(alu::OR, bit), self.lane_from(|o| o.raw[0] & !o.raw[1], bit)];
-        let ends = lanes.map(|lane| self.wave(lane, 32, value));
+        let own = self.system(SystemValue::Lane);
+        let lanes = [self.compute(alu::OR, &[own, bit]), self.compute(|o| o.raw[0] & !o.raw[1], &[own, bit])];
+        let ends = lanes.map(|lane| self.wave(WaveOp::InWholeQuad(lane), 32, value));
         self.compute(alu::FLOAT_SUBTRACT, &ends)
     }
 

@@ -8,13 +8,13 @@
 // A new operation must not fall into an arm that was written for others.
 #![deny(clippy::wildcard_enum_match_arm)]
 
-use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
+use foldhash::HashMap;
 use model::{Register, RegisterClass};
 
 use crate::alu::fold::Fold;
-use crate::alu::{self, Compute, Widths};
+use crate::alu::{self, Choices, Compute, Widths};
 use crate::locate::Position;
 use crate::ray::{Api, Property};
 use crate::{Result, unsupported};
@@ -122,6 +122,8 @@ pub(crate) enum WaveOp {
     Match(u32),
     First,
     At(Slot),
+    /// As `At`, but undefined unless all four lanes of the quad are active. Derivatives read in this way.
+    InWholeQuad(Slot),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -196,7 +198,13 @@ pub(crate) struct Program {
     pub resources: Vec<Register>,
     /// Each label's position, once placed.
     pub labels: Vec<Option<usize>>,
-    targets: BTreeSet<usize>,
+    /// As the code declares it.
+    pub group_size: Option<[u32; 3]>,
+    pub has_relaxed_precision: bool,
+    /// For each position, whether a label is there.
+    targets: Vec<bool>,
+    /// The slots that hold junk of less than 64 bits from the start.
+    undefined_constants: Vec<Slot>,
     constants: HashMap<u64, Slot>,
     /// The first operation of each instruction, with that instruction's place in the code.
     instructions: Vec<(usize, Position)>,
@@ -216,6 +224,23 @@ impl Program {
             self.slots.push(value);
             self.slots.len() - 1
         })
+    }
+
+    pub fn undefined(&mut self, bits: u32) -> Slot {
+        self.undefined_constants.push(self.slots.len());
+        self.slots.push(alu::JUNK & alu::low_bits(bits.into()));
+        self.slots.len() - 1
+    }
+
+    /// What each slot holds when a thread starts.
+    pub fn first_slots(&self, choices: Choices) -> Vec<u64> {
+        let mut slots: Vec<u64> = self.slots.iter().map(|&value| choices.settle(value)).collect();
+        if choices == Choices::Zeros {
+            for &slot in &self.undefined_constants {
+                slots[slot] = 0;
+            }
+        }
+        slots
     }
 
     pub fn resource(&mut self, class: RegisterClass, index: u32, space: u32) -> Slot {
@@ -295,12 +320,13 @@ impl Program {
 
     pub fn place(&mut self, label: Label) {
         self.labels[label] = Some(self.ops.len());
-        self.targets.insert(self.ops.len());
+        self.targets.resize(self.ops.len() + 1, false);
+        self.targets[self.ops.len()] = true;
     }
 
     /// Whether other threads may be waiting at this position.
     pub fn is_target(&self, position: usize) -> bool {
-        self.targets.contains(&position)
+        self.targets.get(position) == Some(&true)
     }
 
     /// Appends an operation that writes a new slot.

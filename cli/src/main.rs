@@ -45,6 +45,8 @@ enum Command {
     ToolWorker,
     #[command(name = executors::WORKER_ARGUMENT, hide = true)]
     ExecutorWorker { adapter_index: Option<usize> },
+    #[command(name = executors::INTERPRETER_ARGUMENT, hide = true)]
+    InterpreterWorker,
 }
 
 #[derive(Subcommand)]
@@ -81,7 +83,7 @@ enum Verb {
     #[command(subcommand)]
     Toolchain(verbs::toolchain::Arguments),
     /// Say what works on this machine, and how to mend what does not
-    Doctor,
+    Doctor(verbs::doctor::Arguments),
 }
 
 // There is one thread. The work is in child processes, and those are tied to the thread that starts them.
@@ -118,6 +120,7 @@ async fn run_command(command: Command, options: Options) -> anyhow::Result<Exit>
             output::say(String::from_utf8_lossy(&script));
         }
         Command::ToolWorker => toolchains::serve()?,
+        Command::InterpreterWorker => executors::serve_interpreter()?,
         Command::ExecutorWorker { adapter_index } => {
             logging::start_in_worker();
             executors::serve(adapter_index).await?;
@@ -161,6 +164,6 @@ async fn run_verb(verb: Verb, settings: &Settings, interrupt: &CancellationToken
         Verb::Import(arguments) => verbs::import::run(arguments, settings, interrupt).await,
         Verb::Corpus(arguments) => verbs::corpus_entries::run(arguments, settings).await,
         Verb::Toolchain(arguments) => verbs::toolchain::run(arguments, settings).await,
-        Verb::Doctor => verbs::doctor::run(settings).await,
+        Verb::Doctor(arguments) => verbs::doctor::run(arguments, settings).await,
     }
 }

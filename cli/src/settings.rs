@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::{Context, bail, ensure};
 use corpus::{KnownFaults, Store};
 use generators::Feature;
-use harness::{Environment, EnvironmentSettings, Pipeline};
+use harness::{Adapters, Environment, EnvironmentSettings, Pipeline};
 use model::{Check, PipelineName};
 use reports::ReproducingOptions;
 use sandbox::Limits;
@@ -80,7 +80,19 @@ impl Settings {
         })
     }
 
+    /// Refuses a GPU that computes nothing, and warns of one that has been passed over.
     pub async fn environment(&self) -> anyhow::Result<Environment> {
+        let environment = self.unchecked_environment().await?;
+        if self.adapters.is_empty() {
+            for trouble in environment.troubles() {
+                note(format!("warning: {trouble}"));
+            }
+        }
+        harness::calibrate_chosen(&environment, Adapters::Hardware).await?;
+        Ok(environment)
+    }
+
+    pub async fn unchecked_environment(&self) -> anyhow::Result<Environment> {
         let settings = EnvironmentSettings {
             worker: sandbox::own_executable(),
             limits: self.limits,

@@ -94,6 +94,7 @@ fn campaign(CampaignRecord { started, summary, .. }: &CampaignRecord) -> Markup 
     html! {
         p { "The campaign of " (time(started)) ", seed " (summary.seed) ", shard " (summary.shard) ": " (runs::size(summary.programs)) " in " (summary.seconds.round()) " s on "
             (summary.adapter.as_deref().unwrap_or("no adapter")) "."
+            @if let Some(counts) = summary.executed_by() { " Jobs executed: " (counts) "." }
         }
         (wide(&html! { table {
             thead { tr {

@@ -2,6 +2,10 @@
 pub enum Error {
     #[error("no adapter matches `{wanted}`. This machine has: {}", available.join(", "))]
     NoSuchAdapter { wanted: String, available: Vec<String> },
+    #[error("this machine has no GPU that Vulkan can use, and `hlslsmith doctor` may say why. It has: {}", available.join(", "))]
+    NoGpu { available: Vec<String> },
+    #[error("the interpreter has the wave sizes 4, 8, 16, 32, 64 and 128, and not `{0}`")]
+    NoSuchWaveSize(String),
     #[error("the validation layer did not load")]
     LayerNotLoaded,
     /// We misuse Vulkan, so this counts against no tool.
@@ -21,8 +25,9 @@ impl Error {
     /// Whether the user asked for something that cannot be. Any other error is this machine's.
     pub fn is_usage_error(&self) -> bool {
         match self {
-            Self::NoSuchAdapter { .. } => true,
-            Self::LayerNotLoaded
+            Self::NoSuchAdapter { .. } | Self::NoSuchWaveSize(_) => true,
+            Self::NoGpu { .. }
+            | Self::LayerNotLoaded
             | Self::LayerObjects(_)
             | Self::AdapterGone
             | Self::AdapterTooOld

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use async_trait::async_trait;
-use model::{Artifact, Case, Format, Inputs, Outputs};
+use model::{Artifact, Case, Format, Hazard, Inputs, Outputs};
 use sandbox::{Failure, Limits, WarmWorkers};
+use serde::{Deserialize, Serialize};
 
 use crate::error::Error;
 use crate::facts::AdapterFacts;
@@ -26,7 +27,7 @@ pub trait Executor {
         &self,
         workers: &mut WarmWorkers,
         request: &ExecutionRequest<'_>,
-    ) -> Result<Outputs, ExecutionError>;
+    ) -> Result<Executed, ExecutionError>;
 
     /// Whether [`Effort::Least`] makes a difference to it.
     fn has_fast_mode(&self) -> bool {
@@ -60,7 +61,7 @@ pub fn suited_to(adapter: &Adapter, case: &Case) -> Adapter {
         && let Some(size) = inputs.wave_size
         && adapter.wave_size_choices().contains(&size)
         // Lavapipe crashes while it builds a scene at any wave size but its own.
-        && !inputs.has_scene()
+        && (!inputs.has_scene() || adapter.facts().is_interpreter())
         && let Some(suited) = adapter.at_wave_size(size)
     {
         return suited;
@@ -70,7 +71,7 @@ pub fn suited_to(adapter: &Adapter, case: &Case) -> Adapter {
 
 /// Where the executors find what they need.
 pub struct Setup {
-    /// The program that answers to [`WORKER_ARGUMENT`](crate::WORKER_ARGUMENT).
+    /// The program that answers to [`WORKER_ARGUMENT`](crate::WORKER_ARGUMENT) and [`INTERPRETER_ARGUMENT`](crate::INTERPRETER_ARGUMENT).
     pub worker: PathBuf,
     /// The conda environment of each pinned lavapipe.
     pub pinned_lavapipes: Vec<PathBuf>,
@@ -83,9 +84,20 @@ pub struct Setup {
 pub struct ExecutionRequest<'a> {
     /// It is in a format that the executor [runs](Executor::runs), and has been validated.
     pub code: &'a Artifact,
+    /// DXC's disassembly of `code`, which the interpreter needs for DXIL.
+    pub listing: Option<&'a str>,
     pub inputs: &'a Inputs,
     pub limits: Limits,
+    /// The interpreter stops after so many instructions, summed over the threads.
+    pub max_steps: u64,
     pub effort: Effort,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Executed {
+    pub outputs: Outputs,
+    /// What else the code may give, because it relies on something that is left open. Only the interpreter can tell.
+    pub others: Vec<(Hazard, Outputs)>,
 }
 
 /// How hard a driver works on a shader that will run once.
@@ -107,6 +119,11 @@ pub enum ExecutionError {
     /// The driver reported an error, or lost the device.
     #[error("{0}")]
     DriverFailed(String),
+    /// A GPU's watchdog ends a long dispatch before our own time limit does.
+    #[error("the dispatch did not end, and the GPU was reset")]
+    Reset,
+    #[error("the code runs too long")]
+    TooManySteps,
     #[error(transparent)]
     NoAnswer(Failure),
     #[error(transparent)]

@@ -3,6 +3,19 @@ use std::fmt;
 use model::AdapterId;
 use serde::{Deserialize, Serialize};
 
+/// All that HLSL allows.
+pub(crate) const WAVE_SIZES: [u32; 6] = [4, 8, 16, 32, 64, 128];
+
+/// In the order in which they are preferred.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum AdapterKind {
+    Hardware,
+    /// A driver that runs on the CPU.
+    Software,
+    /// Our own interpreters of DXIL, DXBC and SPIR-V.
+    Interpreter,
+}
+
 /// What an adapter is, and what it can do.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct AdapterFacts {
@@ -11,9 +24,13 @@ pub struct AdapterFacts {
     /// The driver's name, which is the same for all its versions.
     pub driver: String,
     pub driver_version: Option<String>,
-    pub is_hardware: bool,
+    pub kind: AdapterKind,
+    /// A GPU's place on the PCI bus. It is kept only where the machine has another GPU of the same name.
+    pub bus: Option<String>,
     /// The least and the greatest wave size. `None` if it has no wave operations.
     pub wave_sizes: Option<(u32, u32)>,
+    /// The wave sizes that a compute shader can be made to have, if Vulkan offers a choice.
+    pub settable_wave_sizes: Vec<u32>,
     pub maximal_reconvergence: bool,
     /// Whether gathers take run-time offsets over all of -32..31.
     pub extended_gathers: bool,
@@ -26,7 +43,15 @@ pub struct AdapterFacts {
 impl AdapterFacts {
     /// A GPU goes by its own name, and software by its driver's.
     fn short_name(&self) -> &str {
-        if self.is_hardware { &self.device } else { &self.driver }
+        if self.is_hardware() { &self.device } else { &self.driver }
+    }
+
+    pub fn is_hardware(&self) -> bool {
+        self.kind == AdapterKind::Hardware
+    }
+
+    pub fn is_interpreter(&self) -> bool {
+        self.kind == AdapterKind::Interpreter
     }
 
     /// What `--adapter` matches, such as `lavapipe@26.2.3`.
@@ -61,7 +86,10 @@ impl AdapterFacts {
 
 impl fmt::Display for AdapterFacts {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} ({}", self.name(), if self.is_hardware { "hardware" } else { "software" })?;
+        write!(f, "{} ({}", self.name(), if self.is_hardware() { "hardware" } else { "software" })?;
+        if let Some(bus) = &self.bus {
+            write!(f, " at {bus}")?;
+        }
         match self.wave_sizes {
             Some((least, most)) if least == most => write!(f, ", wave size {least})"),
             Some((least, most)) => write!(f, ", wave sizes {least} to {most})"),

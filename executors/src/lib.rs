@@ -9,20 +9,43 @@ mod choice;
 mod error;
 mod executor;
 mod facts;
+mod interpreter;
 mod wgpu_executor;
 
 pub use choice::choose;
 pub use error::Error;
-pub use executor::{Adapter, Effort, ExecutionError, ExecutionRequest, Executor, Setup, suited_to};
-pub use facts::AdapterFacts;
+pub use executor::{Adapter, Effort, Executed, ExecutionError, ExecutionRequest, Executor, Setup, suited_to};
+pub use facts::{AdapterFacts, AdapterKind};
+pub use interpreter::{INTERPRETER_ARGUMENT, serve_interpreter};
 pub use wgpu_executor::{WORKER_ARGUMENT, serve};
 
-/// All adapters of this machine, best first: hardware, and then software in the order in which it is found.
-pub async fn discover(setup: &Setup) -> Result<Vec<Adapter>, Error> {
-    let mut adapters = Vec::new();
-    adapters.extend(wgpu_executor::discover(setup).await?);
-    adapters.sort_by_key(|adapter| !adapter.facts().is_hardware);
-    Ok(adapters)
+/// The adapter that needs no driver. It runs each case at the wave size that the case asks for.
+pub fn interpreter(setup: &Setup) -> Adapter {
+    interpreter::adapter(setup, None)
+}
+
+/// What the machine's drivers offer.
+#[derive(Default)]
+pub struct Discovery {
+    /// Best first: hardware, and then software in the order in which it is found.
+    pub adapters: Vec<Adapter>,
+    /// A sentence for each driver or GPU that is there and cannot be used.
+    pub troubles: Vec<String>,
+}
+
+pub async fn discover(setup: &Setup) -> Result<Discovery, Error> {
+    let mut found = wgpu_executor::discover(setup).await?;
+    found.adapters.sort_by_key(|adapter| adapter.facts().kind);
+    if let Some(file) = sandbox::gpu_device_files().first()
+        && !found.adapters.iter().any(|adapter| adapter.facts().is_hardware())
+    {
+        found.troubles.push(format!(
+            "{} belongs to a GPU, and no Vulkan driver for it has loaded. `VK_LOADER_DEBUG=error vulkaninfo` says why. \
+             In a container, NVIDIA's needs libegl1 and NVIDIA_DRIVER_CAPABILITIES=graphics",
+            file.display()
+        ));
+    }
+    Ok(found)
 }
 
 /// Where the bugs of a driver are reported, if that is public. `driver` is as [`model::AdapterId`] has it.

@@ -107,7 +107,7 @@ impl Generator<'_, '_> {
             None => Expr::name(&variable.name),
         };
         match variable.home {
-            Home::Slot | Home::Shared => name.index(self.own_thread()),
+            Home::Slot | Home::Shared => self.own_element(name, variable.home),
             Home::Table(length) => {
                 let index = match depth > 0 && self.entropy.percent(60) {
                     true => self.varying_uint(depth - 1).binary(BinaryOp::Remainder, Expr::uint(length)),

@@ -53,13 +53,12 @@ impl Generator<'_, '_> {
         }
         let tally = Tally { name: self.fresh_name("tally"), kind, is_shared: true };
         self.items.push(Item::Shared(Declarator::new(tally.ty(), &tally.name)));
+        let index = self.dispatch.index_in_group(Expr::name(THREAD));
         let first = |at| {
             Expr::name(&tally.name).index(Expr::int(at as i32)).assign(None, self.bare_literal(kind)).into()
         };
-        let (condition, accept) = (
-            Expr::name(THREAD).binary(BinaryOp::Equal, Expr::uint(0)),
-            (0..COMMUTING.len()).map(first).collect(),
-        );
+        let (condition, accept) =
+            (index.binary(BinaryOp::Equal, Expr::uint(0)), (0..COMMUTING.len()).map(first).collect());
         self.memory
             .prologue
             .extend([StmtKind::If { condition, accept, reject: Vec::new() }.into(), barrier()]);
@@ -101,7 +100,9 @@ impl Generator<'_, '_> {
     fn atomic_on_own_word(&mut self) -> Option<Block> {
         let own = self.variables.iter().filter(|variable| matches!(variable.home, Home::Slot | Home::Shared));
         let places: Vec<_> = own
-            .flat_map(|variable| words(Expr::name(&variable.name).index(self.own_thread()), &variable.ty))
+            .flat_map(|variable| {
+                words(self.own_element(Expr::name(&variable.name), variable.home), &variable.ty)
+            })
             .collect();
         let (place, kind) = self.entropy.choose(&places)?;
         let name = self

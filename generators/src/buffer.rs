@@ -38,8 +38,13 @@ impl Generator<'_, '_> {
 
     fn load_address(&mut self, depth: u32) -> Expr {
         let word = match self.entropy.range(0..=3) {
-            1 | 2 if self.context.in_main => Expr::name(THREAD)
-                .binary(BinaryOp::Add, Expr::uint(self.entropy.range(0..=LOAD_STARTS - self.threads))),
+            1 | 2 if self.context.in_main => match LOAD_STARTS.checked_sub(self.dispatch.threads()) {
+                Some(room) => {
+                    Expr::name(THREAD).binary(BinaryOp::Add, Expr::uint(self.entropy.range(0..=room)))
+                }
+                None => Expr::name(THREAD)
+                    .binary(BinaryOp::Remainder, Expr::uint(self.entropy.pick([13, 23, 29]))),
+            },
             3 if depth > 0 => self.varying_uint(depth - 1).binary(BinaryOp::And, Expr::uint(15)),
             _ => return Expr::uint(self.entropy.range(0..=LOAD_STARTS) * 4),
         };

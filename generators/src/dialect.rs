@@ -45,7 +45,7 @@ impl Dialect {
             dialect.flags.profile.stage = "ps".into();
         }
         if dialect.has(Feature::Types) {
-            dialect.draw_kinds(entropy);
+            dialect.draw_kinds(entropy, settings);
         }
         let matrix_order = if dialect.has(Feature::Matrices) { 35 } else { 0 };
         // FXC writes debug information with a library that only Windows has.
@@ -79,14 +79,14 @@ impl Dialect {
         }
     }
 
-    fn draw_kinds(&mut self, entropy: &mut Entropy<'_, '_>) {
-        if self.has_model_6(0) && entropy.percent(45) {
+    fn draw_kinds(&mut self, entropy: &mut Entropy<'_, '_>, settings: &Settings) {
+        if self.has_model_6(0) && settings.integers_64 && entropy.percent(45) {
             self.kinds.extend([Uint64, Uint64, Int64]);
         }
-        if entropy.percent(30) {
+        if settings.doubles && entropy.percent(30) {
             self.kinds.extend([Double, Double]);
         }
-        if self.has_model_6(2) && entropy.percent(45) {
+        if self.has_model_6(2) && settings.types_16 && entropy.percent(45) {
             self.flags.push(&["-enable-16bit-types"]);
             self.kinds.extend([Uint16, Uint16, Int16, Half, Half]);
         } else if entropy.percent(35) {

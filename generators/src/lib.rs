@@ -14,6 +14,7 @@ mod contents;
 mod conversion;
 mod declaration;
 mod dialect;
+mod dispatch;
 mod entropy;
 mod expression;
 mod function;
@@ -100,9 +101,8 @@ fn settle(
     genome: Genome,
 ) -> Result<Generated, hlsl::Error> {
     let runs = guards.settle(module, &flags, &inputs)?;
-    let executes = !flags.profile.is_library();
-    other_inputs.retain(|other| executes && *other != inputs);
-    let expected = Run::common(&runs).filter(|_| executes).map(Run::exact_outputs);
+    other_inputs.retain(|other| *other != inputs);
+    let expected = Run::common(&runs).map(Run::exact_outputs);
     Ok(Generated {
         case: Case { inputs: Some(inputs), expected, ..Case::bare(hlsl::syntax::print(module), flags) },
         other_inputs,

@@ -14,6 +14,8 @@ use crate::state::{self, Generator, Home};
 
 /// A static copy of the thread's index, for functions.
 const OWN_THREAD: &str = "ownThread";
+/// Even with 64 bits each and some padding, so many fit into the 32 KiB that a group has.
+const MAX_SHARED_SCALARS: u32 = 2048;
 
 #[derive(Default)]
 pub(crate) struct Memory {
@@ -34,8 +36,14 @@ pub(crate) fn barrier() -> Stmt {
 }
 
 impl Generator<'_, '_> {
-    pub fn own_thread(&self) -> Expr {
+    fn own_thread(&self) -> Expr {
         Expr::name(if self.context.in_main { THREAD } else { OWN_THREAD })
+    }
+
+    /// The thread's own element of a variable in this `home`.
+    pub fn own_element(&self, name: Expr, home: Home) -> Expr {
+        let thread = self.own_thread();
+        name.index(if home == Home::Shared { self.dispatch.index_in_group(thread) } else { thread })
     }
 
     pub fn memory_declarations(&mut self) {
@@ -60,7 +68,7 @@ impl Generator<'_, '_> {
             self.memory.prologue.push(Expr::name(OWN_THREAD).assign(None, Expr::name(THREAD)).into());
         }
         if self.entropy.percent(50) {
-            self.structured_variable(Home::Slot, self.threads);
+            self.structured_variable(Home::Slot, self.dispatch.threads());
         }
         if !self.dialect.is_library() && self.entropy.percent(50) {
             self.shared_variable();
@@ -165,8 +173,10 @@ impl Generator<'_, '_> {
 
     fn shared_variable(&mut self) {
         let fits = self.typed_buffer_test();
-        let (name, ty) = (self.fresh_name("tile"), self.element_type(fits));
-        let declarator = Declarator::new(self.spelled(&ty.clone().array(self.threads)), &name);
+        let length = self.dispatch.group_size();
+        let name = self.fresh_name("tile");
+        let ty = self.element_type(|ty| fits(ty) && ty.size() as u32 * length <= MAX_SHARED_SCALARS);
+        let declarator = Declarator::new(self.spelled(&ty.clone().array(length)), &name);
         self.items.push(Item::Shared(declarator));
         let first = self.within(
             |context| context.in_main = true,
@@ -175,7 +185,8 @@ impl Generator<'_, '_> {
                 generator.value(&ty, 1)
             },
         );
-        self.memory.prologue.push(Expr::name(&name).index(Expr::name(THREAD)).assign(None, first).into());
+        let own = self.dispatch.index_in_group(Expr::name(THREAD));
+        self.memory.prologue.push(Expr::name(&name).index(own).assign(None, first).into());
         self.memory.has_barriers = self.entropy.percent(70);
         self.declare_in(Home::Shared, &name, &ty, true);
     }
@@ -199,11 +210,13 @@ impl Generator<'_, '_> {
         let step = if self.entropy.percent(30) {
             self.scalar(Scalar::Uint, 0)
         } else {
-            Expr::uint(self.entropy.range(1..=5))
+            // A step of more than a few threads leads into another wave.
+            let most = if self.entropy.percent(50) { self.dispatch.group_size().max(5) } else { 5 };
+            Expr::uint(self.entropy.range(1..=most))
         };
         let other = Expr::name(THREAD)
             .binary(BinaryOp::Add, step)
-            .binary(BinaryOp::Remainder, Expr::uint(self.threads));
+            .binary(BinaryOp::Remainder, Expr::uint(self.dispatch.group_size()));
         Some(vec![barrier(), self.declaration_of(&tile.ty, Expr::name(&tile.name).index(other)), barrier()])
     }
 }

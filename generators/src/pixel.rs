@@ -54,7 +54,9 @@ impl Generator<'_, '_> {
         for position in 0..self.entropy.range(1..=4) as usize {
             let (name, width) = (format!("in{position}"), self.entropy.pick([1, 2, 2, 3, 4, 4]));
             let mut parameter = input(Float.times(width), &name, &semantic(position));
-            if self.entropy.percent(25) {
+            if !self.settings.interpolation {
+                parameter.declarator.ty.modifiers.push(Modifier::NoInterpolation);
+            } else if self.entropy.percent(25) {
                 parameter.declarator.ty.modifiers.push(self.entropy.pick([
                     Modifier::NoInterpolation,
                     Modifier::NoPerspective,

@@ -1,9 +1,7 @@
 //! The program as a whole, and its entry point.
 
 use hlsl::Type;
-use hlsl::syntax::{
-    Attribute, Block, Declarator, Direction, Expr, ExprKind, Function, Item, Module, Parameter, Variable,
-};
+use hlsl::syntax::{Block, Declarator, Expr, ExprKind, Function, Item, Module, Variable};
 
 use crate::Feature;
 use crate::expression::Want;
@@ -13,7 +11,7 @@ use crate::resources::Name;
 use crate::state::{Context, Generator, Home};
 use crate::wave::WaveMode;
 
-/// The entry point's `SV_GroupIndex`.
+/// The thread's number in the whole dispatch. With one group, it is the entry point's `SV_GroupIndex`.
 pub(crate) const THREAD: &str = "id";
 
 impl Generator<'_, '_> {
@@ -62,8 +60,16 @@ impl Generator<'_, '_> {
         self.context = Context { in_main: true, ..Context::function(result, false, true) };
         self.variables.append(&mut self.memory.for_main);
         self.declare(THREAD, &Type::UINT, false);
-        let (mut body, pixel_parameters) =
-            (Vec::new(), self.dialect.is_pixel().then(|| self.pixel_parameters()));
+        let parameters = if self.dialect.is_pixel() {
+            self.pixel_parameters()
+        } else if self.dialect.is_library() {
+            Vec::new()
+        } else {
+            self.thread_id_parameters()
+        };
+        let sums_across_waves = self.waves == Some(WaveMode::Recorded) && self.entropy.percent(25);
+        self.memory.has_barriers |= sums_across_waves;
+        let mut body = Vec::new();
         if self.waves == Some(WaveMode::Recorded) {
             self.resources.global(Name::LaneLayout);
             body.push(hlsl::layout_record(THREAD));
@@ -73,6 +79,9 @@ impl Generator<'_, '_> {
             self.declaration(&ty, false, &mut body);
         }
         body.extend(self.statements(self.fuel / 2));
+        if sums_across_waves {
+            body.extend(self.reduction_across_waves());
+        }
         // A function that nothing calls would test only the parser.
         for position in (0..self.callees.len()).rev() {
             if !self.callees[position].is_called {
@@ -83,9 +92,12 @@ impl Generator<'_, '_> {
         body.extend(self.uses_of_idle_features());
         body.extend(self.tally_results());
         body.extend(self.final_stores());
-        match pixel_parameters {
-            Some(parameters) => self.pixel_entry_point(parameters, body),
-            None => self.entry_point(body),
+        if self.dialect.is_pixel() {
+            self.pixel_entry_point(parameters, body)
+        } else if self.dialect.is_library() {
+            self.ray_generation_shader(body)
+        } else {
+            self.compute_entry_point(parameters, body)
         }
     }
 
@@ -115,23 +127,12 @@ impl Generator<'_, '_> {
         block
     }
 
-    fn entry_point(&self, mut body: Block) -> Function {
-        let (attribute, parameters) = if self.dialect.is_library() {
-            body.insert(
-                0,
-                Variable::new(Type::UINT, THREAD, Expr::call("DispatchRaysIndex", []).member("x")).into(),
-            );
-            (shader_attribute("raygeneration"), Vec::new())
-        } else {
-            let thread = Parameter {
-                semantic: Some("SV_GroupIndex".into()),
-                ..Parameter::new(Direction::In, Declarator::new(Type::UINT, THREAD))
-            };
-            (Attribute::new("numthreads", &[self.threads, 1, 1]), vec![thread])
-        };
+    fn ray_generation_shader(&self, mut body: Block) -> Function {
+        let thread = Expr::call("DispatchRaysIndex", []).member("x");
+        body.insert(0, Variable::new(Type::UINT, THREAD, thread).into());
         Function {
-            attributes: vec![attribute],
-            ..Function::new(Declarator::new(Type::Void, "main"), parameters, body)
+            attributes: vec![shader_attribute("raygeneration")],
+            ..Function::new(Declarator::new(Type::Void, "main"), Vec::new(), body)
         }
     }
 }

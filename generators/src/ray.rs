@@ -102,6 +102,7 @@ impl Generator<'_, '_> {
 
     pub fn ray_query(&mut self) -> Option<Block> {
         if !self.dialect.has_model_6(5)
+            || !self.settings.ray_queries
             || self.context.repeats > 4
             || !self.likes(Feature::BuiltinStructs, "ray queries", 25)
         {

@@ -12,6 +12,7 @@ use model::{
 use crate::Feature;
 use crate::buffer::INPUT_WORDS;
 use crate::contents::{Plan, Recipe, draw_scene, draw_texture};
+use crate::dispatch::Dispatch;
 use crate::entropy::Entropy;
 use crate::state::{Generator, Home};
 
@@ -200,7 +201,7 @@ impl Generator<'_, '_> {
     pub fn resource_local(&mut self) -> Option<Block> {
         let name = self.readable_resource();
         let (kind, binds_freely) = (self.resources.kind(name), !self.dialect.is_pixel());
-        // The executor binds no arrays of descriptors, so few programs have these two.
+        // Only the interpreter executes these two, so few programs have them.
         let value = if binds_freely
             && self.dialect.has_model_6(6)
             && !self.dialect.is_library()
@@ -231,7 +232,7 @@ impl Generator<'_, '_> {
             self.resources.pooled.insert(name, registers[0].index);
         }
         let index = self.varying_uint(1).binary(BinaryOp::Remainder, Expr::uint(POOL_LENGTH));
-        Expr::name(pool_name(name)).index(if self.threads == 1 {
+        Expr::name(pool_name(name)).index(if self.dispatch.threads() == 1 {
             index
         } else {
             Expr::call("NonUniformResourceIndex", [index])
@@ -248,7 +249,7 @@ impl Generator<'_, '_> {
         };
         match name {
             Name::Output | Name::LaneLayout | Name::Records | Name::Estimates => {
-                buffer(Content::RwBuffer, Plan::zeros(name.share() * self.threads))
+                buffer(Content::RwBuffer, Plan::zeros(name.share() * self.dispatch.threads()))
             }
             Name::Counters => buffer(Content::RwBuffer, array(Type::UINT, 12)),
             Name::Words => buffer(Content::Buffer, array(Type::UINT, INPUT_WORDS)),
@@ -294,9 +295,9 @@ impl Generator<'_, '_> {
     }
 
     pub fn inputs(&mut self) -> Inputs {
-        let wave_size = self.waves.and_then(|_| self.entropy.choose(&self.settings.wave_sizes));
+        let Dispatch { wave_size, groups, .. } = self.dispatch;
         let raster = self.dialect.is_pixel().then(|| self.raster());
-        Inputs { wave_size, raster, ..Inputs::new(self.draw_resources()) }
+        Inputs { wave_size, groups, raster, ..Inputs::new(self.draw_resources()) }
     }
 
     /// The guards fit `first`. With only some words drawn anew they often fit these too.

@@ -56,6 +56,14 @@ pub struct Settings {
     pub newest_minor_model: u8,
     /// Those at which the adapter can be made to run. Each wave program asks for one.
     pub wave_sizes: Vec<u32>,
+    /// Those that a `[WaveSize]` attribute may name.
+    pub required_wave_sizes: Vec<u32>,
+    /// Inputs of pixel shaders that vary across the triangle.
+    pub interpolation: bool,
+    pub types_16: bool,
+    pub integers_64: bool,
+    pub doubles: bool,
+    pub ray_queries: bool,
 }
 
 impl Settings {
@@ -67,6 +75,12 @@ impl Settings {
             extended_gathers: true,
             newest_minor_model: 9,
             wave_sizes: Vec::new(),
+            required_wave_sizes: Vec::new(),
+            interpolation: true,
+            types_16: true,
+            integers_64: true,
+            doubles: true,
+            ray_queries: true,
         }
     }
 }

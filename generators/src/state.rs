@@ -7,6 +7,7 @@ use hlsl::syntax::{Expr, Item};
 
 use crate::call::Callee;
 use crate::dialect::Dialect;
+use crate::dispatch::Dispatch;
 use crate::entropy::Entropy;
 use crate::guard::{Guard, Guards};
 use crate::memory::Memory;
@@ -19,7 +20,7 @@ pub(crate) struct Generator<'a, 'bytes> {
     pub entropy: Entropy<'a, 'bytes>,
     pub settings: &'a Settings,
     pub dialect: Dialect,
-    pub threads: u32,
+    pub dispatch: Dispatch,
     pub waves: Option<WaveMode>,
     /// The finished declarations, but for the resources that have a [`Name`].
     pub items: Vec<Item>,
@@ -127,20 +128,14 @@ impl<'a, 'bytes> Generator<'a, 'bytes> {
         let dialect = Dialect::draw(&mut entropy, settings);
         let waves = (dialect.has(Feature::Wave) && !dialect.is_pixel())
             .then(|| if entropy.percent(25) { WaveMode::Independent } else { WaveMode::Recorded });
-        let threads = match waves {
-            Some(WaveMode::Recorded) => entropy.pick([8, 8, 16, 4, 12, 7, 19, 24]),
-            Some(WaveMode::Independent) => entropy.pick([4, 4, 3]),
-            None if dialect.is_library() => 1,
-            None if dialect.is_pixel() => crate::pixel::PIXEL_NUMBERS,
-            None => entropy.pick([1, 2, 4, 4, 8]),
-        };
+        let dispatch = Dispatch::draw(&mut entropy, settings, &dialect, waves);
         Self {
             resources: Resources::draw(&mut entropy, dialect.is_pixel()),
             interpolants: Vec::new(),
             entropy,
             settings,
             dialect,
-            threads,
+            dispatch,
             waves,
             items: Vec::new(),
             types: Types::default(),

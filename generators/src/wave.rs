@@ -1,11 +1,14 @@
 //! The `wave` feature.
 
 use hlsl::Scalar::{self, Bool, Uint, Uint64};
-use hlsl::syntax::{BinaryOp, Expr};
+use hlsl::Type;
+use hlsl::syntax::{BinaryOp, Block, Declarator, Expr, Item, StmtKind, Variable};
 
 use crate::Feature;
 use crate::expression::Want;
 use crate::guard::{Guard, Limit};
+use crate::memory::barrier;
+use crate::program::THREAD;
 use crate::state::Generator;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -27,7 +30,7 @@ impl Generator<'_, '_> {
         let parts = ordered && self.dialect.has_model_6(5) && self.likes(Feature::Wave, "partitions", 20);
         let quads = ordered
             && self.dialect.has_model_6(6)
-            && self.threads.is_multiple_of(4)
+            && self.dispatch.has_quads()
             && self.likes(Feature::Wave, "quads", 50);
         let groups: [(bool, &[&str]); 16] = [
             (kind == Bool, &["ActiveAllEqual"]),
@@ -68,8 +71,7 @@ impl Generator<'_, '_> {
             "ActiveBallot" | "Match" => {
                 let operand =
                     if name == "Match" { self.match_key(want.depth) } else { self.test(want.wide(1)) };
-                // Small groups fill only the first word.
-                let mask = wave(name, [operand]).member(&"xxyx"[..want.width.into()]);
+                let mask = wave(name, [operand]).member(self.ballot_words(want.width));
                 return Some(if ordered { mask } else { Expr::call("countbits", [mask]) });
             }
             "ActiveAllEqual" => {
@@ -90,8 +92,8 @@ impl Generator<'_, '_> {
                 Some(Guard::instead(arguments[0].clone()))
             }
             _ if name.ends_with("Product") && want.kind.is_signed() => {
-                // Every thread of the largest group may bring a factor.
-                let reach = if want.kind.bits() == 16 { 1 } else { 2 };
+                // Every thread of the group may bring a factor.
+                let reach = if self.dispatch.group_size() + 1 < want.kind.bits() { 2 } else { 1 };
                 Some(Guard::Confine(vec![Limit::around_zero(want.kind, reach)]))
             }
             _ if name.ends_with("Sum") => Guard::small(&[want.ty()]),
@@ -105,6 +107,47 @@ impl Generator<'_, '_> {
         Some(self.guarded_if(wave(name, arguments), guard))
     }
 
+    /// A swizzle of a ballot, mostly of the words that the group can fill.
+    fn ballot_words(&mut self, width: u8) -> String {
+        let lanes = self.dispatch.group_size().min(self.dispatch.wave_size.unwrap_or(128));
+        let word = |_| {
+            let words = if self.entropy.percent(10) { 4 } else { lanes.div_ceil(32) };
+            ['x', 'y', 'z', 'w'][self.entropy.range(0..=words - 1) as usize]
+        };
+        (0..width).map(word).collect()
+    }
+
+    /// One lane of each wave adds the wave's result to that of the group, as real shaders do it.
+    pub fn reduction_across_waves(&mut self) -> Block {
+        let total = self.fresh_name("groupTotal");
+        self.items.push(Item::Shared(Declarator::new(Type::UINT, &total)));
+        let (of_wave, atomic) = self.entropy.pick([
+            ("ActiveSum", "Add"),
+            ("ActiveSum", "Add"),
+            ("ActiveMax", "Max"),
+            ("ActiveBitXor", "Xor"),
+        ]);
+        let only_if = |condition, then: Expr| {
+            StmtKind::If { condition, accept: vec![then.into()], reject: Vec::new() }.into()
+        };
+        let is_first_thread = Expr::name(THREAD).binary(BinaryOp::Equal, Expr::uint(0));
+        let partial = self.fresh_name("v");
+        let value = wave(of_wave, [self.varying_uint(2)]);
+        self.declare(&partial, &Type::UINT, true);
+        self.used_waves = true;
+        let combine = Expr::call(format!("Interlocked{atomic}"), [Expr::name(&total), Expr::name(&partial)]);
+        let mut block = vec![
+            only_if(is_first_thread, Expr::name(&total).assign(None, Expr::uint(0))),
+            barrier(),
+            Variable::new(Type::UINT, &partial, value).into(),
+            only_if(wave("IsFirstLane", []), combine),
+            barrier(),
+            self.declaration_of(&Type::UINT, Expr::name(&total)),
+        ];
+        block.extend(self.checksum_update());
+        block
+    }
+
     /// With few distinct values, so that lanes match.
     fn match_key(&mut self, depth: u32) -> Expr {
         let kind = self.kind_where(|kind: Scalar| kind.is_integer() && !kind.is_minimum()).unwrap_or(Uint);
@@ -114,8 +157,16 @@ impl Generator<'_, '_> {
 
     fn read_lane_at(&mut self, want: Want) -> Expr {
         let own = || wave("GetLaneIndex", []);
-        let lane = match self.entropy.range(0..=2) {
-            0 => Expr::uint(self.entropy.range(0..=3)),
+        let active_lanes = || wave("ActiveCountBits", [Expr::bool(true)]);
+        let fixed_lanes = self.dispatch.wave_size.filter(|_| self.dispatch.requires_wave_size).unwrap_or(4);
+        let lane = match self.entropy.range(0..=5) {
+            0 => Expr::uint(self.entropy.range(0..=fixed_lanes - 1)),
+            // These reach every lane at every wave size, as long as the first lanes are the active ones.
+            3 => self.varying_uint(0).binary(BinaryOp::Remainder, active_lanes()),
+            4 => active_lanes().binary(BinaryOp::Subtract, Expr::uint(1)),
+            5 => own()
+                .binary(BinaryOp::Add, Expr::uint(self.entropy.range(1..=70)))
+                .binary(BinaryOp::Remainder, active_lanes()),
             1 => own().binary(BinaryOp::Xor, Expr::uint(self.entropy.range(1..=3))),
             _ => self.varying_uint(0).binary(BinaryOp::And, Expr::uint(3)),
         };

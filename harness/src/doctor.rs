@@ -5,6 +5,7 @@ use model::{Buffer, Case, Content, Flags, Inputs, Outcome, PipelineKind, Pipelin
 use sandbox::Wine;
 
 use crate::blame::investigation::judge_once;
+use crate::calibration::{Adapters, calibrate_chosen};
 use crate::environment::Environment;
 use crate::pipeline::{Pipeline, select};
 use crate::pool::WorkerPool;
@@ -34,12 +35,15 @@ pub struct HealthReport {
     pub detail: String,
 }
 
-fn report(name: impl ToString, health: Health, detail: impl ToString) -> HealthReport {
+pub(crate) fn report(name: impl ToString, health: Health, detail: impl ToString) -> HealthReport {
     HealthReport { name: name.to_string(), health, detail: detail.to_string() }
 }
 
 pub async fn diagnose(environment: &Environment) -> Vec<HealthReport> {
     let mut reports = adapter_reports(environment);
+    if let Err(error) = calibrate_chosen(environment, Adapters::Hardware).await {
+        reports.push(report("adapter", Health::Broken, error));
+    }
     reports.push(match Wine::find() {
         Ok(wine) => report("wine", Health::Ok, wine.loader().display()),
         Err(error) => report("wine", Health::Missing, error),
@@ -88,23 +92,25 @@ async fn try_pipeline(pool: &mut WorkerPool<'_>, pipeline: &Pipeline) -> HealthR
 fn limits_of(adapter: &Adapter) -> String {
     let limits: Vec<String> =
         adapter.facts().limits.iter().map(|(what, most)| format!("{most} {what}")).collect();
-    format!("up to {}", limits.join(", "))
+    if limits.is_empty() { String::new() } else { format!("; up to {}", limits.join(", ")) }
 }
 
-fn adapter_reports(environment: &Environment) -> Vec<HealthReport> {
+pub(crate) fn adapter_reports(environment: &Environment) -> Vec<HealthReport> {
+    let mut reports: Vec<HealthReport> =
+        environment.troubles().iter().map(|trouble| report("driver", Health::Missing, trouble)).collect();
     let Some(first) = environment.adapter() else {
-        let detail =
-            "none with Vulkan 1.2, so nothing can be executed (Debian: libvulkan1 and mesa-vulkan-drivers)";
-        return vec![report("adapter", Health::Broken, detail)];
+        let detail = "none with Vulkan 1.2, so only `--adapter interpreter` executes (Debian: libvulkan1 and \
+                      mesa-vulkan-drivers)";
+        reports.push(report("adapter", Health::Broken, detail));
+        return reports;
     };
-    let mut reports = Vec::new();
     for (position, adapter) in environment.adapters.iter().enumerate() {
         let role =
             if position < environment.chosen_adapter_count { "executes" } else { "available with --adapter" };
         reports.push(report(
             "adapter",
             Health::Ok,
-            format!("{}: {role}; {}", adapter.facts(), limits_of(adapter)),
+            format!("{}: {role}{}", adapter.facts(), limits_of(adapter)),
         ));
     }
     if !first.facts().maximal_reconvergence {

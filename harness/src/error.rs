@@ -20,6 +20,8 @@ pub enum Error {
     NoValidationLayer,
     #[error("this machine has no Vulkan adapter: see `hlslsmith doctor`")]
     NoAdapter,
+    #[error("{adapter} is refused, since it does not compute: {why}. `--adapter` chooses another")]
+    AdapterRefused { adapter: String, why: String },
     #[error("{pipeline} needs {lack}")]
     MissingTool { pipeline: PipelineName, lack: Box<toolchains::Error> },
     #[error("{pipeline} does not work: {detail}")]
@@ -60,6 +62,7 @@ impl Error {
             Self::DamagedToolchains(_)
             | Self::NoValidationLayer
             | Self::NoAdapter
+            | Self::AdapterRefused { .. }
             | Self::MissingTool { .. }
             | Self::BrokenPipeline { .. }
             | Self::NotChecked { .. }

@@ -8,19 +8,23 @@
 //! |---|---|
 //! | `pipeline` | Gives each stage of a pipeline its toolchain |
 //! | `run` | Runs one case through one pipeline, and records what happened |
+//! | `calibration` | Measures what an adapter really does. `run` reads its results |
 //! | `blame` | Runs what the judge asks for, until it has a verdict |
-//! | `user_case`, `regress`, `self_test`, `doctor` | Judge the cases that users bring, and check the machine |
+//! | `user_case`, `regress`, `self_test`, `doctor` | Judge the cases that users bring, and check the compilers |
 //! | `programs`, `bundle` | Number the generated programs, and pack their binaries |
+//! | `gpu_test` | Tests an adapter with no compiler, for `doctor --self-test` |
 //! | `triage` | Reduces, diagnoses, bisects and rechecks a fault |
 //! | `known` | Tells whether a failure is a known fault, and names a new one |
 //! | `campaign` | Generates, judges, stores and reduces in a loop |
 
 mod blame;
 mod bundle;
+mod calibration;
 mod campaign;
 mod doctor;
 mod environment;
 mod error;
+mod gpu_test;
 mod known;
 mod pipeline;
 mod pool;
@@ -34,10 +38,12 @@ mod user_case;
 
 pub use blame::witnesses;
 pub use bundle::{Bundle, BundleSize, create_bundle};
+pub use calibration::{Adapters, calibrate_chosen};
 pub use campaign::{Campaign, CampaignEnd, Census, Event, Source, run_campaign};
 pub use doctor::{Health, HealthReport, diagnose};
 pub use environment::{Environment, EnvironmentSettings};
 pub use error::Error;
+pub use gpu_test::{AdapterTest, test_adapters};
 pub use known::{better_title, current_name, file_reduced, forbidden_triggers, look_up, recheck};
 pub use pipeline::{Comparison, Pipeline, Selection, select, select_installed};
 pub use pool::WorkerPool;

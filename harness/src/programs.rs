@@ -12,6 +12,7 @@ use rand_chacha::rand_core::{RngCore, SeedableRng};
 use sha2::{Digest, Sha256};
 use toolchains::Scope;
 
+use crate::calibration::Probe;
 use crate::environment::Environment;
 use crate::error::Result;
 use crate::pipeline::Pipeline;
@@ -84,20 +85,45 @@ impl Programs {
         }
         programs.settings.newest_minor_model = newest.unwrap_or(NEWEST_MINOR_MODEL);
         if let Some(adapter) = environment.adapter() {
-            programs.fit_to_adapter(adapter, pipelines);
+            programs.fit_to_adapter(environment, adapter, pipelines);
+        }
+        if let Some(interpreter) = &environment.interpreter {
+            programs.settings.wave_sizes = interpreter.wave_size_choices().to_vec();
+            // Otherwise the adapter runs every job, and must be able to.
+            if environment.interprets_first() {
+                programs.settings.required_wave_sizes = programs.settings.wave_sizes.clone();
+            }
         }
         programs
     }
 
-    fn fit_to_adapter(&mut self, adapter: &Adapter, pipelines: &[Pipeline]) {
-        let facts = adapter.facts();
+    pub(crate) fn fit_to_adapter(
+        &mut self,
+        environment: &Environment,
+        adapter: &Adapter,
+        pipelines: &[Pipeline],
+    ) {
+        let has = |probe| environment.calibrations.has(adapter, probe);
         let reconverges =
             pipelines.iter().any(|pipeline| pipeline.scope().shader_model == 6 && pipeline.can_reconverge());
-        self.settings.divergent_waves = facts.maximal_reconvergence && reconverges;
-        self.settings.extended_gathers = facts.extended_gathers;
-        self.settings.wave_sizes = adapter.wave_size_choices().to_vec();
-        if facts.wave_sizes.is_none() {
-            self.settings.features.remove(&Feature::Wave);
+        let settings = &mut self.settings;
+        settings.divergent_waves = has(Probe::Reconvergence) && reconverges;
+        settings.extended_gathers = adapter.facts().extended_gathers;
+        settings.interpolation = has(Probe::Interpolation);
+        settings.types_16 = has(Probe::Types16);
+        settings.integers_64 = has(Probe::Integers64);
+        settings.doubles = has(Probe::Doubles);
+        settings.ray_queries = has(Probe::RayQueries);
+        settings.wave_sizes = adapter.wave_size_choices().to_vec();
+        settings.required_wave_sizes = settings.wave_sizes.clone();
+        if settings.required_wave_sizes.is_empty() {
+            settings.required_wave_sizes.extend(adapter.facts().fixed_wave_size());
+        }
+        if !has(Probe::WaveSize) {
+            settings.features.remove(&Feature::Wave);
+        }
+        if !has(Probe::TexelRounding) {
+            settings.features.remove(&Feature::Gather);
         }
     }
 

@@ -75,6 +75,16 @@ impl Program {
         &self.constructs
     }
 
+    /// The size that its `[WaveSize]` asks for.
+    pub fn wave_size(&self) -> Option<u32> {
+        self.wave_size
+    }
+
+    /// Whether it is a pixel shader with an input that varies across the triangle, other than its position.
+    pub fn interpolates(&self) -> bool {
+        self.pixel_inputs.iter().flatten().any(|input| input.semantic.is_some() && !input.flat)
+    }
+
     /// The buffer in which the shader records its lane layout, if it does.
     pub fn layout_record(&self) -> Option<Register> {
         self.layout_record

@@ -11,8 +11,23 @@ pub struct AdapterId {
     pub description: String,
 }
 
+impl AdapterId {
+    /// The name of the adapter that is our own interpreters of DXIL, DXBC and SPIR-V.
+    pub const INTERPRETER: &str = "interpreter";
+}
+
 impl fmt::Display for AdapterId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(&self.description)
     }
+}
+
+/// One of the adapters that gave outputs for a job, or ran it without end.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ExecutedBy {
+    /// As [`AdapterId::driver`].
+    pub adapter: String,
+    pub wave_size: u32,
+    /// Whether the strict interpreter shows its result to be wrong.
+    pub wrong: bool,
 }

@@ -7,6 +7,7 @@ mod case;
 mod corpus_entry;
 mod finding;
 mod flags;
+mod hazard;
 mod inspection;
 mod outcome;
 mod pipeline;
@@ -23,7 +24,7 @@ mod tracker;
 mod vague;
 mod verdict;
 
-pub use adapter::AdapterId;
+pub use adapter::{AdapterId, ExecutedBy};
 pub use artifact::{Artifact, fingerprint};
 pub use bisection::{Bisection, Probe, Reproduces};
 pub use case::{
@@ -36,6 +37,7 @@ pub use finding::{
     Status, is_link,
 };
 pub use flags::{CommandLine, Flags, FlagsError, Language, OtherCompiler, SPIRV_OPT_PASSES};
+pub use hazard::Hazard;
 pub use inspection::{
     Certainty, CodeDiff, Frame, Inspection, Listing, PassCode, SourceLine, WrongInstruction,
 };

@@ -2,8 +2,8 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString};
 
 use crate::{
-    AdapterId, Coverage, FailureRate, Format, Gap, Inspection, Listing, Outputs, PassCode, PipelineKind,
-    PipelineName, Stage, Verdict,
+    AdapterId, Coverage, ExecutedBy, FailureRate, Format, Gap, Inspection, Listing, Outputs, PassCode,
+    PipelineKind, PipelineName, Stage, Verdict,
 };
 
 #[derive(
@@ -58,9 +58,12 @@ pub struct JobResult {
     pub evidence: Vec<String>,
     /// Whether another stage could be at fault instead.
     pub uncertain: bool,
-    /// Commands print only its description. The database keeps it whole.
+    /// The adapter whose outputs are `actual`. Commands print only its description. The database keeps it whole.
     #[serde(serialize_with = "as_description")]
     pub adapter: Option<AdapterId>,
+    /// That adapter, and the interpreter if it ran beside a driver.
+    #[serde(default)]
+    pub executed_by: Vec<ExecutedBy>,
     pub expected: Option<Outputs>,
     pub actual: Option<Outputs>,
     /// In a chain, what each stage made, as far as the job got.
@@ -152,6 +155,7 @@ impl JobResult {
             evidence: Vec::new(),
             uncertain: false,
             adapter: None,
+            executed_by: Vec::new(),
             expected: None,
             actual: None,
             steps: Vec::new(),
@@ -257,6 +261,13 @@ impl JobResult {
     /// The name of the driver or the GPU that executed it, without a version.
     pub fn driver(&self) -> Option<&str> {
         self.adapter.as_ref().map(|adapter| adapter.driver.as_str())
+    }
+
+    /// Whether this fault shows again with no translator and no driver.
+    pub fn shows_without_driver(&self) -> bool {
+        let is_wrong_when_interpreted =
+            self.executed_by.iter().any(|run| run.adapter == AdapterId::INTERPRETER && run.wrong);
+        !self.needs_execution() || (is_wrong_when_interpreted && self.stage.is_some_and(Stage::is_compiler))
     }
 
     /// Whether the pipeline's first stage took the shader.

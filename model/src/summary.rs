@@ -95,6 +95,16 @@ impl CampaignSummary {
         self.pipelines.values().map(PipelineTally::coverage).sum()
     }
 
+    /// Such as "interpreter 1900, lavapipe 180". `None` if it is not on record.
+    pub fn executed_by(&self) -> Option<String> {
+        let mut counts = BTreeMap::<&str, u64>::new();
+        for (adapter, count) in self.pipelines.values().flat_map(|tally| &tally.executed_by) {
+            *counts.entry(adapter).or_default() += count;
+        }
+        let parts: Vec<String> = counts.iter().map(|(adapter, count)| format!("{adapter} {count}")).collect();
+        if parts.is_empty() { None } else { Some(parts.join(", ")) }
+    }
+
     pub fn total(&self, count: impl Fn(&PipelineTally) -> u64) -> u64 {
         self.pipelines.values().map(count).sum()
     }
@@ -104,6 +114,9 @@ impl CampaignSummary {
 pub struct PipelineTally {
     pub jobs: u64,
     pub executed: u64,
+    /// For each adapter, how many of the jobs it executed. One job may count for a driver and for the interpreter.
+    #[serde(default)]
+    pub executed_by: BTreeMap<String, u64>,
     /// Jobs that ran to the end: executed, and compared with the interpreter.
     pub compared: u64,
     pub outcomes: BTreeMap<Outcome, u64>,
@@ -160,6 +173,9 @@ impl PipelineTally {
     pub fn count(&mut self, result: &JobResult) {
         self.jobs += 1;
         self.executed += u64::from(result.executed);
+        for run in &result.executed_by {
+            *self.executed_by.entry(run.adapter.clone()).or_default() += 1;
+        }
         self.compared += u64::from(result.compared);
         *self.outcomes.entry(result.outcome).or_default() += 1;
         self.count_excuse(result);

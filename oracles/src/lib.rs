@@ -30,7 +30,7 @@ pub use former_title::former_name;
 pub use headline::headline;
 pub use judge::{Depth, JobFacts, OnRecord, Peer, PeerRole, Request, Ruling, Workers, ends_chain, judge};
 pub use outputs::{first_difference, missed_expectation};
-pub use reference::{Interpretation, Judgement, NoAnswer, Reference};
+pub use reference::{Interpretation, Judgement, MAX_BYTECODE_STEPS, NoAnswer, Reference};
 pub use symptom::{Symptom, masked_message};
 pub use title::{is_own_name, name_by_message, name_by_trigger, provisional_name};
 pub use writers::writers;

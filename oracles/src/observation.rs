@@ -5,7 +5,7 @@ use std::time::Duration;
 use model::{Case, Outputs};
 
 use crate::blame::{Opinion, Upstream};
-pub use crate::dispatch::{Dispatch, DriverMode};
+pub use crate::dispatch::{Dispatch, DriverMode, Runner};
 pub use crate::excuses::tool_build::{RuleChecking, ToolBuild};
 pub use crate::stage_error::{Cause, StageError};
 
@@ -37,10 +37,7 @@ impl Observation {
 
     /// The execution of the last stage's output.
     pub fn dispatch(&self) -> Option<&Dispatch> {
-        match &self.last.output.as_ref().ok()?.execution {
-            Execution::Dispatched(dispatch) => Some(dispatch),
-            Execution::NotTried | Execution::Stopped(_) => None,
-        }
+        self.last.output.as_ref().ok()?.dispatch()
     }
 
     pub fn outputs(&self) -> Option<&Outputs> {
@@ -71,13 +68,28 @@ pub struct StageOutput {
     pub digest: u64,
     pub warnings: String,
     pub execution: Execution,
+    /// The interpreter's dispatch, if `execution` was meant for a driver and the interpreter ran too.
+    pub interpreted: Option<Dispatch>,
+}
+
+impl StageOutput {
+    pub fn dispatch(&self) -> Option<&Dispatch> {
+        match &self.execution {
+            Execution::Dispatched(dispatch) => Some(dispatch),
+            Execution::NotTried | Execution::Stopped(_) => None,
+        }
+    }
+
+    pub fn dispatches(&self) -> impl Iterator<Item = &Dispatch> {
+        self.dispatch().into_iter().chain(&self.interpreted)
+    }
 }
 
 #[derive(Clone, Debug)]
 pub enum Execution {
     /// The output is HLSL for the next stage, or was made of a shader that should have been refused.
     NotTried,
-    /// The output never reached a driver.
+    /// The output never reached the adapter.
     Stopped(StageError),
     Dispatched(Dispatch),
 }

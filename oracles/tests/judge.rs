@@ -8,8 +8,8 @@ use hlslsmith_oracles::excuses::{Excuse, Grounds, Versions, undefined_behaviour}
 use hlslsmith_oracles::observation::*;
 use hlslsmith_oracles::{Depth, JobFacts, OnRecord, Opinion, Peer, PeerRole, Reference, Request, judge};
 use model::{
-    AdapterId, Buffer, Case, Content, Flags, Format, Inputs, JobResult, Language, Outputs, Resource, Stage,
-    Verdict,
+    AdapterId, Buffer, Case, Content, Flags, Format, Hazard, Inputs, JobResult, Language, Outputs, Resource,
+    Stage, Verdict,
 };
 
 const STRICT: &str = "";
@@ -106,6 +106,7 @@ struct Scene {
     mode: DriverMode,
     /// What our interpreter makes of the SPIR-V.
     spirv: Opinion,
+    second_driver: Option<&'static str>,
     at_usual_wave_size: &'static str,
     steady: bool,
 }
@@ -122,6 +123,7 @@ fn scene(script: &'static str) -> Scene {
         inputs_are_made_up: false,
         mode: DriverMode::default(),
         spirv: Opinion::Wrong,
+        second_driver: None,
         at_usual_wave_size: "7",
         steady: true,
     }
@@ -141,7 +143,7 @@ impl Scene {
         let probed_layout = Some(Layout::linear(8, 1));
         Dispatch {
             adapter: AdapterId { driver: "test".into(), description: "test".into() },
-            mode,
+            runner: Runner::Driver(mode),
             wave_size: 8,
             probed_layout,
             reconverges: true,
@@ -150,12 +152,28 @@ impl Scene {
         }
     }
 
-    /// A `word` that starts with `same` has the binary of every other such run. Each other word has its own.
+    /// `word` is as for a driver, and may end in `by a race` or `at 64 lanes`.
+    fn interpreted(&self, word: &str) -> Dispatch {
+        let hazard = if word.ends_with("by a race") { Some(Hazard::Race) } else { None };
+        let wave_size = if word.ends_with("at 64 lanes") { 64 } else { 8 };
+        let dispatch = self.dispatch(word.split(' ').next().unwrap(), DriverMode::default());
+        let adapter = AdapterId { driver: AdapterId::INTERPRETER.into(), description: String::new() };
+        Dispatch { adapter, runner: Runner::Interpreter(hazard), wave_size, ..dispatch }
+    }
+
+    /// A `word` that starts with `same` has the binary of every other such run. Each other word has its own. What the
+    /// interpreter gives may follow after ` & `.
     fn observe(&self, word: &str, mode: DriverMode) -> Observation {
+        let (word, ours) = word.split_once(" & ").map_or((word, None), |(word, ours)| (word, Some(ours)));
         let error = |cause| Err(StageError::at(self.tool.stage, cause, word));
         let made = |execution| {
             let digest = if word.starts_with("same ") { 0 } else { word.bytes().map(u64::from).sum() };
-            Ok(StageOutput { digest, warnings: String::new(), execution })
+            Ok(StageOutput {
+                digest,
+                warnings: String::new(),
+                execution,
+                interpreted: ours.map(|ours| self.interpreted(ours)),
+            })
         };
         let output = match word.trim_start_matches("same ") {
             "dies" => error(Cause::Died),
@@ -164,6 +182,9 @@ impl Scene {
             "cannot start" => error(Cause::SetupFailed),
             "compiles" => made(Execution::Stopped(StageError::new(Cause::NotExecutable, ""))),
             "no adapter" => made(Execution::Stopped(StageError::new(Cause::NoAdapter, ""))),
+            ours if let Some(ours) = ours.strip_prefix("interpreted ") => {
+                made(Execution::Dispatched(self.interpreted(ours)))
+            }
             diagnostics if diagnostics.contains("error") => error(Cause::ErrorReturn),
             dispatch => made(Execution::Dispatched(self.dispatch(dispatch, mode))),
         };
@@ -181,7 +202,12 @@ impl Scene {
                 evidence.interpreted = Some(Interpreted { bytecode: None, spirv: self.spirv.clone() })
             }
             Question::OtherDrivers => {
-                evidence.other_drivers = Some(OtherDrivers { second_driver: none(), builtin: none() })
+                evidence.other_drivers = Some(OtherDrivers {
+                    second_driver: self
+                        .second_driver
+                        .map_or_else(none, |word| Ok(self.dispatch(word, usual))),
+                    builtin: none(),
+                })
             }
             Question::AtUsualWaveSize => {
                 evidence.at_usual_wave_size = Some(Ok(self.dispatch(self.at_usual_wave_size, usual)))
@@ -443,4 +469,44 @@ fn a_driver_answers_only_for_code_that_we_ran_and_for_a_mode_that_its_makers_sup
     check(Scene { at_usual_wave_size: "driver dies", ..wide.clone() }, "crash of driver");
     check(Scene { script: vec!["8"], ..wide.clone() }, "excused by lavapipe-wave-size-16");
     check(Scene { script: vec!["8"], spirv: Opinion::Wrong, ..wide }, "wrong-code of dxc");
+}
+
+#[test]
+fn the_interpreter_alone_passes_a_job_or_blames_its_compiler() {
+    check(scene("interpreted 7"), "passed");
+    check(scene("interpreted 8"), "wrong-code of dxc");
+    check(scene("interpreted endless"), "wrong-code of dxc");
+    check(scene("interpreted unbound"), "NotExecuted");
+}
+
+#[test]
+fn the_interpreter_checks_what_a_driver_cannot() {
+    check(scene("compiles & 7"), "passed");
+    check(scene("unbound & 7"), "passed");
+    check(scene("compiles & 8"), "wrong-code of dxc");
+    check(scene("no adapter & 7"), "NoAdapter");
+    check(Scene { spirv: Opinion::Right, ..scene("8 & 7") }, "wrong-code of driver");
+    check(Scene { extra: LENIENT, ..scene("7 & 8") }, "passed");
+}
+
+#[test]
+fn a_driver_that_gives_the_right_values_does_not_clear_the_code() {
+    let with_waves = "o.Store(0, WaveActiveSum(7u));";
+    check(scene("7 & 7"), "passed");
+    check(scene("7 & 8 by a race"), "wrong-code of dxc");
+    check(Scene { body: with_waves, ..scene("7 & 8 at 64 lanes") }, "wrong-code of dxc");
+    check(scene("7 & 8 at 64 lanes"), "wrong-code of dxc?");
+    check(Scene { second_driver: Some("7"), ..scene("7 & 8") }, "wrong-code of dxc?");
+    check(Scene { second_driver: Some("8"), ..scene("7 & 8") }, "wrong-code of dxc");
+
+    let result = scene("7 & 8 by a race").result();
+    let runs: Vec<_> = result.executed_by.iter().map(|run| (run.adapter.as_str(), run.wrong)).collect();
+    assert_eq!(runs, [("test", false), ("interpreter", true)]);
+    assert_eq!(result.actual.unwrap()["o"], [8]);
+}
+
+#[test]
+fn inexact_interpolation_excuses_no_compute_shader() {
+    let mode = DriverMode { inexact_interpolation: true, ..DriverMode::default() };
+    check(Scene { mode, ..scene("8") }, "wrong-code of dxc");
 }

@@ -2,7 +2,7 @@
 #![cfg(test)]
 
 use hlsl::interpret::Layout;
-use hlslsmith_oracles::observation::{Dispatch, DriverMode};
+use hlslsmith_oracles::observation::{Dispatch, DriverMode, Runner};
 use hlslsmith_oracles::{Judgement, Reference};
 use model::{AdapterId, Buffer, Case, Content, Flags, Inputs, Language, Outputs, Resource};
 
@@ -30,7 +30,7 @@ fn case(value: &str, expected: Option<[u32; 8]>) -> Case {
 fn judged(case: &Case, actual: [u32; 8], wave_size: Option<u32>, reconverges: bool) -> &'static str {
     let dispatch = Dispatch {
         adapter: AdapterId { driver: "test".into(), description: "test".into() },
-        mode: DriverMode::default(),
+        runner: Runner::Driver(DriverMode::default()),
         wave_size: wave_size.unwrap_or(8),
         probed_layout: wave_size.map(|size| Layout::linear(size, 8)),
         reconverges,

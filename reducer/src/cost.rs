@@ -46,7 +46,9 @@ impl Draft {
                 Content::Sampler(_) | Content::Scene(_) => 1,
             });
         let wave_size = self.inputs.iter().filter_map(|inputs| inputs.wave_size).count();
-        (weight, numbers, bulk.sum::<usize>() + wave_size, hlsl::syntax::print(&self.module).len())
+        let groups: usize =
+            self.inputs.iter().flat_map(|inputs| inputs.groups).map(|count| count as usize).sum();
+        (weight, numbers, bulk.sum::<usize>() + wave_size + groups, hlsl::syntax::print(&self.module).len())
     }
 }
 

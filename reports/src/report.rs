@@ -62,7 +62,13 @@ fn campaign(CampaignRecord { started, summary, .. }: &CampaignRecord) -> String 
             summary.adapter.as_deref().unwrap_or("no adapter")
         )),
         table(["Pipeline", "Jobs", "Compared", "Only compiled", "Not run", "Other outcomes"], rows),
-        list(excuse_counts(summary)),
+        list(
+            summary
+                .executed_by()
+                .map(|counts| format!("Jobs executed: {counts}"))
+                .into_iter()
+                .chain(excuse_counts(summary)),
+        ),
     ])
 }
 

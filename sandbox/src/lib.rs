@@ -24,8 +24,8 @@ pub use helper::run_helper;
 pub use limits::{Death, Failure, Limits};
 pub use log::{LOG_PREFIX, parent_log_level};
 pub use platform::{
-    CpuSeconds, host_system, make_executable, on_interrupt, own_executable, prepend_library_folders,
-    shell_command,
+    CpuSeconds, gpu_device_files, host_system, make_executable, on_interrupt, own_executable,
+    prepend_library_folders, shell_command,
 };
 pub use process::{Exit, run};
 pub use stopwatch::{Lap, Stopwatch};

@@ -91,9 +91,10 @@ impl Lowering {
                 self.flat_inputs.extend(instruction.declared()?.0.indices.first().map(|index| index.0))
             }
             (88..=90 | 156..=162, _) => self.memory_declaration(instruction)?,
+            (155, &[x, y, z]) => self.program.group_size = Some([x, y, z]),
             (190, _) if instruction.syncs_threads => self.program.ops.push(Op::Barrier),
             // No-operation, the other declarations, and a `sync` of memory alone.
-            (58 | 91..=106 | 143..=155 | 190, _) => {}
+            (58 | 91..=106 | 143..=154 | 190, _) => {}
             _ => {
                 let operands = instruction.operands()?;
                 if !self.control_flow(instruction, operands.first())? {

@@ -3,7 +3,7 @@
 use model::{Register, RegisterClass};
 
 use super::intrinsic::Call;
-use super::text::{Metadata, fields, inside};
+use super::text::{Instruction, Metadata, fields, inside, symbol};
 use super::{Lowering, last_word};
 use crate::Result;
 use crate::program::Slot;
@@ -14,7 +14,9 @@ const CLASSES: [RegisterClass; 4] =
 
 /// One resource, or an array of them.
 #[derive(Clone, Copy)]
-pub(super) struct Range {
+pub(super) struct Range<'a> {
+    /// In a library, the global that stands for it.
+    pub symbol: Option<&'a str>,
     /// Its number within its class.
     id: u32,
     pub first: Register,
@@ -23,8 +25,8 @@ pub(super) struct Range {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Handle {
-    pub range: Range,
+pub(super) struct Handle<'a> {
+    pub range: Range<'a>,
     pub resource: Slot,
 }
 
@@ -32,7 +34,7 @@ fn number(field: &str) -> Option<u32> {
     last_word(field.trim()).parse().ok()
 }
 
-pub(super) fn ranges(metadata: &Metadata<'_>) -> Vec<Range> {
+pub(super) fn ranges<'a>(metadata: &Metadata<'a>) -> Vec<Range<'a>> {
     let lists = metadata.node("!dx.resources").and_then(|root| metadata.node(root.first()?));
     let mut ranges = Vec::new();
     for (class, list) in CLASSES.into_iter().zip(lists.unwrap_or_default()) {
@@ -43,8 +45,10 @@ pub(super) fn ranges(metadata: &Metadata<'_>) -> Vec<Range> {
     ranges
 }
 
-fn range(metadata: &Metadata<'_>, class: RegisterClass, record: &str) -> Option<Range> {
-    let [id, _, _, space, lower_bound, _, shape, .., tags] = metadata.node(record)?[..] else { return None };
+fn range<'a>(metadata: &Metadata<'a>, class: RegisterClass, record: &str) -> Option<Range<'a>> {
+    let [id, global, _, space, lower_bound, _, shape, .., tags] = metadata.node(record)?[..] else {
+        return None;
+    };
     let mut stride = None;
     // The shape 12 is a structured buffer, and the tag 1 comes before its stride.
     if matches!(class, RegisterClass::ReadOnly | RegisterClass::Writable) && shape == "i32 12" {
@@ -53,7 +57,7 @@ fn range(metadata: &Metadata<'_>, class: RegisterClass, record: &str) -> Option<
         stride = Some(number(bytes)?);
     }
     let first = Register { class, index: number(lower_bound)?, space: number(space)? };
-    Some(Range { id: number(id)?, first, stride })
+    Some(Range { symbol: symbol(global), id: number(id)?, first, stride })
 }
 
 /// The first register of a `%dx.types.ResBind`, which has a range's two bounds, its space and its class.
@@ -66,8 +70,42 @@ fn first_register(binding: &str) -> Option<Register> {
     Some(Register { class, index: number(lower_bound)?, space: number(space)? })
 }
 
-impl Lowering<'_> {
-    pub(super) fn handle(&self, call: &Call<'_>, index: usize) -> Result<Handle> {
+/// What a `%dx.types.ResourceProperties` says of a descriptor in the heap.
+fn heap_range(properties: &str) -> Option<Range<'static>> {
+    const IS_WRITABLE: u32 = 1 << 12;
+    let [kind, details] = fields(inside(properties, '{', '}').ok()?)[..] else { return None };
+    let kind = number(kind)?;
+    let class = match kind & 0xff {
+        13 => RegisterClass::Constants,
+        14 => RegisterClass::Sampler,
+        _ if kind & IS_WRITABLE != 0 => RegisterClass::Writable,
+        _ => RegisterClass::ReadOnly,
+    };
+    let stride = if kind & 0xff == 12 { number(details) } else { None };
+    Some(Range {
+        symbol: None,
+        id: 0,
+        first: Register { class, index: 0, space: Register::HEAP_SPACE },
+        stride,
+    })
+}
+
+impl<'a> Lowering<'a> {
+    /// A library loads each resource from a global. Gives whether `instruction` is such a load.
+    pub(super) fn load_resource(&mut self, instruction: &'a Instruction) -> bool {
+        if instruction.opcode == "load"
+            && let Some(name) = &instruction.result
+            && let [_, pointer, ..] = fields(&instruction.rest)[..]
+            && let Some(&range) = self.ranges.iter().find(|range| range.symbol == Some(last_word(pointer)))
+        {
+            let Register { class, index, space } = range.first;
+            self.handles.insert(name, Handle { range, resource: self.program.resource(class, index, space) });
+            return true;
+        }
+        false
+    }
+
+    pub(super) fn handle(&self, call: &Call<'_>, index: usize) -> Result<Handle<'a>> {
         self.handles.get(last_word(call.text(index)?)).copied().ok_or_else(|| call.unknown())
     }
 
@@ -75,7 +113,7 @@ impl Lowering<'_> {
         Ok(self.handle(call, index)?.resource)
     }
 
-    pub(super) fn new_handle(&mut self, call: &Call<'_>) -> Result<Handle> {
+    pub(super) fn new_handle(&mut self, call: &Call<'_>) -> Result<Handle<'a>> {
         match call.opcode {
             // CreateHandle
             57 => {
@@ -91,13 +129,25 @@ impl Lowering<'_> {
                 let range = self.ranges.iter().find(|range| Some(range.first) == first);
                 self.handle_in(*range.ok_or_else(|| call.unknown())?, call.text(1)?)
             }
-            // AnnotateHandle
+            // CreateHandleFromHeap, whose class only the annotation says.
+            218 => {
+                let first =
+                    Register { class: RegisterClass::ReadOnly, index: 0, space: Register::HEAP_SPACE };
+                self.handle_in(Range { symbol: None, id: 0, first, stride: None }, call.text(0)?)
+            }
+            216 if self.handle(call, 0)?.range.first.space == Register::HEAP_SPACE => {
+                let range = heap_range(call.text(1)?).ok_or_else(|| call.unknown())?;
+                let start = self.program.resource(range.first.class, 0, Register::HEAP_SPACE);
+                let index = self.program.compute_in(64, |o| o.raw[0] >> 32, &[self.resource(call, 0)?]);
+                Ok(Handle { range, resource: self.program.resource_after(start, index) })
+            }
+            // AnnotateHandle and CreateHandleForLib
             _ => self.handle(call, 0),
         }
     }
 
     /// The operand `index` counts from the start of the register space, not of the range.
-    fn handle_in(&mut self, range: Range, index: &str) -> Result<Handle> {
+    fn handle_in(&mut self, range: Range<'a>, index: &str) -> Result<Handle<'a>> {
         let index = self.scalar(index)?;
         let start = self.program.resource(range.first.class, 0, range.first.space);
         Ok(Handle { range, resource: self.program.resource_after(start, index) })

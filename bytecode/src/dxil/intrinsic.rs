@@ -81,7 +81,10 @@ impl<'a> Lowering<'a> {
             .ok_or_else(|| unsupported(format!("`{callee}`")))?;
         let call = Call { opcode, result: self.types.split(callee)?.0, arguments: &arguments[1..] };
         match opcode {
-            57 | 216 | 217 => {
+            // The launch has one ray. Its shader table is empty, so tracing runs no shader.
+            145 => Ok(vec![self.program.constant(0u32)]),
+            157 => Ok(Vec::new()),
+            57 | 160 | 216..=218 => {
                 let handle = self.new_handle(&call)?;
                 self.handles.insert(instruction.result.as_deref().unwrap_or_default(), handle);
                 Ok(Vec::new())
@@ -200,7 +203,7 @@ define void @main() {
         let content = Content::RwBuffer(Buffer::raw(vec![0]));
         let inputs = Inputs::new(vec![Resource { name: "output".into(), index: 0, space: 0, content }]);
         let group = ThreadGroup { size: [1; 3], wave_size: 4, seats: vec![(0, 0)], semantics: Vec::new() };
-        let outputs = crate::run(&Code::Dxil(listing.into()), &inputs, &group, 100).unwrap();
+        let outputs = crate::run(&Code::Dxil(listing.into()), &inputs, &group, 100).unwrap().outputs;
         assert_eq!(outputs["output"], [2053f32.to_bits()]);
     }
 }

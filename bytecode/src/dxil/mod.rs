@@ -1,6 +1,7 @@
 //! DXIL: globals, values and control flow.
 
 mod binding;
+mod entry;
 mod instruction;
 mod intrinsic;
 mod order;
@@ -32,8 +33,8 @@ struct Lowering<'a> {
     values: HashMap<String, Vec<Slot>>,
     /// What a phi is about to become. All of a block's phis change at once.
     incoming: HashMap<&'a str, Vec<Slot>>,
-    handles: HashMap<&'a str, Handle>,
-    ranges: Vec<Range>,
+    handles: HashMap<&'a str, Handle<'a>>,
+    ranges: Vec<Range<'a>>,
     /// Of each typed buffer, which only the inputs know.
     channels: HashMap<Register, u32>,
     pixel_inputs: HashMap<u32, (String, bool)>,
@@ -53,22 +54,20 @@ pub(crate) fn lower(
     channels: HashMap<Register, u32>,
     semantics: &[String],
 ) -> Result<Program> {
-    let listing = text::parse(disassembly)?;
-    let blocks = listing.blocks.as_slice();
-    let defined = |mark: char| {
-        listing
-            .definitions
-            .iter()
-            .filter(move |(name, _)| name.starts_with(mark))
-            .map(|(name, text)| (name.as_str(), text.as_str()))
-    };
+    let defined = |mark| text::definitions(disassembly, mark);
     let types = Types(defined('%').collect());
     let metadata = Metadata(defined('!').collect());
+    let entry = entry::entry(&metadata);
+    let blocks = &text::blocks(disassembly, entry.function)?;
     let ranges = binding::ranges(&metadata);
     let pixel_inputs = pixel::inputs(&metadata);
     let mut lowering =
         Lowering { blocks, types, ranges, channels, pixel_inputs, semantics, ..Lowering::default() };
+    lowering.program.group_size = entry.group_size;
     for (name, definition) in defined('@') {
+        if lowering.ranges.iter().any(|range| range.symbol == Some(name)) {
+            continue;
+        }
         let address = lowering.global(definition)?;
         lowering.values.insert(name.into(), vec![address]);
     }
@@ -112,6 +111,9 @@ impl<'a> Lowering<'a> {
         if qualifiers.contains("addrspace(3)") {
             return self.program.allocate_shared(ty.size());
         }
+        if initializer == "undef" {
+            return self.program.allocate(ty.size(), &[]);
+        }
         self.program.allocate(ty.size(), &self.types.constant(&ty, initializer)?)
     }
 
@@ -149,6 +151,7 @@ impl<'a> Lowering<'a> {
             opcode @ ("getelementptr" | "bitcast" | "addrspacecast") => {
                 self.operation(opcode, inside(text, '(', ')')?)
             }
+            "undef" => Ok(vec![self.program.undefined(ty.bits()); ty.size()]),
             // LLVM folds any other constant expression, unless its value depends on `undef`.
             _ if text.ends_with(')') && text.contains("undef") => self.value(ty, "undef"),
             _ => Ok(self
@@ -172,6 +175,9 @@ impl<'a> Lowering<'a> {
         };
         for instruction in body {
             self.program.start_instruction(Position::DxilLine(instruction.line));
+            if self.load_resource(instruction) {
+                continue;
+            }
             let value = match instruction.opcode.as_str() {
                 "call" => self.call(instruction)?,
                 "phi" => self.incoming(instruction)?,

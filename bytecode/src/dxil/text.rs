@@ -4,13 +4,6 @@ use std::collections::HashMap;
 
 use crate::{Result, unsupported};
 
-pub(super) struct Listing {
-    /// What follows the `=` of each global, named type and piece of metadata, by its name.
-    pub definitions: Vec<(String, String)>,
-    /// The entry block is first.
-    pub blocks: Vec<Block>,
-}
-
 /// The text of each piece of metadata, by its name.
 pub(super) struct Metadata<'a>(pub HashMap<&'a str, &'a str>);
 
@@ -49,6 +42,11 @@ impl Instruction {
     }
 }
 
+/// The name of the global or the function that `field` refers to, with its `@`.
+pub(super) fn symbol(field: &str) -> Option<&str> {
+    field[field.find('@')?..].split(' ').next()
+}
+
 /// Splits at commas outside any bracket or quote.
 pub(super) fn fields(text: &str) -> Vec<&str> {
     let (mut depth, mut quoted) = (0, false);
@@ -70,17 +68,20 @@ pub(super) fn inside(text: &str, open: char, close: char) -> Result<&str> {
         .ok_or_else(|| unsupported(format!("`{text}`")))
 }
 
-pub(super) fn parse(text: &str) -> Result<Listing> {
-    let definitions = text
-        .lines()
-        .filter(|line| line.starts_with(['@', '%', '!']))
-        .filter_map(|line| line.split_once(" = "));
-    let definitions = definitions.map(|(name, rest)| (name.into(), rest.into())).collect();
-    if text.lines().filter(|line| line.starts_with("define ")).count() != 1 {
+/// What follows the `=` of each global, named type or piece of metadata whose name starts with `mark`, by its name.
+pub(super) fn definitions(text: &str, mark: char) -> impl Iterator<Item = (&str, &str)> {
+    text.lines().filter(move |line| line.starts_with(mark)).filter_map(|line| line.split_once(" = "))
+}
+
+/// The blocks of the function with this `@` name, or of the only one. The entry block is first.
+pub(super) fn blocks(text: &str, function: Option<&str>) -> Result<Vec<Block>> {
+    let head = format!("{}(", function.unwrap_or_default());
+    let is_wanted = |line: &str| line.starts_with("define ") && line.contains(&head);
+    if text.lines().filter(|line| is_wanted(line)).count() != 1 {
         return Err(unsupported("DXIL with several functions"));
     }
     let mut blocks: Vec<Block> = Vec::new();
-    let body = text.lines().enumerate().skip_while(|(_, line)| !line.starts_with("define ")).skip(1);
+    let body = text.lines().enumerate().skip_while(|(_, line)| !is_wanted(line)).skip(1);
     for (number, line) in body.take_while(|(_, line)| *line != "}") {
         let label = line
             .strip_prefix("; <label>:")
@@ -114,5 +115,5 @@ pub(super) fn parse(text: &str) -> Result<Listing> {
             }
         }
     }
-    Ok(Listing { definitions, blocks })
+    Ok(blocks)
 }

@@ -1,13 +1,13 @@
 //! Variables, buffers and the pointers into them.
 
-use model::RegisterClass;
+use model::{Register, RegisterClass};
 use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{BuiltIn, Decoration, Op as Spv, StorageClass};
 
 use super::{Lowering, id, literal, unknown};
 use crate::program::{Location, Slot, SystemValue};
 use crate::ray::Api;
-use crate::{Result, alu, unsupported};
+use crate::{Result, alu, spirv_module, unsupported};
 
 /// As a struct's member declares it for the matrices in it. `None` outside any.
 pub(super) type MatrixLayout = Option<(u32, Major)>;
@@ -174,6 +174,17 @@ impl<'a> Lowering<'a> {
         }
     }
 
+    /// DXC makes an array of each type that is taken from a heap, and only its name says so.
+    fn is_descriptor_heap(&self, variable: u32) -> bool {
+        self.module.debug_names.iter().any(|line| match &line.operands[..] {
+            [Operand::IdRef(target), Operand::LiteralString(name)] => {
+                *target == variable
+                    && ["ResourceDescriptorHeap", "SamplerDescriptorHeap"].contains(&name.as_str())
+            }
+            _ => false,
+        })
+    }
+
     fn variable(&mut self, line: &Instruction, variable: u32) -> Result<Vec<Slot>> {
         let zero = self.program.constant(0u32);
         let (class, size) = (self.storage_class(variable)?, self.size(self.pointee(variable)?));
@@ -182,7 +193,11 @@ impl<'a> Lowering<'a> {
                 let queries: Vec<Slot> = (0..size?).map(|_| self.program.new_query(Api::Vulkan)).collect();
                 (self.program.allocate(queries.len(), &[])?, queries)
             }
-            StorageClass::Function | StorageClass::Private => {
+            StorageClass::Function
+            | StorageClass::Private
+            | StorageClass::RayPayloadKHR
+            | StorageClass::IncomingRayPayloadKHR
+            | StorageClass::HitAttributeKHR => {
                 (self.program.allocate(size?, &[])?, self.operands_from(line, 1)?.concat())
             }
             StorageClass::Workgroup => {
@@ -197,6 +212,11 @@ impl<'a> Lowering<'a> {
             {
                 let first = self.program.allocate(4, &[])?;
                 (*self.program.color.insert(first), Vec::new())
+            }
+            _ if self.is_descriptor_heap(variable) => {
+                let classes = spirv_module::register_classes(self.module, variable).unwrap_or_default();
+                let class = *classes.first().ok_or_else(|| unknown(line))?;
+                return Ok(vec![self.program.resource(class, 0, Register::HEAP_SPACE), zero]);
             }
             StorageClass::StorageBuffer | StorageClass::Uniform | StorageClass::UniformConstant => {
                 let (binding, space) = (
@@ -232,6 +252,7 @@ impl<'a> Lowering<'a> {
             Some(Operand::BuiltIn(BuiltIn::GlobalInvocationId)) => {
                 (0..3).map(SystemValue::DispatchThread).collect()
             }
+            Some(Operand::BuiltIn(BuiltIn::LaunchIdKHR)) => (0..3).map(SystemValue::DispatchThread).collect(),
             Some(Operand::BuiltIn(BuiltIn::SubgroupLocalInvocationId)) => vec![SystemValue::Lane],
             Some(Operand::BuiltIn(BuiltIn::SubgroupSize)) => vec![SystemValue::WaveSize],
             Some(Operand::BuiltIn(BuiltIn::SubgroupLtMask)) => {
@@ -291,7 +312,11 @@ impl<'a> Lowering<'a> {
         let [location] = self.locations(line)?[..] else { return Err(unknown(line)) };
         let bits = self.width(self.pointee(id(line, 0)?)?)?;
         let function = match line.class.opcode {
-            Spv::AtomicLoad => return Ok(vec![self.program.load(location, 0)]),
+            // A plain load would race with the other atomic operations.
+            Spv::AtomicLoad => {
+                let nothing = self.program.constant(0u32);
+                return Ok(vec![self.program.atomic(bits, alu::OR, location, nothing, None)]);
+            }
             Spv::AtomicCompareExchange => {
                 let (value, compared) = (self.scalar(line, 4)?, self.scalar(line, 5)?);
                 return Ok(vec![self.program.atomic(

@@ -2,16 +2,16 @@
 
 mod arithmetic;
 mod composite;
+mod entry;
 mod image;
 mod load;
 mod memory;
 mod ray;
 mod wave;
 
-use std::collections::{HashMap, HashSet};
-
+use foldhash::{HashMap, HashSet};
 use rspirv::dr::{Block, Function, Instruction, Module, Operand};
-use rspirv::spirv::{Op as Spv, Scope};
+use rspirv::spirv::{Decoration, Op as Spv, Scope};
 
 use crate::locate::Position;
 use crate::pixel::Axis;
@@ -31,6 +31,8 @@ struct Lowering<'a> {
     /// For each pointer into a buffer, how the matrices behind it lie.
     matrix_layouts: HashMap<u32, memory::MatrixLayout>,
     labels: HashMap<u32, Label>,
+    /// The ids that have `RelaxedPrecision`.
+    relaxed: HashSet<u32>,
 }
 
 pub(crate) fn lower(words: &[u32]) -> Result<Program> {
@@ -45,13 +47,15 @@ pub(crate) fn lower(words: &[u32]) -> Result<Program> {
         incoming,
         matrix_layouts,
         labels,
+        relaxed: relaxed_ids(&module),
     };
     module
         .types_global_values
         .iter()
         .filter(|line| line.result_type.is_some())
         .try_for_each(|line| lowering.instruction(line))?;
-    let entry = lowering.label(id(module.entry_points.first().ok_or_else(|| unsupported("a library"))?, 1)?);
+    let entry = lowering.entry_point()?;
+    let entry = lowering.label(entry);
     lowering.program.ops.extend([Op::Call(entry), Op::Return]);
     let mut before = 0;
     for function in &module.functions {
@@ -59,6 +63,14 @@ pub(crate) fn lower(words: &[u32]) -> Result<Program> {
         before += function.all_inst_iter().filter(|line| is_counted(line)).count();
     }
     Ok(lowering.program)
+}
+
+fn relaxed_ids(module: &Module) -> HashSet<u32> {
+    let relaxed = |line: &Instruction| match line.operands[..] {
+        [Operand::IdRef(target), Operand::Decoration(Decoration::RelaxedPrecision)] => Some(target),
+        _ => None,
+    };
+    module.annotations.iter().filter_map(relaxed).collect()
 }
 
 /// The parser moves the marks of source lines that stand outside a block, so none of them counts for a [`Position`].
@@ -96,7 +108,7 @@ fn successors(block: &Block) -> Vec<u32> {
 fn structured_order(function: &Function) -> Vec<&Block> {
     let blocks: HashMap<u32, &Block> =
         function.blocks.iter().filter_map(|block| Some((block.label_id()?, block))).collect();
-    let (mut seen, mut finished) = (HashSet::new(), Vec::new());
+    let (mut seen, mut finished) = (HashSet::default(), Vec::new());
     let mut pending: Vec<(&Block, bool)> =
         function.blocks.first().map(|entry| (entry, false)).into_iter().collect();
     while let Some((block, expanded)) = pending.pop() {
@@ -226,7 +238,7 @@ impl<'a> Lowering<'a> {
     /// The earlier functions have so many instructions as `before` says.
     fn function(&mut self, function: &'a Function, before: usize) -> Result<()> {
         // Blocks are lowered in another order than the module has them in.
-        let mut positions = HashMap::new();
+        let mut positions = HashMap::default();
         for (position, line) in (before..).zip(function.all_inst_iter().filter(|line| is_counted(line))) {
             if line.class.opcode == Spv::Label {
                 positions.insert(line.result_id, position + 1);
@@ -305,6 +317,8 @@ impl<'a> Lowering<'a> {
             }
             // A wave's threads run in step, and every store is visible at once.
             Spv::ControlBarrier | Spv::MemoryBarrier => return Ok(()),
+            // The shader table is empty, so tracing runs no shader.
+            Spv::TraceRayKHR => return Ok(()),
             // Debug information.
             Spv::ExtInst if self.size(self.type_of(result)?)? == 0 => return Ok(()),
             Spv::Constant if let [Operand::LiteralBit64(value)] = line.operands[..] => {
@@ -347,10 +361,28 @@ impl<'a> Lowering<'a> {
             if matches!(ty, Spv::TypePointer | Spv::TypeImage | Spv::TypeSampler | Spv::TypeSampledImage) {
                 self.program.copy_all(&to, &slots);
             } else {
+                let slots = self.with_its_precision(result, slots)?;
                 self.program.define(&to, &slots);
             }
         }
         Ok(())
+    }
+
+    /// `RelaxedPrecision` lets a driver compute a 32-bit `result` in 16 bits.
+    fn with_its_precision(&mut self, result: u32, slots: Vec<Slot>) -> Result<Vec<Slot>> {
+        let ty = self.type_of(result)?;
+        if !self.relaxed.contains(&result) || self.definition(ty)?.class.opcode == Spv::TypeStruct {
+            return Ok(slots);
+        }
+        let scalar = self.scalar_type(ty)?;
+        let narrow = match (scalar.class.opcode, self.width(ty)?) {
+            (Spv::TypeFloat, 32) => alu::RELAXED_FLOAT,
+            (Spv::TypeInt, 32) if literal(scalar, 1)? == 1 => alu::RELAXED_SIGNED,
+            (Spv::TypeInt, 32) => alu::RELAXED_UNSIGNED,
+            _ => return Ok(slots),
+        };
+        self.program.has_relaxed_precision = true;
+        Ok(self.program.by_component(32, narrow, &[slots]))
     }
 
     fn derivative(&mut self, line: &Instruction, axis: Axis) -> Result<Vec<Slot>> {

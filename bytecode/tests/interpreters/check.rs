@@ -132,7 +132,7 @@ pub fn check(fixtures: &[Fixture], launch: &Launch, expect: &Expect) {
         let failure = match (std::panic::catch_unwind(run), expect) {
             (Err(_), _) => Some("it panics".into()),
             (Ok(_), Expect::NoPanic) => None,
-            (Ok(Ok(outputs)), Expect::Writes(writes)) => first_difference(launch, writes, &outputs),
+            (Ok(Ok(runs)), Expect::Writes(writes)) => first_difference(launch, writes, &runs.outputs),
             (Ok(Ok(_)), Expect::Unsupported(_) | Expect::TooLong) => Some("it runs to its end".into()),
             (Ok(Err(Stop::Unsupported(what))), Expect::Unsupported(part)) if what.contains(part) => None,
             (Ok(Err(Stop::TooLong)), Expect::TooLong) => None,

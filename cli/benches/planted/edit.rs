@@ -64,23 +64,54 @@ pub fn definitions(module: &Module) -> HashMap<Word, Instruction> {
 
 /// Flips the lowest bit of the constant at position `at`.
 pub fn flip_constant(module: &mut Module, opcodes: &[Op], at: usize) {
-    let (known, mut added) = (definitions(module), Vec::new());
-    let Some(mut bound) = module.header.as_ref().map(|header| header.bound) else { return };
-    each(module, opcodes, |line| {
+    let known = definitions(module);
+    expand(module, opcodes, |mut line, fresh| {
         let constant = line.operands[at].id_ref_any().and_then(|id| known.get(&id));
         if let Some(constant) = constant.filter(|constant| constant.class.opcode == Op::Constant)
             && let [Operand::LiteralBit32(value)] = constant.operands[..]
         {
-            added.push(Instruction::new(
-                Op::Constant,
-                constant.result_type,
-                Some(bound),
-                vec![(value ^ 1).into()],
-            ));
-            line.operands[at] = Operand::IdRef(bound);
-            bound += 1;
+            line.operands[at] = fresh.constant(Op::Constant, constant.result_type, vec![(value ^ 1).into()]);
         }
+        vec![line]
     });
-    module.types_global_values.extend(added);
-    module.header.iter_mut().for_each(|header| header.bound = bound);
+}
+
+/// Hands out ids that a module does not use yet.
+pub struct Fresh {
+    bound: Word,
+    constants: Vec<Instruction>,
+}
+
+impl Fresh {
+    pub fn id(&mut self) -> Word {
+        self.bound += 1;
+        self.bound - 1
+    }
+
+    pub fn constant(&mut self, opcode: Op, ty: Option<Word>, operands: Vec<Operand>) -> Operand {
+        let id = self.id();
+        self.constants.push(Instruction::new(opcode, ty, Some(id), operands));
+        Operand::IdRef(id)
+    }
+}
+
+/// Replaces each instruction that has one of `opcodes` by several.
+pub fn expand(
+    module: &mut Module,
+    opcodes: &[Op],
+    mut replace: impl FnMut(Instruction, &mut Fresh) -> Vec<Instruction>,
+) {
+    let Some(header) = &mut module.header else { return };
+    let mut fresh = Fresh { bound: header.bound, constants: Vec::new() };
+    for block in module.functions.iter_mut().flat_map(|function| &mut function.blocks) {
+        for line in std::mem::take(&mut block.instructions) {
+            if opcodes.contains(&line.class.opcode) {
+                block.instructions.extend(replace(line, &mut fresh));
+            } else {
+                block.instructions.push(line);
+            }
+        }
+    }
+    header.bound = fresh.bound;
+    module.types_global_values.extend(fresh.constants);
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use rspirv::dr::{Instruction, Module, Operand};
 use rspirv::spirv::Op::{self, *};
-use rspirv::spirv::{Decoration, GlslStd450Op as Glsl, GroupOperation, ImageOperands};
+use rspirv::spirv::{Decoration, ExecutionMode, GlslStd450Op as Glsl, GroupOperation, ImageOperands};
 
 use crate::edit::*;
 
@@ -53,6 +53,12 @@ pub const FAULTS: &[(&str, Damage)] = &[
     ("wave-or-for-xor", |m| confuse(m, &[(GroupNonUniformBitwiseXor, GroupNonUniformBitwiseOr)])),
     ("own-lane-for-first", |m| each(m, &[GroupNonUniformBroadcastFirst], read_own_lane)),
     ("wrong-quad-direction", |m| flip_constant(m, &[GroupNonUniformQuadSwap], 2)),
+    // Only a wide wave, or several waves, show these.
+    ("ballot-of-one-word", |m| mask_results(m, GroupNonUniformBallot, &[!0, 0, 0, 0])),
+    ("ballot-of-two-words", |m| mask_results(m, GroupNonUniformBallot, &[!0, !0, 0, 0])),
+    ("lane-of-4-bits", |m| mask_lanes(m, 15)),
+    ("lane-of-5-bits", |m| mask_lanes(m, 31)),
+    ("no-barrier-between-waves", drop_barriers_of_large_groups),
     // Textures.
     ("wrong-gather-channel", |m| flip_constant(m, &[ImageGather], 2)),
     ("dropped-gather-offset", |m| drop_image_operand(m, GATHERS, ImageOperands::CONST_OFFSET)),
@@ -72,6 +78,43 @@ pub const FAULTS: &[(&str, Damage)] = &[
     }),
     ("ray-origin-for-direction", |m| each(m, &[RayQueryInitializeKHR], |line| line.operands.swap(4, 6))),
 ];
+
+/// Keeps only the bits of `mask` in each result of `opcode`, which is a vector of as many words.
+fn mask_results(module: &mut Module, opcode: Op, mask: &[u32]) {
+    let known = definitions(module);
+    expand(module, &[opcode], |mut line, fresh| {
+        let (ty, result) = (line.result_type, line.result_id);
+        let word = ty.and_then(|ty| known.get(&ty)?.operands[0].id_ref_any());
+        let words = mask.iter().map(|&bits| fresh.constant(Constant, word, vec![bits.into()])).collect();
+        let mask = fresh.constant(ConstantComposite, ty, words);
+        let whole = fresh.id();
+        line.result_id = Some(whole);
+        vec![line, Instruction::new(BitwiseAnd, ty, result, vec![Operand::IdRef(whole), mask])]
+    });
+}
+
+/// Of the lane that `WaveReadLaneAt` reads.
+fn mask_lanes(module: &mut Module, mask: u32) {
+    let known = definitions(module);
+    expand(module, &[GroupNonUniformShuffle], |mut line, fresh| {
+        let lane = line.operands[2].clone();
+        let ty = lane.id_ref_any().and_then(|lane| known.get(&lane)?.result_type);
+        let operands = vec![lane, fresh.constant(Constant, ty, vec![mask.into()])];
+        let masked = fresh.id();
+        line.operands[2] = Operand::IdRef(masked);
+        vec![Instruction::new(BitwiseAnd, ty, Some(masked), operands), line]
+    });
+}
+
+/// As a compiler would that takes a group of up to 256 threads for one wave of 32.
+fn drop_barriers_of_large_groups(module: &mut Module) {
+    let size = module.execution_modes.iter().find(|line| line.operands[1] == ExecutionMode::LocalSize.into());
+    if size.is_some_and(|size| {
+        size.operands[2..].iter().map(Operand::unwrap_literal_bit32).product::<u32>() > 32
+    }) {
+        remove(module, ControlBarrier);
+    }
+}
 
 fn swap_cross_operands(line: &mut Instruction) {
     if line.operands[1] == Operand::LiteralExtInstInteger(Glsl::Cross as u32) {

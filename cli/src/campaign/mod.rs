@@ -42,8 +42,7 @@ pub async fn run(
     shows_census: bool,
 ) -> anyhow::Result<Exit> {
     let names: Vec<String> = campaign.pipelines.iter().map(|pipeline| pipeline.name().to_string()).collect();
-    let adapters: Vec<String> =
-        environment.chosen_adapters().map(|adapter| adapter.facts().to_string()).collect();
+    let adapters = environment.describe_adapters();
     note(format!("seed {}: {} on {}", campaign.seed, names.join(", "), adapters.join(", ")));
     if campaign.runs.is_none() && campaign.time.is_none() {
         note("running until Ctrl-C; --time and --runs set an end");

@@ -119,6 +119,9 @@ fn show_tallies(summary: &CampaignSummary) {
     say(format!("{}, seed {}, on {adapter}\n", totals(summary), summary.seed));
     let header = ["pipeline", "jobs", "compared", "only compiled", "not run", "other outcomes"];
     output::table(header, summary.pipelines.iter().map(|(name, tally)| row(name, tally)));
+    if let Some(counts) = summary.executed_by() {
+        say(format!("  jobs executed: {counts}"));
+    }
     for (name, tally) in &summary.pipelines {
         for (reason, count) in &tally.stopped {
             say(format!("  {name}, {count} stopped early: {reason}"));

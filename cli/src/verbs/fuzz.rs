@@ -95,6 +95,7 @@ async fn prepare(arguments: &Arguments, settings: &Settings) -> anyhow::Result<R
     let resumes = if arguments.resume { cut_short(&store, arguments, &pipelines).await? } else { None };
     let seed = resumes.as_ref().map(|record| record.summary.seed).or(arguments.seed);
     let campaign = Campaign {
+        samples_builtin: settings.on.is_empty() && pipelines.len() > 1,
         pipelines,
         comparison,
         source,

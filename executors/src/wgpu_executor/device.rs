@@ -8,9 +8,10 @@ use ash::vk;
 use rspirv::spirv::Capability;
 use wgpu::hal::api::Vulkan;
 
-use super::lavapipe;
+use super::protocol::AdapterList;
+use super::{lavapipe, pipeline_hooks};
 use crate::error::Error;
-use crate::facts::AdapterFacts;
+use crate::facts::{AdapterFacts, AdapterKind, WAVE_SIZES};
 
 const MAXIMAL_RECONVERGENCE: &CStr = ash::khr::shader_maximal_reconvergence::NAME;
 
@@ -31,11 +32,18 @@ pub(super) struct Gpu {
     pub facts: AdapterFacts,
     /// The SPIR-V capabilities that the enabled features allow.
     pub capabilities: Vec<Capability>,
+    /// As a module's header has its version.
+    pub newest_spirv: u32,
+    /// This limit holds where a wave size is required.
+    pub max_waves_in_group: u32,
 }
 
 /// What an adapter offers of the features that we turn on ourselves.
 struct Offered {
+    has_vulkan_1_3: bool,
     core: vk::PhysicalDeviceFeatures,
+    usual_wave_size: u32,
+    wave_size_control: vk::PhysicalDeviceSubgroupSizeControlProperties<'static>,
     limits: vk::PhysicalDeviceLimits,
     wave_operations: vk::SubgroupFeatureFlags,
     floats: vk::PhysicalDeviceFloatControlsProperties<'static>,
@@ -61,9 +69,13 @@ async fn adapters() -> Vec<wgpu::Adapter> {
     wgpu::Instance::new(descriptor).enumerate_adapters(wgpu::Backends::VULKAN).await
 }
 
-/// Describes the adapters in the order of their indices. One that lacks Vulkan 1.2 is `None`.
-pub(super) async fn describe_all() -> Vec<Option<AdapterFacts>> {
-    adapters().await.iter().map(|adapter| offered(adapter).map(|offered| facts(adapter, &offered))).collect()
+/// Describes the adapters in the order of their indices.
+pub(super) async fn describe_all() -> AdapterList {
+    let describe = |adapter: &wgpu::Adapter| match offered(adapter) {
+        Some(offered) => Ok(facts(adapter, &offered)),
+        None => Err(adapter.get_info().name),
+    };
+    adapters().await.iter().map(describe).collect()
 }
 
 fn offered(adapter: &wgpu::Adapter) -> Option<Offered> {
@@ -95,16 +107,23 @@ fn offered(adapter: &wgpu::Adapter) -> Option<Offered> {
     }
     let mut waves = vk::PhysicalDeviceSubgroupProperties::default();
     let mut floats = vk::PhysicalDeviceFloatControlsProperties::default();
+    let mut wave_size_control = vk::PhysicalDeviceSubgroupSizeControlProperties::default();
+    let mut properties =
+        vk::PhysicalDeviceProperties2::default().push_next(&mut waves).push_next(&mut floats);
+    // wgpu turns on the control of wave sizes with this feature.
+    if adapter.features().contains(wgpu::Features::SUBGROUP) {
+        properties = properties.push_next(&mut wave_size_control);
+    }
     // SAFETY: the device has Vulkan 1.2, and every structure in the chains belongs to that or to an extension that it has.
     unsafe {
         instance.get_physical_device_features2(physical, &mut features);
-        instance.get_physical_device_properties2(
-            physical,
-            &mut vk::PhysicalDeviceProperties2::default().push_next(&mut waves).push_next(&mut floats),
-        );
+        instance.get_physical_device_properties2(physical, &mut properties);
     }
     Some(Offered {
+        has_vulkan_1_3: known.properties().api_version >= vk::API_VERSION_1_3,
         core: features.features,
+        usual_wave_size: waves.subgroup_size,
+        wave_size_control,
         limits: known.properties().limits,
         wave_operations: waves.supported_operations,
         floats,
@@ -133,6 +152,14 @@ fn driver_name(reported: &str) -> String {
     }
 }
 
+/// There are none unless the adapter has several, and lets a compute shader require one.
+fn settable_wave_sizes(control: &vk::PhysicalDeviceSubgroupSizeControlProperties<'_>) -> Vec<u32> {
+    let range = control.min_subgroup_size..=control.max_subgroup_size;
+    let can_require = control.required_subgroup_size_stages.contains(vk::ShaderStageFlags::COMPUTE);
+    let sizes: Vec<u32> = WAVE_SIZES.into_iter().filter(|size| range.contains(size)).collect();
+    if can_require && sizes.len() > 1 { sizes } else { Vec::new() }
+}
+
 fn facts(adapter: &wgpu::Adapter, offered: &Offered) -> AdapterFacts {
     let info = adapter.get_info();
     let has_waves = offered
@@ -159,6 +186,12 @@ fn facts(adapter: &wgpu::Adapter, offered: &Offered) -> AdapterFacts {
         ("Int64GroupSharedAtomics", atomics),
         ("VulkanInt64BufferAtomics", atomics),
     ];
+    // Where a size can be required, one always is. The driver would otherwise pick one for each shader.
+    let settable_wave_sizes = settable_wave_sizes(&offered.wave_size_control);
+    let mut wave_sizes = (info.subgroup_min_size, info.subgroup_max_size);
+    if settable_wave_sizes.contains(&offered.usual_wave_size) {
+        wave_sizes = (offered.usual_wave_size, offered.usual_wave_size);
+    }
     AdapterFacts {
         test_features: features.into_iter().filter(|&(_, has)| has).map(|(name, _)| name.into()).collect(),
         limits: vec![
@@ -169,8 +202,14 @@ fn facts(adapter: &wgpu::Adapter, offered: &Offered) -> AdapterFacts {
         device: info.name,
         driver,
         driver_version: version.map(String::from),
-        is_hardware: info.device_type != wgpu::DeviceType::Cpu,
-        wave_sizes: has_waves.then_some((info.subgroup_min_size, info.subgroup_max_size)),
+        kind: if info.device_type == wgpu::DeviceType::Cpu {
+            AdapterKind::Software
+        } else {
+            AdapterKind::Hardware
+        },
+        bus: Some(info.device_pci_bus_id).filter(|bus| !bus.is_empty()),
+        wave_sizes: has_waves.then_some(wave_sizes),
+        settable_wave_sizes,
         maximal_reconvergence: offered.maximal_reconvergence,
         extended_gathers: offered.core.shader_image_gather_extended == vk::TRUE && gather_range,
     }
@@ -212,7 +251,14 @@ impl Gpu {
         let (device, queue) = unsafe { adapter.create_device_from_hal(opened, &descriptor) }
             .map_err(|error| Error::CannotOpenDevice(error.into()))?;
         let facts = facts(&adapter, &offered);
-        Ok(Self { capabilities: capabilities(&offered, &facts, device.features()), device, queue, facts })
+        Ok(Self {
+            capabilities: capabilities(&offered, &facts, device.features()),
+            newest_spirv: if offered.has_vulkan_1_3 { 0x0001_0600 } else { 0x0001_0500 },
+            max_waves_in_group: offered.wave_size_control.max_compute_workgroup_subgroups,
+            device,
+            queue,
+            facts,
+        })
     }
 }
 
@@ -291,6 +337,7 @@ fn open_raw(
             .raw_instance()
             .create_device(hal.raw_physical_device(), &info, None)
             .map_err(|error| Error::CannotOpenDevice(error.into()))?;
+        let raw = pipeline_hooks::install(&raw);
         let wgpu::DeviceDescriptor { required_features, required_limits, memory_hints, .. } = descriptor;
         hal.device_from_raw(raw, None, &extensions, *required_features, required_limits, memory_hints, 0, 0)
             .map_err(|error| Error::CannotOpenDevice(error.into()))

@@ -1,12 +1,16 @@
 //! Runs one shader through wgpu.
 
 use std::num::NonZero;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::Instant;
 
 use model::{Content, Filter, Inputs, Outputs, Raster, TexelFormat};
 
 use super::device::Gpu;
 use super::draw;
 use super::failure::{DispatchError, DriverFailure, Unsupported};
+use super::pipeline_hooks;
+use super::protocol::Dispatch;
 use super::readback::Readback;
 use super::rebind::{Rebound, rebind};
 use super::resources::{BindingResources, GpuResource, create};
@@ -23,6 +27,7 @@ struct PipelineKey {
     words: Vec<u32>,
     layout_entries: Vec<Vec<wgpu::BindGroupLayoutEntry>>,
     vertex_widths: Option<Vec<u32>>,
+    wave_size: Option<u32>,
 }
 
 enum GpuPipeline {
@@ -42,32 +47,46 @@ struct FilledBinding<'a> {
 pub(super) async fn execute(
     gpu: &Gpu,
     cache: &mut Option<CachedPipeline>,
-    words: &[u32],
-    inputs: &Inputs,
+    Dispatch { spirv, inputs, wave_size }: &Dispatch,
 ) -> Result<Outputs, DispatchError> {
-    let shader = rebind(words, inputs)?;
-    check_support(gpu, &shader, inputs)?;
+    let shader = rebind(spirv, inputs)?;
+    check_support(gpu, &shader, inputs, *wave_size)?;
 
     let internal_scope = gpu.device.push_error_scope(wgpu::ErrorFilter::Internal);
     let memory_scope = gpu.device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
     let validation_scope = gpu.device.push_error_scope(wgpu::ErrorFilter::Validation);
-    let outputs = dispatch(gpu, cache, &shader, inputs);
+    let outputs = dispatch(gpu, cache, &shader, inputs, *wave_size);
     let validation_error = validation_scope.pop().await;
     let memory_error = memory_scope.pop().await;
     let internal_error = internal_scope.pop().await;
 
+    // wgpu's own errors are only the consequences of these.
+    if let Err(DispatchError::Failed(DriverFailure::Pipeline(_) | DriverFailure::Reset)) = outputs {
+        return outputs;
+    }
+    if let Some(error) = memory_error {
+        return Err(DispatchError::OutOfMemory(error));
+    }
     if let Some(error) = internal_error {
         *cache = None;
         return Err(DriverFailure::Internal(error).into());
     }
-    if let Some(error) = validation_error.or(memory_error) {
+    if let Some(error) = validation_error {
         *cache = None;
         return Err(Unsupported::RefusedByWgpu(error).into());
     }
     outputs
 }
 
-fn check_support(gpu: &Gpu, shader: &Rebound, inputs: &Inputs) -> Result<(), Unsupported> {
+fn check_support(
+    gpu: &Gpu,
+    shader: &Rebound,
+    inputs: &Inputs,
+    wave_size: Option<u32>,
+) -> Result<(), Unsupported> {
+    if shader.words.get(1).is_some_and(|&version| version > gpu.newest_spirv) {
+        return Err(Unsupported::Version);
+    }
     if let Some(&missing) =
         shader.capabilities.iter().find(|capability| !gpu.capabilities.contains(capability))
     {
@@ -76,7 +95,10 @@ fn check_support(gpu: &Gpu, shader: &Rebound, inputs: &Inputs) -> Result<(), Uns
     if shader.needs_maximal_reconvergence && !gpu.facts.maximal_reconvergence {
         return Err(Unsupported::Reconvergence);
     }
-    if shader.threads.iter().product::<u32>() > gpu.device.limits().max_compute_invocations_per_workgroup {
+    let threads = shader.threads.into_iter().fold(1, u32::saturating_mul);
+    if threads > gpu.device.limits().max_compute_invocations_per_workgroup
+        || wave_size.is_some_and(|size| threads.div_ceil(size) > gpu.max_waves_in_group)
+    {
         return Err(Unsupported::GroupSize);
     }
     let mut has_depth = false;
@@ -134,6 +156,7 @@ fn dispatch(
     cache: &mut Option<CachedPipeline>,
     shader: &Rebound,
     inputs: &Inputs,
+    wave_size: Option<u32>,
 ) -> Result<Outputs, DispatchError> {
     let device = &gpu.device;
     let bindings = fill_bindings(gpu, shader, inputs);
@@ -151,13 +174,14 @@ fn dispatch(
     }
 
     let vertex_widths = inputs.raster.as_ref().map(draw::widths);
-    let key = PipelineKey { words: shader.words.clone(), layout_entries, vertex_widths };
+    let key = PipelineKey { words: shader.words.clone(), layout_entries, vertex_widths, wave_size };
     let cached = match cache.take() {
         Some(last) if last.key == key => last,
-        _ => CachedPipeline {
-            pipeline: create_pipeline(gpu, shader, &layouts, key.vertex_widths.as_deref())?,
-            key,
-        },
+        _ => {
+            let create = || create_pipeline(gpu, shader, &layouts, key.vertex_widths.as_deref());
+            let pipeline = pipeline_hooks::creating(wave_size, create).map_err(DriverFailure::Pipeline)??;
+            CachedPipeline { pipeline, key }
+        }
     };
 
     let mut encoder = device.create_command_encoder(&Default::default());
@@ -188,8 +212,16 @@ fn dispatch(
             }
         }
     }
-    gpu.queue.submit([encoder.finish()]);
-    device.poll(wgpu::PollType::wait_indefinitely()).map_err(DriverFailure::Waiting)?;
+    let commands = encoder.finish();
+    let started = Instant::now();
+    // wgpu panics if the device is lost while it waits.
+    let waited = catch_unwind(AssertUnwindSafe(|| {
+        gpu.queue.submit([commands]);
+        device.poll(wgpu::PollType::wait_indefinitely())
+    }));
+    if !matches!(waited, Ok(Ok(_))) {
+        return Err(DriverFailure::of_lost_device(started.elapsed()).into());
+    }
     for (name, readback) in readbacks {
         if let Some(readback) = readback {
             readback.finish(outputs.entry(name.into()).or_default())?;

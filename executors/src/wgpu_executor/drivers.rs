@@ -56,11 +56,15 @@ impl Drivers {
     }
 
     /// Even listing the adapters loads their drivers, so a worker does it.
-    pub async fn list_adapters(&self) -> Result<AdapterList, Error> {
+    /// The inner error says how a driver took that worker down.
+    pub async fn list_adapters(&self) -> Result<Result<AdapterList, String>, Error> {
         let mut worker = Worker::start(self.command(None), None, "the worker").await?;
         let adapters = worker.call(&"listing the adapters", &(), Limits::START_UP).await?;
-        // A driver that crashes this early is of no use, and the others are listed without it.
-        Ok(adapters.unwrap_or_default())
+        let drivers = match &self.manifest {
+            Some(manifest) => format!("the Vulkan driver of {}", manifest.display()),
+            None => "one of the system's Vulkan drivers".into(),
+        };
+        Ok(adapters.map_err(|failure| format!("{drivers} failed while it listed its adapters: {failure}")))
     }
 
     pub fn executor_command(&self, adapter_index: usize) -> Command {

@@ -1,6 +1,11 @@
 //! Why a dispatch gave no outputs.
 
+use std::time::Duration;
+
 use rspirv::spirv::Capability;
+
+/// No watchdog strikes sooner. Windows and amdgpu wait for two seconds at least.
+const SHORTEST_WATCHDOG: Duration = Duration::from_millis(1500);
 
 #[derive(Debug, thiserror::Error)]
 pub(super) enum DispatchError {
@@ -8,6 +13,8 @@ pub(super) enum DispatchError {
     Unsupported(#[from] Unsupported),
     #[error(transparent)]
     Failed(#[from] DriverFailure),
+    #[error("{0}")]
+    OutOfMemory(wgpu::Error),
 }
 
 /// The dispatch was not tried, since a driver that is given it may crash without being at fault.
@@ -31,6 +38,8 @@ pub(super) enum Unsupported {
     SizeOfTypedBuffer,
     #[error("the executor lacks the SPIR-V capability {0:?}")]
     Capability(Capability),
+    #[error("SPIR-V 1.6 needs Vulkan 1.3, which the adapter lacks")]
+    Version,
     #[error("the adapter lacks maximal reconvergence")]
     Reconvergence,
     #[error("the adapter cannot run a group this large")]
@@ -48,8 +57,19 @@ pub(super) enum Unsupported {
 pub(super) enum DriverFailure {
     #[error("{0}")]
     Internal(wgpu::Error),
-    #[error("{0}")]
-    Waiting(wgpu::PollError),
+    #[error("creating the pipeline failed with VK_{0:?}")]
+    Pipeline(ash::vk::Result),
+    #[error("the GPU was reset")]
+    Reset,
+    #[error("the device was lost while the shader ran")]
+    LostWhileRunning,
     #[error("the device was lost\n{0}")]
     DeviceLost(wgpu::MapRangeError),
+}
+
+impl DriverFailure {
+    /// For a device that was lost this long after it got its work. Our shaders take milliseconds if they end at all.
+    pub fn of_lost_device(waited: Duration) -> Self {
+        if waited >= SHORTEST_WATCHDOG { Self::Reset } else { Self::LostWhileRunning }
+    }
 }

@@ -6,6 +6,7 @@ mod draw;
 mod drivers;
 mod failure;
 mod lavapipe;
+mod pipeline_hooks;
 mod protocol;
 mod readback;
 mod rebind;
@@ -16,11 +17,12 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use model::{Format, Outputs, Tracker};
+use model::{Format, Tracker};
 use sandbox::{WarmWorkers, Worker};
 
+use crate::Discovery;
 use crate::error::Error;
-use crate::executor::{Adapter, Effort, ExecutionError, ExecutionRequest, Executor, Setup};
+use crate::executor::{Adapter, Effort, Executed, ExecutionError, ExecutionRequest, Executor, Setup};
 use crate::facts::AdapterFacts;
 use drivers::Drivers;
 pub use protocol::WORKER_ARGUMENT;
@@ -37,31 +39,46 @@ const MAX_MODULE_BYTES: usize = 1 << 20;
 #[derive(Clone)]
 struct WgpuExecutor {
     drivers: Drivers,
+    /// The position of `drivers` among all that were searched.
+    search: usize,
     /// The adapter's position among those that `drivers` offer.
     index: usize,
     facts: AdapterFacts,
-    /// Set if it runs at this wave size in place of its own.
-    chosen_wave_size: Option<u32>,
+    /// Set if it is lavapipe, and runs so many lanes in place of its own number.
+    vector_lanes: Option<u32>,
 }
 
 /// The pinned lavapipe comes before the system's drivers, and SwiftShader last.
-pub(crate) async fn discover(setup: &Setup) -> Result<Vec<Adapter>, Error> {
+pub(crate) async fn discover(setup: &Setup) -> Result<Discovery, Error> {
     let searches = Drivers::all(setup);
     let found = futures_util::future::try_join_all(searches.iter().map(Drivers::list_adapters)).await?;
-    let mut adapters: Vec<Adapter> = Vec::new();
-    for (drivers, offered) in searches.iter().zip(found) {
-        for (index, facts) in offered.into_iter().enumerate() {
-            if let Some(facts) = facts {
-                adapters.push(Rc::new(WgpuExecutor {
-                    drivers: drivers.clone(),
-                    index,
-                    facts,
-                    chosen_wave_size: None,
-                }));
+    let mut discovery = Discovery::default();
+    for (search, (drivers, offered)) in searches.iter().zip(found).enumerate() {
+        let offered = offered.unwrap_or_else(|trouble| {
+            discovery.troubles.push(trouble);
+            Vec::new()
+        });
+        for (index, facts) in offered.iter().enumerate() {
+            match facts {
+                Ok(facts) => {
+                    let mut facts = facts.clone();
+                    if offered.iter().flatten().filter(|other| other.device == facts.device).count() == 1 {
+                        facts.bus = None;
+                    }
+                    let drivers = drivers.clone();
+                    discovery.adapters.push(Rc::new(WgpuExecutor {
+                        drivers,
+                        search,
+                        index,
+                        facts,
+                        vector_lanes: None,
+                    }));
+                }
+                Err(name) => discovery.troubles.push(format!("{name} lacks Vulkan 1.2")),
             }
         }
     }
-    Ok(adapters)
+    Ok(discovery)
 }
 
 pub(crate) fn tracker(driver: &str) -> Option<Tracker> {
@@ -82,7 +99,7 @@ impl Executor for WgpuExecutor {
         &self,
         workers: &mut WarmWorkers,
         request: &ExecutionRequest<'_>,
-    ) -> Result<Outputs, ExecutionError> {
+    ) -> Result<Executed, ExecutionError> {
         if request.code.bytes.len() > MAX_MODULE_BYTES {
             return Err(ExecutionError::TooLarge { max_bytes: MAX_MODULE_BYTES });
         }
@@ -97,15 +114,19 @@ impl Executor for WgpuExecutor {
             limits.time = limits.time.saturating_add(SCENE_ALLOWANCE);
         }
         let spirv = bytecode::spirv_module::words(&request.code.bytes);
-        let dispatch = Dispatch { spirv, inputs: request.inputs.clone() };
+        let wave_size =
+            self.facts.fixed_wave_size().filter(|size| self.facts.settable_wave_sizes.contains(size));
+        let dispatch = Dispatch { spirv, inputs: request.inputs.clone(), wave_size };
         let answer = worker.call(&format_args!("{} executes", self.facts), &dispatch, limits).await;
         let reply: Reply = answer.map_err(Error::from)?.map_err(ExecutionError::NoAnswer)?;
         let log = worker.take_output();
         self.drivers.check_layer_log(&log)?;
         let result = match reply {
-            Reply::Outputs(outputs) => Ok(outputs),
+            Reply::Outputs(outputs) => Ok(Executed { outputs, others: Vec::new() }),
             Reply::Unsupported(why) => Err(ExecutionError::Unsupported(why)),
-            // The device may be lost, so the worker is not kept.
+            // After these the device may be lost, so the worker is not kept.
+            Reply::OutOfMemory(why) => return Err(ExecutionError::Unsupported(why)),
+            Reply::Reset => return Err(ExecutionError::Reset),
             Reply::Failed(why) => return Err(ExecutionError::DriverFailed(format!("{log}{why}"))),
         };
         workers.put_back(name, worker);
@@ -120,15 +141,16 @@ impl Executor for WgpuExecutor {
         // The system's old lavapipe is not asked, and neither is one whose wave size the user has fixed.
         let is_adjustable =
             self.is_lavapipe() && self.facts.maximal_reconvergence && !lavapipe::has_fixed_width();
-        if is_adjustable { &lavapipe::WAVE_SIZES } else { &[] }
+        if is_adjustable { &lavapipe::WAVE_SIZES } else { &self.facts.settable_wave_sizes }
     }
 
     fn at_wave_size(&self, size: u32) -> Option<Adapter> {
-        if !self.is_lavapipe() {
+        if !self.is_lavapipe() && !self.facts.settable_wave_sizes.contains(&size) {
             return None;
         }
         let facts = AdapterFacts { wave_sizes: Some((size, size)), ..self.facts.clone() };
-        Some(Rc::new(Self { facts, chosen_wave_size: Some(size), ..self.clone() }))
+        let vector_lanes = if self.is_lavapipe() { Some(size) } else { None };
+        Some(Rc::new(Self { facts, vector_lanes, ..self.clone() }))
     }
 
     fn proven_wave_size(&self) -> Option<u32> {
@@ -138,7 +160,10 @@ impl Executor for WgpuExecutor {
     }
 
     fn wave_size_setting(&self) -> Option<String> {
-        let size = self.chosen_wave_size?;
+        if !self.facts.settable_wave_sizes.is_empty() {
+            return Some(format!("requiredSubgroupSize={}", self.facts.fixed_wave_size()?));
+        }
+        let size = self.vector_lanes?;
         Some(format!("{}={}", lavapipe::VECTOR_WIDTH, lavapipe::vector_width(size)))
     }
 }
@@ -148,9 +173,12 @@ impl WgpuExecutor {
         self.facts.driver == lavapipe::NAME
     }
 
-    /// The wave size and the effort are fixed when the driver loads, so each setting has a worker of its own.
+    /// Lavapipe's wave size and effort are fixed when it loads, so each setting has a worker of its own.
     fn worker_name(&self, effort: Effort) -> String {
-        format!("{}, {effort:?} effort", self.facts)
+        format!(
+            "adapter {} of search {}, {:?} lanes, {effort:?} effort",
+            self.index, self.search, self.vector_lanes
+        )
     }
 
     async fn start_worker(&self, effort: Effort) -> Result<Worker, Error> {
@@ -158,7 +186,7 @@ impl WgpuExecutor {
         if effort == Effort::Least {
             command.envs([lavapipe::UNOPTIMISED]);
         }
-        if let Some(size) = self.chosen_wave_size {
+        if let Some(size) = self.vector_lanes {
             command.env(lavapipe::VECTOR_WIDTH, lavapipe::vector_width(size).to_string());
         }
         let mut worker = Worker::start(command, None, &self.facts.name()).await?;

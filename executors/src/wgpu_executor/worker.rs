@@ -4,7 +4,7 @@ use sandbox::Connection;
 
 use super::device::{self, Gpu};
 use super::dispatch;
-use super::failure::DispatchError;
+use super::failure::{DispatchError, DriverFailure};
 use super::protocol::{AdapterList, Dispatch, Reply};
 use crate::error::Error;
 
@@ -23,10 +23,12 @@ pub async fn serve(adapter: Option<usize>) -> Result<(), Error> {
     let gpu = Gpu::open(index).await?;
     connection.announce_ready()?;
     let mut last_pipeline = None;
-    while let Some(Dispatch { spirv, inputs }) = connection.receive()? {
-        let reply = match dispatch::execute(&gpu, &mut last_pipeline, &spirv, &inputs).await {
+    while let Some(request) = connection.receive::<Dispatch>()? {
+        let reply = match dispatch::execute(&gpu, &mut last_pipeline, &request).await {
             Ok(outputs) => Reply::Outputs(outputs),
             Err(DispatchError::Unsupported(why)) => Reply::Unsupported(why.to_string()),
+            Err(DispatchError::OutOfMemory(why)) => Reply::OutOfMemory(why.to_string()),
+            Err(DispatchError::Failed(DriverFailure::Reset)) => Reply::Reset,
             Err(DispatchError::Failed(why)) => Reply::Failed(why.to_string()),
         };
         connection.reply(&reply)?;

@@ -3,9 +3,10 @@
 use model::{Artifact, Listing, Outcome, Stage};
 
 use super::investigation::JudgedRun;
-use super::second_opinions::{code_of, layout_of_run, may_have_other_registers};
+use super::second_opinions::{code_of, may_have_other_registers};
 use crate::pipeline::Step;
 use crate::pool::WorkerPool;
+use crate::run::execute::lane_layout;
 use crate::run::job::Job;
 use crate::run::listing::listing;
 use crate::run::stage::StageInput;
@@ -38,7 +39,8 @@ pub(super) async fn add_code(pool: &mut WorkerPool<'_>, job: Job<'_, '_>, judged
         && let Some((step, output)) = made.get(listing.position)
         && (output.format == model::Format::Spirv || !may_have_other_registers(job, &judged.run))
         && let Ok(code) = code_of(pool, job, step, output).await
-        && let Some(layout) = layout_of_run(pool, job, &judged.run).await
+        && let Some(adapter) = job.adapter_of(result, pool.environment)
+        && let Some(layout) = lane_layout(pool, job, &adapter, result.actual.as_ref()).await
     {
         let semantics = if output.format == model::Format::Spirv { &[][..] } else { &output.semantics };
         result.inspection.wrong_instruction =
@@ -79,7 +81,7 @@ async fn outputs(
         && let Some((_, last)) = made.last()
         && let Ok(Some(translator)) = Step::translator_for(last.format, pool.environment)
     {
-        let mut translated = run.executable.as_ref().map(|executable| executable.code.clone());
+        let mut translated = run.executables.for_adapter.as_ref().map(|executable| executable.code.clone());
         if is_invalid {
             translated =
                 unvalidated_output(pool, job, &translator, StageInput::after(&source, &run.artifacts)).await;

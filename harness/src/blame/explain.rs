@@ -36,7 +36,7 @@ pub(super) async fn explain(pool: &mut WorkerPool<'_>, job: Job<'_, '_>, judged:
 async fn name_writers(pool: &mut WorkerPool<'_>, job: Job<'_, '_>, result: &mut JobResult) {
     if let Ok(program) = job.reference().program()
         && let Ok(inputs) = job.inputs()
-        && let Some(adapter) = job.adapter(pool.environment)
+        && let Some(adapter) = job.adapter_of(result, pool.environment)
         && let Some(layout) = lane_layout(pool, job, &adapter, result.actual.as_ref()).await
     {
         result.writers = oracles::writers(program, inputs, &layout, result);

@@ -9,7 +9,7 @@ use super::second_opinions::{
 };
 use crate::pool::WorkerPool;
 use crate::run::analysed_case::AnalysedCase;
-use crate::run::execute::execute;
+use crate::run::execute::dispatch;
 use crate::run::job::Job;
 use crate::run::listing::listing;
 use crate::run::observe::{JobRun, observe};
@@ -102,13 +102,11 @@ async fn check_readable(pool: &mut WorkerPool<'_>, job: Job<'_, '_>, run: &JobRu
 /// A run that had no outputs has none that could vary.
 async fn gives_same_outputs_again(pool: &mut WorkerPool<'_>, job: Job<'_, '_>, run: &JobRun) -> bool {
     if let Some(first) = run.observation.outputs()
-        && let Some(executable) = &run.executable
-        && let Some(adapter) = job.adapter(pool.environment)
-        && let Ok(inputs) = job.inputs()
+        && let Some((adapter, executable)) = run.executables.with_adapters(job, pool.environment).first()
     {
         for _ in 0..STEADY_RUNS {
-            let again = execute(pool, job.without_cache().options, &adapter, &executable.code, inputs).await;
-            if again.is_ok_and(|again| again != *first) {
+            let again = dispatch(pool, job.without_cache(), adapter, executable).await;
+            if again.and_then(|again| again.outputs).is_ok_and(|again| again != *first) {
                 return false;
             }
         }

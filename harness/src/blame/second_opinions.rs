@@ -27,7 +27,9 @@ pub(super) async fn layout_of_run(
     job: Job<'_, '_>,
     run: &JobRun,
 ) -> Option<Layout> {
-    let adapter = job.adapter(pool.environment)?;
+    let is_interpreted = run.observation.dispatch().is_some_and(Dispatch::is_interpreted);
+    let interpreter = job.interpreter(pool.environment).filter(|_| is_interpreted);
+    let adapter = interpreter.or_else(|| job.adapter(pool.environment))?;
     lane_layout(pool, job, &adapter, run.observation.outputs()).await
 }
 
@@ -94,9 +96,9 @@ async fn interpret(
 
 /// Whether the run's DXIL or DXBC may have its resources elsewhere than the inputs do.
 pub(super) fn may_have_other_registers(job: Job<'_, '_>, run: &JobRun) -> bool {
-    match &run.executable {
-        Some(executable) => executable.code.is_rebound,
-        None => job.declarations().and_then(hlsl::Declarations::registers_by_name).is_some(),
+    match &run.executables.for_adapter {
+        Some(executable) if executable.code.format == Format::Spirv => executable.code.is_rebound,
+        _ => job.declarations().and_then(hlsl::Declarations::registers_by_name).is_some(),
     }
 }
 
@@ -117,7 +119,7 @@ pub(super) async fn interpret_last_output(
         Format::Dxil | Format::Dxbc => Some(interpret(pool, job, step, artifact, layout.as_ref()).await),
         Format::Hlsl | Format::Spirv | Format::Glsl => None,
     };
-    if let Some(executable) = &run.executable
+    if let Some(executable) = &run.executables.for_adapter
         && executable.code.format == Format::Spirv
     {
         let code = Code::Spirv(spirv_module::words(&executable.code.bytes));
@@ -134,7 +136,7 @@ pub(super) async fn dispatch_again(
     adapter: Option<&Adapter>,
 ) -> Result<Dispatch, StageError> {
     if let Some(adapter) = adapter
-        && let Some(executable) = &run.executable
+        && let Some(executable) = &run.executables.for_adapter
         && adapter.runs(executable.code.format)
     {
         return dispatch(pool, job, adapter, executable).await;
@@ -167,7 +169,13 @@ pub(super) async fn look_upstream(
     job: Job<'_, '_>,
     run: &JobRun,
 ) -> Vec<Upstream> {
-    let layout = layout_of_run(pool, job, run).await;
+    // What the interpreter found wrong may be right at the driver's wave size.
+    let interpreted =
+        run.observation.last.output.as_ref().ok().and_then(|output| output.interpreted.as_ref());
+    let layout = match interpreted {
+        Some(ours) if job.reference().shows_wrong(ours) => ours.probed_layout.clone(),
+        _ => layout_of_run(pool, job, run).await,
+    };
     let steps = job.pipeline.steps();
     let mut looks = Vec::new();
     for (position, artifact) in run.artifacts.iter().enumerate().take(run.observation.earlier.len()) {

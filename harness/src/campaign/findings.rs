@@ -158,7 +158,11 @@ pub(super) async fn explain(
 /// changes with each build. With a flaky fault, the reducer could not tell a case that passes from one that was lucky.
 fn will_be_identified(state: &CampaignState<'_>, result: &JobResult) -> bool {
     let is_wanted = state.campaign.reduce || result.outcome == Outcome::Crash;
-    is_wanted && result.flaky.is_none() && !matches!(state.campaign.source, Source::Bundle(_))
+    // Each candidate that hangs a GPU would have it reset.
+    let hangs_gpu = result.outcome == Outcome::Hang
+        && result.stage == Some(Stage::Driver)
+        && state.environment.chosen_adapters().any(|adapter| adapter.facts().is_hardware());
+    is_wanted && !hangs_gpu && result.flaky.is_none() && !matches!(state.campaign.source, Source::Bundle(_))
 }
 
 /// The name under which an unexplained failure is stored.

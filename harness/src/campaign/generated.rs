@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use generators::Generated;
 use hlsl::Construct;
-use model::{Case, Check, Gap, Inputs, JobResult, Outcome, Stage, Verdict};
-use oracles::{Depth, Judgement};
+use model::{Case, Check, Gap, Inputs, JobResult, Outcome, PipelineKind, Stage, Verdict};
+use oracles::Depth;
 
 use super::feedback::ProgramCoverage;
 use super::findings::Examined;
@@ -19,7 +19,10 @@ use crate::pool::WorkerPool;
 use crate::run::analysed_case::AnalysedCase;
 use crate::run::execute::{dispatch, lane_layout};
 use crate::run::job::Job;
-use crate::run::options::{Cache, RunOptions};
+use crate::run::options::{Cache, Route, RunOptions};
+
+/// Where `builtin` is only a check of ourselves, it gets one program in so many. A prime meets every shader model and stage.
+const BUILTIN_SHARE: u64 = 7;
 
 /// Generates program `number`, with feedback if the campaign has it, and tries it.
 pub(super) async fn generate_and_try(
@@ -43,7 +46,16 @@ pub(super) async fn generate_and_try(
         }
     };
     let genome = std::mem::take(&mut program.genome);
-    try_program(state, pool, number, program, &state.pipelines, coverage.as_mut()).await?;
+    let mut pipelines = state.pipelines.clone();
+    if state.campaign.samples_builtin && !number.is_multiple_of(BUILTIN_SHARE) {
+        // It still gets a program that no other pipeline takes.
+        let is_builtin = |pipeline: &Pipeline| pipeline.kind() == PipelineKind::Builtin;
+        let takes = |pipeline: &Pipeline| pipeline.scope().takes(&program.case.flags, &BTreeSet::new());
+        if pipelines.iter().any(|pipeline| !is_builtin(pipeline) && takes(pipeline)) {
+            pipelines.retain(|pipeline| !is_builtin(pipeline));
+        }
+    }
+    try_program(state, pool, number, program, &pipelines, coverage.as_mut()).await?;
 
     if let Some(feedback) = &state.feedback
         && let Some(coverage) = coverage
@@ -124,7 +136,7 @@ async fn try_variant(
     }
 
     let cache = Cache::default();
-    let options = RunOptions { cache: Some(&cache), ..state.options() };
+    let options = RunOptions { cache: Some(&cache), route: state.route(number), ..state.options() };
     let mut passing = Vec::new();
     // Each fault so far, with the stages that led to it.
     let mut faults: Vec<(&[Step], JobResult)> = Vec::new();
@@ -180,33 +192,15 @@ async fn try_input_sets<'j, 'c>(
     job: Job<'j, 'c>,
     on_other_inputs: &'j [AnalysedCase<'c>],
 ) -> TriedInputs<'j, 'c> {
-    let environment = pool.environment;
     let mut investigation = Investigation::new(job);
     let first_run = investigation.judge(pool, Depth::Glance).await;
     let mut input_sets = 1;
     let result = &first_run.result;
-    if result.outcome == Outcome::Ok
-        && result.compared
-        && result.executed
-        && let Some(executable) = &first_run.run.executable
-        && let Some(adapter) = job.adapter(environment)
-    {
-        let layout = lane_layout(pool, job, &adapter, result.actual.as_ref()).await;
+    if result.outcome == Outcome::Ok && result.compared && result.executed {
         for analysed in on_other_inputs {
             let other = job.with_case(analysed);
-            if !other.reference().is_defined_under(layout.as_ref()) {
-                continue;
-            }
-            let shared = environment.machine.read().await;
-            let Ok(dispatched) = dispatch(pool, other, &adapter, executable).await else { continue };
-            drop(shared);
+            let Some(looks_wrong) = looks_wrong_on(pool, other, &first_run).await else { continue };
             input_sets += 1;
-            let looks_wrong = match &dispatched.outputs {
-                Ok(outputs) => {
-                    matches!(other.reference().judge(&dispatched, outputs), Judgement::Wrong { .. })
-                }
-                Err(_) => true,
-            };
             // Trying every lane layout is slow, and only a case that will be stored needs it.
             if looks_wrong && other.reference().shown_defined().is_ok() {
                 let mut investigation = Investigation::new(other);
@@ -216,6 +210,34 @@ async fn try_input_sets<'j, 'c>(
         }
     }
     TriedInputs { investigation, first_run, input_sets }
+}
+
+/// Gives what `first_run` executed the inputs of `other`. `None` if the program is undefined on them.
+async fn looks_wrong_on(
+    pool: &mut WorkerPool<'_>,
+    other: Job<'_, '_>,
+    first_run: &JudgedRun,
+) -> Option<bool> {
+    let environment = pool.environment;
+    let mut looks_wrong = None;
+    for (adapter, executable) in first_run.run.executables.with_adapters(other, environment) {
+        // An adapter that declined the first inputs declines these too.
+        let name = adapter.facts().id().driver;
+        if !first_run.result.executed_by.iter().any(|run| run.adapter == name) {
+            continue;
+        }
+        let layout = lane_layout(pool, other, &adapter, first_run.run.observation.outputs()).await;
+        if !other.reference().is_defined_under(layout.as_ref()) {
+            continue;
+        }
+        let _shared = environment.machine.read().await;
+        let Ok(dispatched) = dispatch(pool, other, &adapter, executable).await else { continue };
+        if dispatched.outputs.is_err() || other.reference().shows_wrong(&dispatched) {
+            return Some(true);
+        }
+        looks_wrong = Some(false);
+    }
+    looks_wrong
 }
 
 async fn apply_checks(
@@ -257,8 +279,16 @@ async fn judge_and_record(
     number: u64,
     mut investigation: Investigation<'_, '_>,
 ) -> Result<JobResult> {
-    let job = investigation.job;
-    let first = investigation.judge(pool, Depth::Glance).await.result;
+    let mut first = investigation.judge(pool, Depth::Glance).await.result;
+    let mut job = investigation.job;
+    // The driver is the proof, so it gets each job that the interpreter has not passed. The cache spares the compiler.
+    if first.verdict != Verdict::Passed && job.options.route == Route::InterpreterFirst {
+        job.options.route = Route::Both;
+        if !first.executed_by.is_empty() {
+            investigation = Investigation::new(job);
+            first = investigation.judge(pool, Depth::Glance).await.result;
+        }
+    }
     if first.verdict == Verdict::Passed || is_shared_with_partner(state, pool, job, &first).await {
         return Ok(first);
     }

@@ -25,6 +25,7 @@ use model::{CampaignSummary, Decision, Finding, FindingId, Headline, PipelineNam
 use sandbox::CpuSeconds;
 use tokio_util::sync::CancellationToken;
 
+use crate::calibration::{Adapters, calibrate_chosen};
 use crate::environment::Environment;
 use crate::error::{Error, Result};
 use crate::known::{Knowledge, add_titles, adopt_findings, survey};
@@ -59,10 +60,17 @@ pub async fn run_campaign(
 ) -> Result<CampaignEnd> {
     // The record comes first, so that a report never takes an earlier campaign for this one.
     let mut record = open_record(campaign, environment, store).await?;
-    if environment.adapter().is_none() {
-        record.summary.error = Some(Error::NoAdapter.to_string());
+    let mut readiness = Err(Error::NoAdapter);
+    if environment.adapter().is_some() {
+        readiness = interrupt
+            .run_until_cancelled(calibrate_chosen(environment, Adapters::All))
+            .await
+            .unwrap_or(Ok(()));
+    }
+    if let Err(error) = readiness {
+        record.summary.error = Some(error.to_string());
         store.update_campaign(record.id, &record.summary).await?;
-        return Err(Error::NoAdapter);
+        return Err(error);
     }
 
     let mut programs = Programs::new(campaign.seed, &[], &[]);
@@ -132,13 +140,11 @@ async fn open_record(
         record.summary.error = None;
         return Ok(record);
     }
-    let adapters: Vec<String> =
-        environment.chosen_adapters().map(|adapter| adapter.facts().to_string()).collect();
     let summary = CampaignSummary {
         seed: campaign.seed,
         shard: campaign.shard,
         of_own_shaders: matches!(campaign.source, Source::Shaders(_)),
-        adapter: Some(adapters.join(", ")),
+        adapter: Some(environment.describe_adapters().join(", ")),
         pipelines: campaign.pipelines.iter().map(|pipeline| (pipeline.name(), Default::default())).collect(),
         constructs: hlsl::Construct::ALL.iter().map(|construct| (construct.to_string(), 0)).collect(),
         position: Some(Position::default()),

@@ -40,6 +40,8 @@ pub struct Campaign {
     pub avoids: bool,
     /// With feedback, each generated program depends on those before it, and on the database.
     pub feedback: bool,
+    /// Whether `builtin` is there only as a check of ourselves, and so gets only some of the generated programs.
+    pub samples_builtin: bool,
     /// The campaign that was cut short, if this is the rest of one.
     pub resumes: Option<CampaignRecord>,
 }
@@ -61,6 +63,7 @@ impl Campaign {
             uses_catalogue: true,
             avoids: false,
             feedback: false,
+            samples_builtin: false,
             resumes: None,
         }
     }

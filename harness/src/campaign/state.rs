@@ -18,10 +18,12 @@ use crate::error::Result;
 use crate::known::Knowledge;
 use crate::pipeline::Pipeline;
 use crate::programs::Programs;
-use crate::run::options::RunOptions;
+use crate::run::options::{Route, RunOptions};
 
 /// How often the summary is stored, and so the most work that a campaign repeats when it resumes.
 const SAVE_EVERY: Duration = Duration::from_secs(2);
+/// Without a GPU, one program in so many also goes to the driver. It is a prime, so that every shader model and stage does.
+const DRIVER_SHARE: u64 = 11;
 
 /// What the caller gave.
 pub(super) struct Context<'a> {
@@ -114,6 +116,18 @@ impl<'a> CampaignState<'a> {
             && matches!(self.campaign.source, Source::Generated(_));
         let effort = if tests_only_compilers { Effort::Least } else { Effort::Usual };
         RunOptions { effort, ..RunOptions::usual(self.environment) }
+    }
+
+    /// What first executes the jobs of generated program `number`.
+    pub fn route(&self, number: u64) -> Route {
+        let is_generated = matches!(self.campaign.source, Source::Generated(_));
+        // Feedback measures DXIL and DXBC by the SPIR-V that a driver gets.
+        let may_skip_driver = is_generated && self.feedback.is_none() && self.environment.interprets_first();
+        if may_skip_driver && !number.is_multiple_of(DRIVER_SHARE) {
+            Route::InterpreterFirst
+        } else {
+            Route::Both
+        }
     }
 
     /// This includes the time before the campaign was resumed.

@@ -187,6 +187,10 @@ impl Pipeline {
         (0..environment.chosen_adapter_count).map(|adapter| Self { adapter, ..self.clone() })
     }
 
+    pub(crate) fn on_adapter(self, position: usize) -> Self {
+        Self { adapter: position, ..self }
+    }
+
     pub(crate) fn on_adapter_of(self, other: &Self) -> Self {
         Self { adapter: other.adapter, ..self }
     }

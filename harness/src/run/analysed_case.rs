@@ -3,7 +3,8 @@
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
-use hlsl::{Construct, Declarations};
+use executors::AdapterFacts;
+use hlsl::{Construct, Declarations, Unit};
 use model::{Case, Language};
 use oracles::Reference;
 
@@ -15,6 +16,7 @@ pub(crate) struct AnalysedCase<'a> {
     as_hlsl_2018: OnceCell<Reference<'a>>,
     as_hlsl_2021: OnceCell<Reference<'a>>,
     declarations: OnceCell<Option<Declarations>>,
+    wave_size_demand: OnceCell<WaveSizeDemand>,
     /// A case with the same program, whose parsing and checking this one shares.
     sibling: Option<&'a AnalysedCase<'a>>,
 }
@@ -27,6 +29,7 @@ impl<'a> AnalysedCase<'a> {
             as_hlsl_2018: OnceCell::new(),
             as_hlsl_2021: OnceCell::new(),
             declarations: OnceCell::new(),
+            wave_size_demand: OnceCell::new(),
             sibling: None,
         }
     }
@@ -61,11 +64,45 @@ impl<'a> AnalysedCase<'a> {
         self.own_reference().program().map(|program| program.constructs().clone()).unwrap_or_default()
     }
 
+    pub fn wave_size_demand(&self) -> WaveSizeDemand {
+        *self.wave_size_demand.get_or_init(|| WaveSizeDemand::of(self.case, self.own_reference().unit()))
+    }
+
     /// The resources that the source declares. `None` if the case has no inputs, or if our parser does not take it.
     pub fn declarations(&self, language: Language) -> Option<&Declarations> {
         self.case.inputs.as_ref()?;
-        self.declarations
-            .get_or_init(|| self.reference(language).unit().map(hlsl::Unit::declarations))
-            .as_ref()
+        self.declarations.get_or_init(|| self.reference(language).unit().map(Unit::declarations)).as_ref()
+    }
+}
+
+/// What a shader's `[WaveSize]` attribute asks for.
+#[derive(Clone, Copy)]
+pub(crate) enum WaveSizeDemand {
+    Nothing,
+    Size(u32),
+    /// It has the attribute, and is beyond our front end.
+    Unknown,
+}
+
+impl WaveSizeDemand {
+    pub fn of(case: &Case, unit: Option<&Unit>) -> Self {
+        let Some(unit) = unit else { return Self::Nothing };
+        if !case.texts().any(|text| text.contains("[WaveSize")) {
+            return Self::Nothing;
+        }
+        match unit.guess() {
+            Ok(lenient) => lenient.wave_size().map_or(Self::Nothing, Self::Size),
+            Err(_) => Self::Unknown,
+        }
+    }
+
+    /// SPIR-V has no `[WaveSize]`, so it is for the executor to meet it.
+    pub fn is_met_by(self, adapter: &AdapterFacts) -> bool {
+        match self {
+            Self::Nothing => true,
+            Self::Size(size) => adapter.fixed_wave_size() == Some(size),
+            // Without waves, nothing would be executed at a wrong size.
+            Self::Unknown => adapter.wave_sizes.is_none(),
+        }
     }
 }

@@ -1,18 +1,21 @@
 //! From a stage's output to the outputs of a dispatch: translate it if need be, and execute it.
 
+use std::borrow::Cow;
 use std::time::Instant;
 
 use bytecode::spirv_module;
-use executors::{Adapter, Effort, ExecutionError, ExecutionRequest};
+use executors::{Adapter, Effort, Executed, ExecutionError, ExecutionRequest};
 use hlsl::interpret::Layout;
 use model::{Artifact, Buffer, Case, Content, Flags, Format, Inputs, Outputs, Resource, Stage, fingerprint};
-use oracles::observation::{Cause, Dispatch, DriverMode, StageError};
+use oracles::observation::{Cause, Dispatch, DriverMode, Runner, StageError};
 use toolchains::{Invocation, setup_failed, stage_error};
 
 use super::analysed_case::AnalysedCase;
+use super::interpretable::Reading;
 use super::job::{Job, not_executable};
 use super::options::RunOptions;
 use super::stage::{StageInput, invocation, run_step};
+use crate::calibration::Probe;
 use crate::pipeline::{Pipeline, Step};
 use crate::pool::WorkerPool;
 
@@ -23,34 +26,43 @@ pub(crate) const USUAL_WAVE_SIZE: u32 = 32;
 #[derive(Clone)]
 pub(crate) struct Executable {
     pub code: Artifact,
+    /// What the interpreter needs beside the code.
+    pub reading: Reading,
     /// Whether every stage was asked for maximal reconvergence.
     pub reconverges: bool,
     /// Whether every stage leaves a discarded pixel running as a helper lane.
     pub demotes: bool,
 }
 
-/// Makes the last of `outputs` executable. They are the outputs of the job's stages so far.
+/// Makes the last of `outputs` executable on `adapter`. They are the outputs of the job's stages so far.
 pub(crate) async fn prepare(
     pool: &mut WorkerPool<'_>,
     job: Job<'_, '_>,
+    adapter: Option<&Adapter>,
     outputs: &[Artifact],
 ) -> Result<Executable, StageError> {
     let environment = pool.environment;
     let last = outputs.last().ok_or_else(|| not_executable("no stage has an output"))?;
-    let runs_as_it_is = job.pipeline.adapter(environment).is_some_and(|adapter| adapter.runs(last.format));
-    let code = match Step::translator_for(last.format, environment).map_err(setup_failed)? {
-        Some(translator) if !runs_as_it_is => {
-            // A translator is only tested on what we can execute.
-            job.inputs()?;
-            run_step(pool, job, &translator, StageInput::after(last, outputs)).await?
-        }
-        _ => last.clone(),
-    };
+    let mut reading = Reading::default();
+    let mut reconverges = job.reconverges(environment);
+    let mut code = last.clone();
+    if adapter.is_some_and(|adapter| adapter.facts().is_interpreter()) {
+        job.inputs_on(adapter)?;
+        reading = Reading::of(pool, job, outputs).await?;
+        // DXIL has HLSL's promise in itself, with no translator to ask.
+        reconverges |= outputs.len() == 1 && last.format == Format::Dxil;
+    } else if let Some(translator) = Step::translator_for(last.format, environment).map_err(setup_failed)?
+        && !adapter.is_some_and(|adapter| adapter.runs(last.format))
+    {
+        // A translator is only tested on what we can execute.
+        job.inputs_on(adapter)?;
+        code = run_step(pool, job, &translator, StageInput::after(last, outputs)).await?;
+    }
     let ends_threads = |artifact: &Artifact| {
         artifact.format == Format::Spirv && spirv_module::ends_threads(&spirv_module::words(&artifact.bytes))
     };
     let demotes = !ends_threads(&code) && !outputs.iter().any(ends_threads);
-    Ok(Executable { code, reconverges: job.reconverges(environment), demotes })
+    Ok(Executable { code, reading, reconverges, demotes })
 }
 
 /// Executes on the job's inputs, and notes all that the judge needs to know of how it ran.
@@ -60,7 +72,13 @@ pub(crate) async fn dispatch(
     adapter: &Adapter,
     executable: &Executable,
 ) -> Result<Dispatch, StageError> {
-    let outputs = execute(pool, job.options, adapter, &executable.code, job.inputs()?).await;
+    let inputs = job.inputs_on(Some(adapter))?;
+    if adapter.facts().is_interpreter() {
+        return Ok(interpret(pool, job, adapter, executable, inputs).await);
+    }
+    let work =
+        Work { code: &executable.code, listing: None, inputs: Cow::Borrowed(inputs), step_limit: None };
+    let outputs = execute(pool, job.options, adapter, &work).await.map(|executed| executed.outputs);
     let probed_layout = match &outputs {
         Ok(_) => match job.reference().wants_layout() {
             Some(threads) => probe_layout(pool, job.options, adapter, threads).await,
@@ -70,53 +88,112 @@ pub(crate) async fn dispatch(
         Err(error) if error.cause == Cause::TimedOut => lane_layout(pool, job, adapter, None).await,
         Err(_) => None,
     };
+    let environment = pool.environment;
     let facts = adapter.facts();
     Ok(Dispatch {
         adapter: facts.id(),
-        mode: DriverMode {
+        runner: Runner::Driver(DriverMode {
             unoptimised: job.options.effort == Effort::Least && adapter.has_fast_mode(),
             unproven_wave_size: adapter.proven_wave_size().is_some(),
-        },
+            inexact_interpolation: environment.calibrations.has_failed(adapter, Probe::Interpolation),
+        }),
         wave_size: facts.greatest_wave_size().unwrap_or(USUAL_WAVE_SIZE),
         probed_layout,
-        reconverges: executable.reconverges && facts.maximal_reconvergence,
+        reconverges: executable.reconverges && environment.calibrations.reconverges(adapter),
         demotes: executable.demotes,
         outputs,
     })
 }
 
+async fn interpret(
+    pool: &mut WorkerPool<'_>,
+    job: Job<'_, '_>,
+    interpreter: &Adapter,
+    executable: &Executable,
+    inputs: &Inputs,
+) -> Dispatch {
+    let layout = lane_layout(pool, job, interpreter, None).await;
+    let work = Work {
+        code: &executable.code,
+        listing: executable.reading.listing.as_deref(),
+        inputs: executable.reading.place(inputs),
+        step_limit: job.reference().step_limit(layout.as_ref()),
+    };
+    let executed = execute(pool, job.options, interpreter, &work).await;
+    let mut dispatch = Dispatch {
+        adapter: interpreter.facts().id(),
+        runner: Runner::Interpreter(None),
+        wave_size: interpreter.facts().greatest_wave_size().unwrap_or(USUAL_WAVE_SIZE),
+        probed_layout: layout,
+        reconverges: executable.reconverges,
+        demotes: executable.demotes,
+        outputs: Ok(Outputs::new()),
+    };
+    match executed {
+        Ok(Executed { outputs, others }) => {
+            let (outputs, hazard) = job.reference().worst_outputs(&dispatch, outputs, others);
+            dispatch.outputs = Ok(outputs);
+            dispatch.runner = Runner::Interpreter(hazard);
+        }
+        Err(error) => dispatch.outputs = Err(error),
+    }
+    dispatch
+}
+
+/// All that one execution depends on, beside its adapter.
+struct Work<'a> {
+    code: &'a Artifact,
+    listing: Option<&'a str>,
+    inputs: Cow<'a, Inputs>,
+    /// The number of steps past which the code is known to be endless.
+    step_limit: Option<u64>,
+}
+
 /// Gives the outputs, from the cache if that has them.
-pub(crate) async fn execute(
+async fn execute(
     pool: &mut WorkerPool<'_>,
     options: RunOptions<'_>,
     adapter: &Adapter,
-    code: &Artifact,
-    inputs: &Inputs,
-) -> Result<Outputs, StageError> {
+    work: &Work<'_>,
+) -> Result<Executed, StageError> {
     let adapter_id = adapter.facts().id();
-    let code_hash = fingerprint(&code.bytes);
-    let key = fingerprint((&adapter_id, options.effort, code_hash, inputs));
+    let code_hash = fingerprint(&work.code.bytes);
+    let effort = if adapter.has_fast_mode() { options.effort } else { Effort::Usual };
+    let key = fingerprint((&adapter_id, effort, code_hash, &work.inputs));
     if let Some(known) = options.cache.and_then(|cache| cache.executions.get(key)) {
         return known;
     }
     let _lap = pool.environment.stopwatch.lap(adapter.facts().name());
     let started = Instant::now();
-    let request = ExecutionRequest { code, inputs, limits: options.limits, effort: options.effort };
-    let outputs = adapter.execute(&mut pool.executors, &request).await.map_err(as_stage_error);
-    if outputs.is_ok() {
+    let request = ExecutionRequest {
+        code: work.code,
+        listing: work.listing,
+        inputs: &work.inputs,
+        limits: options.limits,
+        max_steps: work.step_limit.unwrap_or(oracles::MAX_BYTECODE_STEPS),
+        effort,
+    };
+    let executed = adapter.execute(&mut pool.executors, &request).await;
+    let executed = executed.map_err(|error| as_stage_error(error, work));
+    if executed.is_ok() {
         pool.reuse.record(adapter_id, code_hash, started.elapsed());
     }
     if let Some(cache) = options.cache {
-        cache.executions.insert(key, &outputs);
+        cache.executions.insert(key, &executed);
     }
-    outputs
+    executed
 }
 
-fn as_stage_error(error: ExecutionError) -> StageError {
+fn as_stage_error(error: ExecutionError, work: &Work<'_>) -> StageError {
     match error {
         ExecutionError::TooLarge { .. } => not_executable(error.to_string()),
+        ExecutionError::TooManySteps if work.step_limit.is_some() => {
+            StageError::new(Cause::TimedOut, error.to_string())
+        }
+        ExecutionError::TooManySteps => StageError::new(Cause::ExecutorRefused, error.to_string()),
         ExecutionError::Unsupported(why) => StageError::new(Cause::ExecutorRefused, why),
         ExecutionError::DriverFailed(why) => StageError::at(Stage::Driver, Cause::Died, why),
+        ExecutionError::Reset => StageError::at(Stage::Driver, Cause::TimedOut, error.to_string()),
         ExecutionError::NoAnswer(failure) => stage_error(Stage::Driver, &failure),
         ExecutionError::Setup(error) => setup_failed(error),
     }
@@ -130,6 +207,9 @@ pub(crate) async fn lane_layout(
     outputs: Option<&Outputs>,
 ) -> Option<Layout> {
     let program = job.reference().program().ok()?;
+    if adapter.facts().is_interpreter() {
+        return Some(Layout::linear(adapter.facts().fixed_wave_size()?, program.group_size()));
+    }
     if let Some(outputs) = outputs
         && let Ok(recorded) = job.reference().layout(outputs, None)
     {
@@ -171,6 +251,7 @@ async fn probe_layout(
 
     let content = Content::RwBuffer(Buffer::raw(vec![0; 3 * threads]));
     let inputs = Inputs::new(vec![Resource { name: name.into(), index: 0, space: 0, content }]);
-    let outputs = execute(pool, options, adapter, &code, &inputs).await.ok()?;
+    let work = Work { code: &code, listing: None, inputs: Cow::Owned(inputs), step_limit: None };
+    let outputs = execute(pool, options, adapter, &work).await.ok()?.outputs;
     Layout::from_record(outputs.get(name)?, threads)
 }

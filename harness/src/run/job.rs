@@ -2,7 +2,7 @@
 
 use executors::Adapter;
 use hlsl::{Construct, Declarations, Program};
-use model::{Case, Inputs, Language, Stage};
+use model::{AdapterId, Case, Inputs, JobResult, Language, Stage};
 use oracles::observation::{Cause, StageError};
 use oracles::{JobFacts, Peer, Reference};
 
@@ -63,22 +63,16 @@ impl<'j, 'c> Job<'j, 'c> {
         self.analysed.declarations(self.language())
     }
 
-    /// The inputs to execute on. The error says why the job is not executed.
+    /// The inputs to execute on. The error says why no adapter executes the job.
     pub fn inputs(self) -> Result<&'c Inputs, StageError> {
         let case = self.case();
-        if !case.flags.profile.can_execute() {
-            return Err(not_executable("only compute and pixel shaders are executed"));
+        let profile = &case.flags.profile;
+        let generates_rays = profile.is_library() && self.reference().program().is_ok();
+        if !profile.can_execute() && !generates_rays {
+            return Err(not_executable("only compute, pixel and ray generation shaders are executed"));
         }
         if let Some(what) = &case.terms.compile_only {
             return Err(not_executable(format!("the executor does not take {what}")));
-        }
-        // Our own compiler turns such a choice into branches.
-        if self.pipeline.first().config.stage != Stage::Builtin
-            && self.reference().program().is_ok_and(chooses_descriptors)
-        {
-            return Err(not_executable(
-                "the executor has no descriptor heap, and no choice of descriptor by thread",
-            ));
         }
         match &case.inputs {
             Some(inputs) if inputs.raster.is_some() == case.flags.profile.is_pixel() => Ok(inputs),
@@ -87,6 +81,41 @@ impl<'j, 'c> Job<'j, 'c> {
             )),
             None => Err(not_executable("the case has no inputs, which a .test file would give it")),
         }
+    }
+
+    /// The same for one `adapter`. Without any, it says what a driver would take.
+    pub fn inputs_on(self, adapter: Option<&Adapter>) -> Result<&'c Inputs, StageError> {
+        let inputs = self.inputs()?;
+        if adapter.is_some_and(|adapter| !self.analysed.wave_size_demand().is_met_by(adapter.facts())) {
+            return Err(not_executable("the adapter cannot be set to the shader's `[WaveSize]`"));
+        }
+        if adapter.is_some_and(|adapter| adapter.facts().is_interpreter()) {
+            return Ok(inputs);
+        }
+        if self.case().flags.profile.is_library() {
+            return Err(not_executable("only the interpreter executes a library"));
+        }
+        // Our own compiler turns such a choice into branches.
+        if self.pipeline.first().config.stage != Stage::Builtin
+            && self.reference().program().is_ok_and(chooses_descriptors)
+        {
+            return Err(not_executable(
+                "only the interpreter has a descriptor heap, and a choice of descriptor by thread",
+            ));
+        }
+        Ok(inputs)
+    }
+
+    /// The interpreter at the wave size that the case asks for, if it runs beside the pipeline's adapter.
+    pub fn interpreter(self, environment: &Environment) -> Option<Adapter> {
+        environment.interpreter.as_ref().map(|interpreter| executors::suited_to(interpreter, self.case()))
+    }
+
+    /// The adapter that gave the outputs of this job's `result`.
+    pub fn adapter_of(self, result: &JobResult, environment: &Environment) -> Option<Adapter> {
+        let interpreter =
+            self.interpreter(environment).filter(|_| result.driver() == Some(AdapterId::INTERPRETER));
+        interpreter.or_else(|| self.adapter(environment))
     }
 
     /// The pipeline's adapter, at the wave size that the case asks for.
@@ -100,7 +129,10 @@ impl<'j, 'c> Job<'j, 'c> {
         self.case().texts().any(|text| text.contains("Wave") || text.contains("Quad"))
             && self.pipeline.can_reconverge()
             && self.pipeline.first().precompiled.as_ref().is_none_or(|output| output.reconverges)
-            && self.pipeline.adapter(environment).is_some_and(|adapter| adapter.facts().maximal_reconvergence)
+            && self
+                .pipeline
+                .adapter(environment)
+                .is_some_and(|adapter| environment.calibrations.reconverges(adapter))
     }
 
     /// What the judge needs to know of the job.

@@ -2,6 +2,7 @@
 
 pub(crate) mod analysed_case;
 pub(crate) mod execute;
+mod interpretable;
 pub(crate) mod job;
 pub(crate) mod listing;
 pub(crate) mod observe;

@@ -2,13 +2,16 @@
 
 use std::time::Instant;
 
+use executors::Adapter;
 use model::{Artifact, Case, Content, Format};
 use oracles::observation::{Cause, Execution, Observation, StageError, StageOutput, StageRun, ToolBuild};
 
 use super::execute::{Executable, dispatch, prepare};
 use super::job::Job;
+use super::options::Route;
 use super::stage::{StageInput, run_step};
 use super::test_terms;
+use crate::environment::Environment;
 use crate::pipeline::Step;
 use crate::pool::WorkerPool;
 
@@ -18,8 +21,23 @@ pub(crate) struct JobRun {
     pub observation: Observation,
     /// The output of each stage that made one.
     pub artifacts: Vec<Artifact>,
-    /// The executable form of the last stage's output, if it got that far.
-    pub executable: Option<Executable>,
+    pub executables: Executables,
+}
+
+/// The forms in which the last stage's output was executed, or would have been.
+#[derive(Clone, Default)]
+pub(crate) struct Executables {
+    pub for_adapter: Option<Executable>,
+    /// Set if the interpreter ran it beside the pipeline's adapter, or in its place.
+    pub for_interpreter: Option<Executable>,
+}
+
+impl Executables {
+    /// Each one with its adapter. The first gave the observation's outputs.
+    pub fn with_adapters(&self, job: Job<'_, '_>, environment: &Environment) -> Vec<(Adapter, &Executable)> {
+        let own = job.adapter(environment).zip(self.for_adapter.as_ref());
+        own.into_iter().chain(job.interpreter(environment).zip(self.for_interpreter.as_ref())).collect()
+    }
 }
 
 /// Runs the stages in turn, and executes each output that is not HLSL. It stops at the first stage that goes wrong.
@@ -47,16 +65,20 @@ pub(crate) async fn observe(pool: &mut WorkerPool<'_>, job: Job<'_, '_>) -> JobR
         };
         let took = step_started.elapsed();
 
-        let mut executable = None;
+        let mut executables = Executables::default();
         let output = match made {
             Ok(artifact) => {
                 let warnings = artifact.warnings.clone();
-                let mut output =
-                    StageOutput { digest: artifact.digest, warnings, execution: Execution::NotTried };
+                let mut output = StageOutput {
+                    digest: artifact.digest,
+                    warnings,
+                    execution: Execution::NotTried,
+                    interpreted: None,
+                };
                 let is_executed = artifact.format != Format::Hlsl && !must_be_refused;
                 artifacts.push(artifact);
                 if is_executed {
-                    (output.execution, executable) = execute_last(pool, job, &artifacts).await;
+                    executables = execute_last(pool, job, &artifacts, &mut output).await;
                 }
                 Ok(output)
             }
@@ -68,29 +90,56 @@ pub(crate) async fn observe(pool: &mut WorkerPool<'_>, job: Job<'_, '_>) -> JobR
             Some(next) if !must_be_refused && !oracles::ends_chain(job.reference(), &run) => step = next,
             _ => {
                 let observation = Observation { earlier, last: run, translated, took: started.elapsed() };
-                return JobRun { observation, artifacts, executable };
+                return JobRun { observation, artifacts, executables };
             }
         }
         earlier.push(run);
     }
 }
 
-/// Executes the last of `artifacts`. Also gives the form in which the executor got it, or would have.
+/// Executes the last of `artifacts` by the job's route, and notes in `output` what came of it.
 async fn execute_last(
     pool: &mut WorkerPool<'_>,
     job: Job<'_, '_>,
     artifacts: &[Artifact],
+    output: &mut StageOutput,
+) -> Executables {
+    let adapter = job.adapter(pool.environment);
+    let mut executables = Executables::default();
+    if let Some(interpreter) = job.interpreter(pool.environment)
+        && let (Execution::Dispatched(ours), executable) =
+            execute_on(pool, job, Some(&interpreter), artifacts).await
+        && ours.outputs.as_ref().err().is_none_or(|error| error.cause == Cause::TimedOut)
+    {
+        executables.for_interpreter = executable;
+        // Code that never ends would have a GPU reset, which costs every other program on it too.
+        let would_reset_gpu = ours.outputs.is_err() && adapter.as_ref().is_some_and(|adapter| adapter.facts().is_hardware());
+        if job.options.route == Route::InterpreterFirst || would_reset_gpu {
+            output.execution = Execution::Dispatched(ours);
+            return executables;
+        }
+        output.interpreted = Some(ours);
+    }
+    (output.execution, executables.for_adapter) = execute_on(pool, job, adapter.as_ref(), artifacts).await;
+    executables
+}
+
+async fn execute_on(
+    pool: &mut WorkerPool<'_>,
+    job: Job<'_, '_>,
+    adapter: Option<&Adapter>,
+    artifacts: &[Artifact],
 ) -> (Execution, Option<Executable>) {
-    let executable = match prepare(pool, job, artifacts).await {
+    let executable = match prepare(pool, job, adapter, artifacts).await {
         Ok(executable) => executable,
         Err(error) => return (Execution::Stopped(error), None),
     };
-    let dispatched = match job.adapter(pool.environment) {
-        Some(adapter) => dispatch(pool, job, &adapter, &executable).await,
-        // A case that no machine could execute is not this machine's shortfall, so that reason comes first.
-        None => {
-            job.inputs().and(Err(StageError::new(Cause::NoAdapter, "this machine has no Vulkan adapter")))
-        }
+    let dispatched = match adapter {
+        Some(adapter) => dispatch(pool, job, adapter, &executable).await,
+        // A case that no driver could execute is not this machine's shortfall, so that reason comes first.
+        None => job
+            .inputs_on(None)
+            .and(Err(StageError::new(Cause::NoAdapter, "this machine has no Vulkan adapter"))),
     };
     (dispatched.map_or_else(Execution::Stopped, Execution::Dispatched), Some(executable))
 }

@@ -1,7 +1,7 @@
 //! Runs one stage of a job.
 
 use bytecode::reflection;
-use model::{Artifact, Format, fingerprint};
+use model::{Artifact, Format, Register, fingerprint};
 use oracles::observation::{Cause, StageError};
 use toolchains::bindings::{self, Naming};
 use toolchains::{Invocation, Manner};
@@ -109,28 +109,39 @@ pub(crate) async fn run_step_on_threads(
     Ok(output)
 }
 
-/// A compiler of DXIL or DXBC picks the registers that the source leaves open. If `spirv` was translated from such
-/// bytecode, this moves its resources to where the inputs have them. `None` if none has to move.
-async fn move_to_registers_of_inputs(
-    pool: &mut WorkerPool<'_>,
-    job: Job<'_, '_>,
+/// A compiler of DXIL or DXBC picks the registers that the source leaves open. If `input` is such bytecode, this gives the
+/// register that the inputs have for each name.
+pub(super) fn registers_left_open<'j>(
+    job: Job<'j, '_>,
     input: StageInput<'_>,
-    spirv: &Artifact,
-) -> Result<Option<Vec<u8>>, StageError> {
+) -> Result<Option<Vec<(&'j str, Register)>>, StageError> {
     let bytecode = input.artifact;
     // HLSL that came from SPIR-V has its registers spelled out.
     let came_through_spirv = input.earlier.iter().any(|earlier| earlier.format == Format::Spirv);
     if !matches!(bytecode.format, Format::Dxil | Format::Dxbc) || came_through_spirv {
         return Ok(None);
     }
-    let Some(wanted) = job.declarations().and_then(hlsl::Declarations::registers_by_name) else {
-        return Ok(None);
-    };
-    if ["-Qstrip_reflect", "-Qstrip_debug"].iter().any(|flag| bytecode.flags.option(flag).is_some()) {
+    let wanted = job.declarations().and_then(hlsl::Declarations::registers_by_name);
+    let is_stripped =
+        ["-Qstrip_reflect", "-Qstrip_debug"].iter().any(|flag| bytecode.flags.option(flag).is_some());
+    if wanted.is_some() && is_stripped {
         return Err(not_executable(
             "the flags strip the names by which resources without a register are found",
         ));
     }
+    Ok(wanted)
+}
+
+/// If `spirv` was translated from such bytecode, this moves its resources to where the inputs have them. `None` if none has
+/// to move.
+async fn move_to_registers_of_inputs(
+    pool: &mut WorkerPool<'_>,
+    job: Job<'_, '_>,
+    input: StageInput<'_>,
+    spirv: &Artifact,
+) -> Result<Option<Vec<u8>>, StageError> {
+    let Some(wanted) = registers_left_open(job, input)? else { return Ok(None) };
+    let bytecode = input.artifact;
     let table = if bytecode.format == Format::Dxil {
         let compiler = &job.pipeline.steps()[input.earlier.len()];
         reflection::of_dxil(&listing(pool, compiler, bytecode, job.options.limits).await?)

@@ -22,7 +22,7 @@ use crate::pipeline::Pipeline;
 use crate::pool::WorkerPool;
 use crate::run::analysed_case::AnalysedCase;
 use crate::run::job::Job;
-use crate::run::options::RunOptions;
+use crate::run::options::{Route, RunOptions};
 
 /// Each candidate that hangs costs the whole time limit, so candidates get a short one. It is never less than this.
 const LEAST_LIMIT: Duration = Duration::from_millis(300);
@@ -126,7 +126,9 @@ impl<'a> ReductionTask<'a> {
     fn options(&self, mode: Mode, limits: Limits) -> RunOptions<'static> {
         // The driver's fast mode is of no use if the driver itself is at fault.
         let may_be_fast = mode == Mode::Quick && self.original.result.stage != Some(Stage::Driver);
-        RunOptions { limits, effort: if may_be_fast { Effort::Least } else { Effort::Usual }, cache: None }
+        let effort = if may_be_fast { Effort::Least } else { Effort::Usual };
+        let route = if mode == Mode::Quick { Route::to_repeat(self.original.result) } else { Route::Both };
+        RunOptions { limits, effort, route, cache: None }
     }
 
     fn experiment<'b>(&self, case: &'b Case, mode: Mode, limits: Limits) -> Experiment<'b>

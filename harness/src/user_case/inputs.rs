@@ -7,6 +7,7 @@ use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{RngCore, SeedableRng};
 
 use crate::environment::Environment;
+use crate::run::analysed_case::WaveSizeDemand;
 use crate::run::execute::USUAL_WAVE_SIZE;
 
 /// Made-up inputs are whole numbers from the first of these ranges on which the program is well defined.
@@ -47,29 +48,9 @@ pub(super) fn make_up(unit: &Unit, seed: u64) -> Inputs {
     widest
 }
 
-/// What a shader's `[WaveSize]` attribute asks for.
-enum WaveSizeDemand {
-    Nothing,
-    Size(u32),
-    /// It has the attribute, and is beyond our front end.
-    Unknown,
-}
-
-fn wave_size_demand(case: &Case, unit: Option<&Unit>) -> WaveSizeDemand {
-    let Some(unit) = unit else { return WaveSizeDemand::Nothing };
-    if !case.texts().any(|text| text.contains("[WaveSize")) {
-        return WaveSizeDemand::Nothing;
-    }
-    match unit.guess() {
-        Ok(lenient) => lenient.wave_size().map_or(WaveSizeDemand::Nothing, WaveSizeDemand::Size),
-        Err(_) => WaveSizeDemand::Unknown,
-    }
-}
-
-/// Gives the wave size at which the case will run. SPIR-V has no `[WaveSize]`, so a shader that has one is executed only
-/// if the adapter can be set to it.
+/// Makes the inputs ask for the size of the shader's `[WaveSize]`. Gives the wave size at which the case will run.
 pub(super) fn settle_wave_size(environment: &Environment, case: &mut Case, unit: Option<&Unit>) -> u32 {
-    let demand = wave_size_demand(case, unit);
+    let demand = WaveSizeDemand::of(case, unit);
     if let Some(inputs) = &mut case.inputs {
         match demand {
             WaveSizeDemand::Nothing => {}
@@ -78,15 +59,5 @@ pub(super) fn settle_wave_size(environment: &Environment, case: &mut Case, unit:
         }
     }
     let adapter = environment.adapter().map(|adapter| executors::suited_to(adapter, case));
-    let facts = adapter.as_ref().map(|adapter| adapter.facts());
-    let is_met = match demand {
-        WaveSizeDemand::Nothing => true,
-        WaveSizeDemand::Size(size) => facts.is_some_and(|facts| facts.fixed_wave_size() == Some(size)),
-        // Without an adapter that has waves, nothing would be executed at a wrong size.
-        WaveSizeDemand::Unknown => facts.is_none_or(|facts| facts.wave_sizes.is_none()),
-    };
-    if !is_met && case.terms.compile_only.is_none() {
-        case.terms.compile_only = Some("a `[WaveSize]` that the adapter cannot be set to".into());
-    }
-    facts.and_then(|facts| facts.greatest_wave_size()).unwrap_or(USUAL_WAVE_SIZE)
+    adapter.and_then(|adapter| adapter.facts().greatest_wave_size()).unwrap_or(USUAL_WAVE_SIZE)
 }

@@ -18,7 +18,7 @@ pub(super) struct KeptOutputs {
 impl KeptOutputs {
     pub fn of(run: JobRun) -> Self {
         let ends_in_spirv = run.artifacts.last().is_some_and(|last| last.format == Format::Spirv);
-        let executed = run.executable.map(|executable| executable.code);
+        let executed = run.executables.for_adapter.map(|executable| executable.code);
         let translated = executed.filter(|code| code.format == Format::Spirv && !ends_in_spirv);
         Self { of_stages: run.artifacts, translated }
     }

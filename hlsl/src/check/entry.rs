@@ -154,8 +154,14 @@ impl Checker<'_> {
         self.program.threads = [0; 3];
         for attribute in &entry.attributes {
             let name = attribute.name.to_lowercase();
-            if attribute.name != "numthreads" || attribute.doubled || entry.attributes.len() > 1 {
-                self.rules.doubt(span, "an attribute other than `[numthreads]`");
+            let is_plain_wave_size = attribute.name == "WaveSize"
+                && self.flags.profile.at_least(6, 6)
+                && matches!(attribute.arguments[..], [Argument::Number(4 | 8 | 16 | 32 | 64 | 128)]);
+            let is_repeated =
+                entry.attributes.iter().filter(|other| other.name == attribute.name).count() > 1;
+            if !(attribute.name == "numthreads" || is_plain_wave_size) || attribute.doubled || is_repeated {
+                self.rules
+                    .doubt(span, "an attribute other than `[numthreads]` and a `[WaveSize]` of one size");
             }
             let numbers = if ["numthreads", "wavesize"].contains(&name.as_str()) {
                 &attribute.arguments[..]

@@ -65,6 +65,9 @@ impl Layout {
         let consistent = records.clone().all(|record| record[0] == wave_size && record[1] < wave_size)
             && seats.iter().collect::<BTreeSet<_>>().len() == threads
             && first_lanes.iter().all(|(&wave, &(_, thread))| wave as usize == thread);
+        // The record names a wave by its first thread. Numbered in order, the waves of a linear layout compare equal to it.
+        let number = |wave: u32| first_lanes.range(..wave).count() as u32;
+        let seats = seats.iter().map(|seat| Seat { wave: number(seat.wave), lane: seat.lane }).collect();
         consistent.then_some(Self { wave_size, seats })
     }
 
@@ -76,7 +79,7 @@ impl Layout {
         self.seats.len()
     }
 
-    /// The wave and the lane of `thread`. Waves are numbered distinctly, but not densely.
+    /// The wave and the lane of `thread`.
     pub fn place(&self, thread: usize) -> Option<(u32, u32)> {
         self.seats.get(thread).map(|seat| (seat.wave, seat.lane))
     }

@@ -111,6 +111,7 @@ impl<'a> Interpreter<'a> {
             depth: 0,
             needs_reconvergence: false,
             lane_counts_read: 0,
+            lane_visits: 0,
             trace: self.trace.as_deref_mut(),
             latitude: self.latitude,
         };
@@ -126,7 +127,7 @@ impl<'a> Interpreter<'a> {
             }
         }
         let colors = program.pixel_inputs.as_ref().map(|_| machine.colors());
-        let Machine { memory, needs_reconvergence, lane_counts_read, pixels, steps, trace, .. } = machine;
+        let Machine { memory, needs_reconvergence, lane_counts_read, lane_visits, pixels, steps, trace, .. } = machine;
         if let Some(trace) = trace {
             trace.writers = memory.writers();
             trace.used_words = memory.used_words();
@@ -134,13 +135,16 @@ impl<'a> Interpreter<'a> {
         let (outputs, slack) = memory.into_outputs(inputs);
         let reads_wave_size = lane_counts_read > u32::from(program.layout_record().is_some());
         let needs_demotion = pixels.needs_demotion;
-        let mut run = Run { outputs, slack, needs_reconvergence, needs_demotion, steps, reads_wave_size };
+        let mut run = Run { outputs, slack, needs_reconvergence, needs_demotion, steps, lane_visits, reads_wave_size };
         located(colors.map_or(Ok(()), |colors| run.paint(colors)), Span::default()).map(|()| run)
     }
 
     /// Runs under each of [`Layout::sample`] that can make a difference.
     pub fn run_sampled_layouts(&mut self) -> Result<Vec<Run>> {
-        let layouts = Layout::sample(self.program.group_size());
+        let layouts = match self.program.wave_size {
+            Some(size) => Layout::sample_of_size(size, self.program.group_size()).into(),
+            None => Layout::sample(self.program.group_size()),
+        };
         let needed = if self.program.uses_waves() { layouts.len() } else { 1 };
         let mut runs: Vec<(&Layout, Run)> = Vec::new();
         for layout in layouts.iter().take(needed) {
@@ -171,6 +175,7 @@ struct Machine<'a> {
     depth: usize,
     needs_reconvergence: bool,
     lane_counts_read: u32,
+    lane_visits: u64,
     trace: Option<&'a mut Trace>,
     latitude: Option<&'a Latitude>,
 }

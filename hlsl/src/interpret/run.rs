@@ -13,6 +13,8 @@ pub struct Run {
     /// Whether a quad needs its discarded pixels to go on as helper lanes.
     pub needs_demotion: bool,
     pub steps: u64,
+    /// How many rounds it would take to do each `WaveMatch` and multi-prefix operation in a loop over the lanes.
+    pub lane_visits: u64,
     /// Whether it read the wave size, other than to record its layout.
     pub(super) reads_wave_size: bool,
 }

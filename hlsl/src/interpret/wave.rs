@@ -1,3 +1,5 @@
+use std::borrow::Cow;
+
 use smallvec::smallvec;
 
 use super::arithmetic::{self, max, min, wrapping};
@@ -29,6 +31,9 @@ impl Machine<'_> {
         }
         let seat = |position: usize| self.layout.seat(active[position]);
         let crosses_lanes = !matches!(op, WaveOp::GetLaneCount | WaveOp::GetLaneIndex);
+        if op == WaveOp::Match || op.is_multi_prefix() {
+            self.lane_visits += active.len() as u64 * u64::from(self.layout.wave_size());
+        }
         self.lane_counts_read += u32::from(op == WaveOp::GetLaneCount);
         self.needs_reconvergence |=
             crosses_lanes && (active.len() < self.layout.threads() || self.flow.parted_in_loop);
@@ -49,6 +54,10 @@ impl Machine<'_> {
             };
             let lanes: Vec<Lane<'_>> = wave.iter().map(lane).collect();
             for (own, &position) in lanes.iter().zip(wave) {
+                if position != wave[0] && is_same_in_all_lanes(op) {
+                    results[position] = results[wave[0]].clone();
+                    continue;
+                }
                 let partners = partners(op, own, &lanes)?;
                 if let Err(what) = check_one_answer(op, own, &partners) {
                     self.left_open(what)?;
@@ -60,6 +69,12 @@ impl Machine<'_> {
     }
 }
 
+fn is_same_in_all_lanes(op: WaveOp) -> bool {
+    use WaveOp::*;
+    let is_vote = matches!(op, ActiveAnyTrue | ActiveAllTrue | ActiveCountBits | ActiveBallot);
+    is_vote || matches!(op, ActiveSum | ActiveProduct | ActiveBitAnd | ActiveBitOr | ActiveBitXor)
+}
+
 fn mask<'a>(lanes: impl Iterator<Item = &'a Lane<'a>>) -> u128 {
     lanes.map(|lane| 1 << lane.index).sum()
 }
@@ -69,24 +84,24 @@ fn ballot(mask: u128) -> Value {
 }
 
 /// The lanes that `own` works with: its quad, its part of a multi-prefix operation, or all.
-fn partners<'a>(op: WaveOp, own: &Lane<'_>, lanes: &[Lane<'a>]) -> Defined<Vec<Lane<'a>>> {
+fn partners<'a>(op: WaveOp, own: &Lane<'_>, lanes: &'a [Lane<'a>]) -> Defined<Cow<'a, [Lane<'a>]>> {
     let among =
         |wanted: u128| lanes.iter().filter(|lane| wanted >> lane.index & 1 == 1).copied().collect::<Vec<_>>();
     if op.is_quad() {
         let quad = among(0xf << (own.index & !3));
         let uniform =
             quad.iter().all(|lane| lane.second.iter().zip(own.second).all(|(a, &b)| a.compare(b).is_eq()));
-        return if quad.len() == 4 && uniform { Ok(quad) } else { Err(Undefined::NonUniformQuad) };
+        return if quad.len() == 4 && uniform { Ok(quad.into()) } else { Err(Undefined::NonUniformQuad) };
     } else if !op.is_multi_prefix() {
         return Ok(lanes.into());
     }
+    let active = mask(lanes.iter());
     let named = |lane: &Lane<'_>| {
-        lane.second.iter().rev().fold(0, |mask, word| mask << 32 | word.integer() as u128)
-            & mask(lanes.iter())
+        lane.second.iter().rev().fold(0, |mask, word| mask << 32 | word.integer() as u128) & active
     };
     let part = among(named(own));
     let partitions = named(own) >> own.index & 1 == 1 && part.iter().all(|lane| named(lane) == named(own));
-    if partitions { Ok(part) } else { Err(Undefined::MasksNotAPartition) }
+    if partitions { Ok(part.into()) } else { Err(Undefined::MasksNotAPartition) }
 }
 
 /// No specification says what a wave does on signed overflow, or whether it takes the two zeros for the same.
@@ -155,10 +170,11 @@ fn result(op: WaveOp, own: &Lane<'_>, lanes: &[Lane<'_>], wave_size: u32) -> Def
             .map(|at| Word::bool(lanes.iter().all(|lane| lane.value[at].compare(own.value[at]).is_eq())))
             .collect(),
         Match => {
-            let bits =
-                |lane: &Lane<'_>| lane.value.iter().map(|word| word.to_bits()).collect::<Defined<Vec<_>>>();
-            let wanted = Ok(bits(own)?);
-            ballot(mask(lanes.iter().filter(|lane| bits(lane) == wanted)))
+            let wanted = own.value.iter().map(|word| word.to_bits()).collect::<Defined<Vec<_>>>()?;
+            let matches = |lane: &&Lane<'_>| {
+                lane.value.iter().zip(&wanted).all(|(word, &bits)| word.to_bits() == Ok(bits))
+            };
+            ballot(mask(lanes.iter().filter(matches)))
         }
         ActiveSum => reduce(lanes, 0, BinaryOp::Add)?,
         ActiveProduct => reduce(lanes, 1, BinaryOp::Multiply)?,

@@ -13,6 +13,9 @@ use crate::reference::{Judgement, Reference};
 /// Whether the later stages of a chain need not run, since this one has already gone wrong.
 pub fn ends_chain(reference: &Reference<'_>, run: &StageRun) -> bool {
     let Ok(output) = &run.output else { return true };
+    if output.interpreted.as_ref().is_some_and(|ours| reference.shows_wrong(ours)) {
+        return true;
+    }
     let error = match &output.execution {
         Execution::NotTried => return false,
         Execution::Stopped(error) => error,

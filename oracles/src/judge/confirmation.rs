@@ -99,7 +99,8 @@ fn is_merely_slow(job: &JobFacts<'_>, runs: &[Evidence]) -> bool {
 
 /// Whether the first run failed only because the driver's optimiser was off. The second run has it on.
 fn is_due_to_fast_mode(job: &JobFacts<'_>, runs: &[Evidence], first: &JobResult) -> Result<bool, Request> {
-    let was_unoptimised = runs[0].observation.dispatch().is_some_and(|dispatch| dispatch.mode.unoptimised);
+    let was_unoptimised =
+        runs[0].observation.dispatch().is_some_and(|dispatch| dispatch.driver_mode().unoptimised);
     if !was_unoptimised || !first.needs_execution() {
         return Ok(false);
     }

@@ -1,10 +1,10 @@
 //! What the judge knows while it judges one run of a job, and the results that it can build from that.
 
-use model::{Case, Gap, JobResult, Outcome, PipelineName, Stage, StepReport, Verdict};
+use model::{Case, ExecutedBy, Gap, JobResult, Outcome, PipelineName, Stage, StepReport, Verdict};
 
 use super::severity::{Severity, severity};
 use super::{Depth, JobFacts, PeerRole};
-use crate::observation::{Evidence, Execution, Observation, Question, StageError, StageRun};
+use crate::observation::{Cause, Evidence, Observation, Question, StageError, StageRun};
 use crate::reference::Judgement;
 
 /// A result, or the question that the harness must answer before there can be one.
@@ -78,6 +78,7 @@ impl<'a> Context<'a> {
         result.adapter = observation.dispatch().map(|dispatch| dispatch.adapter.clone());
         result.actual = observation.outputs().cloned();
         result.executed = result.actual.is_some();
+        result.executed_by = self.executed_by();
         if self.job.is_chain {
             result.steps = observation.stages().map(|run| self.step_report(run)).collect();
             if let Some(last) = result.steps.last_mut()
@@ -93,12 +94,27 @@ impl<'a> Context<'a> {
         result
     }
 
-    /// Whether a driver gave the right outputs for what this stage made.
+    fn executed_by(&self) -> Vec<ExecutedBy> {
+        let mut runs = Vec::new();
+        for dispatch in self.observation().last.output.iter().flat_map(|output| output.dispatches()) {
+            if dispatch.outputs.as_ref().err().is_none_or(|error| error.cause == Cause::TimedOut) {
+                runs.push(ExecutedBy {
+                    adapter: dispatch.adapter.driver.clone(),
+                    wave_size: dispatch.wave_size,
+                    wrong: self.job.reference.shows_wrong(dispatch),
+                });
+            }
+        }
+        runs
+    }
+
+    /// Whether an adapter gave the right outputs for what this stage made, and the interpreter no wrong ones.
     pub fn executed_right(&self, run: &StageRun) -> bool {
         let Ok(output) = &run.output else { return false };
-        let Execution::Dispatched(dispatch) = &output.execution else { return false };
+        let Some(dispatch) = output.dispatch() else { return false };
         let Ok(outputs) = &dispatch.outputs else { return false };
         self.job.reference.judge(dispatch, outputs) == Judgement::Right
+            && !output.interpreted.as_ref().is_some_and(|ours| self.job.reference.shows_wrong(ours))
     }
 
     fn step_report(&self, run: &StageRun) -> StepReport {
@@ -131,4 +147,5 @@ pub(super) fn end_at_step(fault: &mut JobResult, position: usize) {
     fault.executed = false;
     fault.actual = None;
     fault.adapter = None;
+    fault.executed_by.clear();
 }

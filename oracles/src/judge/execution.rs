@@ -6,7 +6,7 @@ use model::{Format, Gap, JobResult, Outcome, Outputs, Stage};
 use super::context::{Context, ResultOrQuestion};
 use super::cross_checks::cross_checks;
 use super::severity::{Severity, severity};
-use super::{Depth, chain, differences};
+use super::{Depth, chain, differences, interpreted};
 use crate::blame::{Opinion, blame_wrong_code};
 use crate::diagnostics::is_translator_limit;
 use crate::excuses::{GUESSED_MERGE_POINT, UNPROVEN_WAVE_SIZE};
@@ -17,6 +17,9 @@ pub(super) fn judge_stage_output(context: &Context<'_>, output: &StageOutput) ->
     let result = match &output.execution {
         Execution::NotTried => context.not_checked(Gap::NotExecutable, None, "its output is HLSL"),
         Execution::Stopped(error) => judge_before_dispatch(context, error)?,
+        Execution::Dispatched(dispatch) if dispatch.is_interpreted() => {
+            interpreted::judge(context, dispatch)?
+        }
         Execution::Dispatched(dispatch) => {
             let result = match &dispatch.outputs {
                 Ok(outputs) => judge_outputs(context, dispatch, outputs)?,
@@ -24,6 +27,10 @@ pub(super) fn judge_stage_output(context: &Context<'_>, output: &StageOutput) ->
             };
             excuse_unproven_wave_size(context, dispatch, result)?
         }
+    };
+    let result = match &output.interpreted {
+        Some(ours) => interpreted::settle(context, result, ours)?,
+        None => result,
     };
     differences::pass_if_identical(context, result)
 }
@@ -139,7 +146,11 @@ fn judge_endless_dispatch(context: &Context<'_>, dispatch: &Dispatch, hang: JobR
     chain::blame_earlier_stages(context, fault)
 }
 
-fn judge_outputs(context: &Context<'_>, dispatch: &Dispatch, outputs: &Outputs) -> ResultOrQuestion {
+pub(super) fn judge_outputs(
+    context: &Context<'_>,
+    dispatch: &Dispatch,
+    outputs: &Outputs,
+) -> ResultOrQuestion {
     match context.job.reference.judge(dispatch, outputs) {
         Judgement::Right => Ok(JobResult { compared: true, ..context.passed("") }),
         Judgement::Allowed(why) => Ok(context.not_checked(Gap::NoRightAnswer, None, why)),
@@ -168,7 +179,9 @@ fn judge_wrong_outputs(
     mismatch: &Mismatch,
 ) -> ResultOrQuestion {
     let at_a_glance = wrong_code(context, context.observation().last.tool.stage, mismatch);
-    if context.depth == Depth::Glance {
+    if dispatch.is_interpreted() {
+        return Ok(JobResult { uncertain: mismatch.on_trust, ..at_a_glance });
+    } else if context.depth == Depth::Glance {
         return Ok(at_a_glance);
     }
     let blame = blame_wrong_code(&cross_checks(context, &at_a_glance)?);
@@ -212,7 +225,7 @@ fn excuse_unproven_wave_size(
     let code_is_wrong =
         context.evidence.interpreted.as_ref().is_some_and(|ours| ours.spirv == Opinion::Wrong);
     let may_be_the_driver = result.stage == Some(Stage::Driver) || (result.uncertain && !code_is_wrong);
-    if !dispatch.mode.unproven_wave_size || !may_be_the_driver || context.depth == Depth::Glance {
+    if !dispatch.driver_mode().unproven_wave_size || !may_be_the_driver || context.depth == Depth::Glance {
         return Ok(result);
     }
     let Ok(usual) = context.evidence.at_usual_wave_size.as_ref().ok_or(Question::AtUsualWaveSize)? else {

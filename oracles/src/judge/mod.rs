@@ -9,6 +9,7 @@ mod context;
 mod cross_checks;
 mod differences;
 mod execution;
+mod interpreted;
 mod must_refuse;
 mod recompile;
 mod refusal;

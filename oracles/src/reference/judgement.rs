@@ -1,14 +1,16 @@
 //! Holds outputs against the strict interpreter's. They come from a driver, or from interpreting what a stage made.
 
-use hlsl::Unit;
 use hlsl::interpret::{Interpreter, Layout, Run};
-use model::{Case, Outputs};
+use hlsl::{Program, Unit};
+use model::{Case, Hazard, Outputs};
 
 use super::{NoAnswer, Reference};
 use crate::dispatch::Dispatch;
 use crate::outputs::first_difference;
+use crate::stage_error::Cause;
 
-const MAX_BYTECODE_STEPS: u64 = 200_000_000;
+/// The most instructions that one run of compiled code may take, summed over its threads.
+pub const MAX_BYTECODE_STEPS: u64 = 200_000_000;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Judgement {
@@ -47,7 +49,7 @@ impl Judgement {
 
 /// No compiler turns one of the interpreter's steps into nearly this many instructions.
 pub(super) fn enough_steps(right: &Run) -> u64 {
-    200 * right.steps + 100_000
+    200 * (right.steps + right.lane_visits) + 100_000
 }
 
 impl Reference<'_> {
@@ -81,11 +83,55 @@ impl Reference<'_> {
             Judgement::Allowed(
                 "the result differs, but where `discard` ends a thread it is allowed to".into(),
             )
+        } else if dispatch.driver_mode().inexact_interpolation
+            && self.program().is_ok_and(Program::interpolates)
+        {
+            Judgement::Allowed("the result differs, but the adapter does not interpolate exactly".into())
         } else if has_expectation && !misses_file && self.contradiction().is_some() {
             Judgement::Disputed { expected, difference }
         } else {
             Judgement::Wrong { expected, difference, on_trust: false }
         }
+    }
+
+    /// Whether the strict interpreter shows that `dispatch` has wrong outputs, or should have ended.
+    pub fn shows_wrong(&self, dispatch: &Dispatch) -> bool {
+        match &dispatch.outputs {
+            Ok(outputs) => matches!(self.judge(dispatch, outputs), Judgement::Wrong { on_trust: false, .. }),
+            Err(error) => {
+                error.cause == Cause::TimedOut && self.ends(dispatch.probed_layout.as_ref()).is_ok()
+            }
+        }
+    }
+
+    /// Code that relies on a hazard may give the `others` too. This gives the wrong outputs among them all, with the hazard
+    /// that leads to them, or else the `first`.
+    pub fn worst_outputs(
+        &self,
+        dispatch: &Dispatch,
+        first: Outputs,
+        others: Vec<(Hazard, Outputs)>,
+    ) -> (Outputs, Option<Hazard>) {
+        if others.is_empty() {
+            return (first, None);
+        }
+        let is_wrong = |judgement: &Judgement| matches!(judgement, Judgement::Wrong { on_trust: false, .. });
+        let of_first = self.judge(dispatch, &first);
+        for (hazard, outputs) in others {
+            let of_other = self.judge(dispatch, &outputs);
+            if is_wrong(&of_first) && of_other != of_first {
+                return (first, Some(hazard));
+            } else if !is_wrong(&of_first) && is_wrong(&of_other) {
+                return (outputs, Some(hazard));
+            }
+        }
+        (first, None)
+    }
+
+    /// Code that takes more steps than this under `layout` never ends. `None` if no such number is known.
+    pub fn step_limit(&self, layout: Option<&Layout>) -> Option<u64> {
+        let steps = enough_steps(&self.ends(layout).ok()?);
+        if steps <= MAX_BYTECODE_STEPS { Some(steps) } else { None }
     }
 
     /// Judges by the `expected` outputs of the case's file, when the strict interpreter has no answer.
@@ -162,7 +208,11 @@ impl Reference<'_> {
         let group = self.thread_group(semantics, layout)?;
         let enough_steps = enough_steps(&right);
         Ok(match bytecode::run(code, inputs, &group, enough_steps.min(MAX_BYTECODE_STEPS)) {
-            Ok(outputs) => Judgement::of_outputs(right, &outputs),
+            Ok(runs) => {
+                let mut all = runs.others.iter().map(|(_, outputs)| outputs);
+                let wrong = all.find(|outputs| first_difference(&right.nearest(outputs), outputs).is_some());
+                Judgement::of_outputs(right, wrong.unwrap_or(&runs.outputs))
+            }
             Err(bytecode::Stop::TooLong) if enough_steps <= MAX_BYTECODE_STEPS => {
                 let difference = "the code never ends".into();
                 Judgement::Wrong { expected: right.outputs, difference, on_trust: false }

@@ -19,7 +19,7 @@ use hlsl::{Construct, Program, Unit};
 use model::{Case, Inputs, Language};
 
 pub use interpretation::Interpretation;
-pub use judgement::Judgement;
+pub use judgement::{Judgement, MAX_BYTECODE_STEPS};
 pub(crate) use lenient::LenientAnswer;
 pub use strict::NoAnswer;
 
@@ -32,8 +32,8 @@ pub struct Reference<'a> {
     sampled_stop: Option<hlsl::Error>,
     /// The strict interpreter's run, if it gives the same outputs under every sampled lane layout.
     common_run: Option<Run>,
-    /// The last strict run, with its lane layout. The pipelines of a case tend to ask for the same layout.
-    last_run: RefCell<Option<(Layout, Result<Run, NoAnswer>)>>,
+    /// The strict runs so far, each with its lane layout. The pipelines of a case ask for the same few layouts.
+    runs: RefCell<Vec<(Layout, Result<Run, NoAnswer>)>>,
     /// The last lenient answer, with the wave size that it is for.
     last_lenient: RefCell<Option<(u32, LenientAnswer)>>,
 }
@@ -77,7 +77,7 @@ impl<'a> Reference<'a> {
             program,
             sampled_stop,
             common_run,
-            last_run: RefCell::default(),
+            runs: RefCell::default(),
             last_lenient: RefCell::default(),
         }
     }

@@ -51,13 +51,11 @@ impl Reference<'_> {
         {
             return Ok(run.clone());
         }
-        if let Some((last_layout, run)) = &*self.last_run.borrow()
-            && last_layout == layout
-        {
+        if let Some((_, run)) = self.runs.borrow().iter().find(|(known, _)| known == layout) {
             return run.clone();
         }
         let run = Interpreter::new(program, inputs).run(layout).map_err(NoAnswer::Stopped);
-        self.last_run.replace(Some((layout.clone(), run.clone())));
+        self.runs.borrow_mut().push((layout.clone(), run.clone()));
         run
     }
 

@@ -30,7 +30,7 @@ impl Reference<'_> {
 
         let group = self.thread_group(semantics, layout).ok()?;
         let max_steps = enough_steps(&right).min(MAX_RECORDED_STEPS);
-        let expected = right.nearest(&bytecode::run(code, inputs, &group, max_steps).ok()?);
+        let expected = right.nearest(&bytecode::run(code, inputs, &group, max_steps).ok()?.outputs);
         let found =
             locate::first_wrong_instruction(code, inputs, &group, max_steps, &expected, &source).ok()??;
 

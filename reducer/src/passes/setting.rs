@@ -1,26 +1,34 @@
 //! What surrounds the program: the group size, the flags and the inputs.
 
-use hlsl::syntax::{Argument, Item};
+use hlsl::syntax::{Argument, Attribute, Item};
 use model::{Buffer, Content};
 
 use crate::draft::{Admitted, Draft};
 
 pub(super) fn shrink_group(best: &Admitted, site: usize) -> Option<Vec<Draft>> {
     let size = *best.program.threads().get(site)?;
-    let resize = |smaller: u32| {
+    let with_attributes = |edit: &dyn Fn(&mut Vec<Attribute>)| {
         best.edited(|draft| {
             for item in &mut draft.module.items {
                 if let Item::Function(function) = item {
-                    function
-                        .attributes
-                        .iter_mut()
-                        .filter_map(|attribute| attribute.arguments.get_mut(site))
-                        .for_each(|size| *size = Argument::Number(smaller));
+                    edit(&mut function.attributes);
                 }
             }
         })
     };
-    Some([1, 2, 4, size / 2, size - 1].map(resize).into())
+    let is_wave_size = |attribute: &Attribute| attribute.name == "WaveSize";
+    let resize = |smaller: u32| {
+        with_attributes(&|attributes| {
+            let sizes = attributes.iter_mut().filter(|attribute| !is_wave_size(attribute));
+            sizes
+                .filter_map(|attribute| attribute.arguments.get_mut(site))
+                .for_each(|size| *size = Argument::Number(smaller));
+        })
+    };
+    let mut drafts = Vec::from([1, 2, 4, size / 2, size / 2 + 1, size - 1].map(resize));
+    drafts.push(best.edited(|draft| draft.inputs.iter_mut().for_each(|inputs| inputs.groups[site] = 1)));
+    drafts.push(with_attributes(&|attributes| attributes.retain(|attribute| !is_wave_size(attribute))));
+    Some(drafts)
 }
 
 pub(super) fn drop_flags(best: &Admitted, site: usize) -> Option<Vec<Draft>> {

@@ -3,13 +3,16 @@
 use std::io;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use procfs::process::{FDTarget, MMapPath, Process, Stat};
-use rustix::process::{Pid, Resource, Rlimit, Signal, WaitId, WaitIdOptions};
+use rustix::process::{Pid, Resource, Rlimit, Signal, WaitId, WaitIdOptions, WaitOptions, waitpid};
 use tokio::process::{ChildStdin, ChildStdout};
 
 use crate::error::{Error, Result};
+
+/// How long a killed process is waited for, before a thread of its own takes that over.
+const DYING_TIME: Duration = Duration::from_millis(500);
 
 /// Dropping it kills the group. The leader is reaped only after that, so the group's id cannot have passed to a stranger.
 pub(crate) struct ProcessGroup {
@@ -133,6 +136,15 @@ impl Drop for ProcessGroup {
         // These fail only if there is nothing left to end.
         let _ = rustix::process::kill_process_group(self.id(), Signal::KILL);
         let _ = self.leader.kill();
-        let _ = self.leader.wait();
+        // A process that is stuck in a GPU's driver cannot die, and must not hold up the other jobs.
+        let deadline = Instant::now() + DYING_TIME;
+        while let Ok(None) = self.leader.try_wait() {
+            if Instant::now() >= deadline {
+                let id = self.id();
+                let _ = std::thread::Builder::new().spawn(move || waitpid(Some(id), WaitOptions::empty()));
+                return;
+            }
+            std::thread::sleep(Duration::from_micros(300));
+        }
     }
 }

@@ -56,3 +56,19 @@ pub fn make_executable(path: &Path) -> io::Result<()> {
 pub fn host_system() -> String {
     format!("Linux on {}, with Wine for the Windows builds", std::env::consts::ARCH)
 }
+
+/// The files through which this process could reach a GPU. A container has only those of the GPUs that it was given.
+pub fn gpu_device_files() -> Vec<std::path::PathBuf> {
+    let mut found = Vec::new();
+    for (folder, prefix) in [("/dev/dri", "renderD"), ("/dev", "nvidia")] {
+        for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
+            let name = entry.file_name();
+            let number = name.to_str().and_then(|name| name.strip_prefix(prefix));
+            if number.is_some_and(|number| number.parse::<u32>().is_ok()) {
+                found.push(entry.path());
+            }
+        }
+    }
+    found.sort();
+    found
+}

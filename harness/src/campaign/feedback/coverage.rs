@@ -44,7 +44,8 @@ pub(super) fn of_job(JudgedRun { result, run }: &JudgedRun) -> Vec<CoveragePoint
     if result.outcome.is_fault() {
         points.push(point(oracles::name_by_message(result).title));
     }
-    let code = run.executable.as_ref().map(|executable| &executable.code).or(run.artifacts.last());
+    let code =
+        run.executables.for_adapter.as_ref().map(|executable| &executable.code).or(run.artifacts.last());
     if let Some(Artifact { format: Format::Spirv, bytes, .. }) = code {
         points.extend(shapes(&bytecode::spirv_module::words(bytes)));
     }

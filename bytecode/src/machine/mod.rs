@@ -3,23 +3,30 @@
 // A new operation must not fall into an arm that was written for others.
 #![deny(clippy::wildcard_enum_match_arm)]
 
+mod memory;
+mod races;
+mod wave;
+
 use std::collections::BTreeMap;
 
-use model::{Content, Inputs, Outputs, Raster, Resource};
+use model::{Content, Inputs, Outputs, Raster};
 
-use crate::alu::{Compute, JUNK, Operands, Widths, low_bits};
-use crate::program::{
-    FIRST_SHARED_CELL, Label, Lanes, Location, Op, Program, QueryOp, Slot, SystemValue, WaveOp,
-};
+use crate::alu::{Choices, Compute, JUNK, Operands, Widths, low_bits};
+use crate::program::{Label, Op, Program, QueryOp, Slot, SystemValue};
 use crate::ray::{Query, Ray};
 use crate::{Result, Stop, ThreadGroup, texture, unsupported};
+use memory::Memory;
+pub(crate) use races::Races;
 
 const MAX_CALL_DEPTH: usize = 256;
 /// In each thread. A loop makes a new one each time round.
 const MAX_QUERIES: usize = 1 << 16;
 
 struct Thread<'a> {
+    /// Within its group.
     index: u32,
+    /// Through the whole dispatch.
+    number: u64,
     wave: u32,
     lane: u32,
     is_helper: bool,
@@ -32,6 +39,12 @@ struct Thread<'a> {
 }
 
 impl<'a> Thread<'a> {
+    fn go_to(&mut self, position: usize) {
+        if let Some(own) = self.stack.last_mut() {
+            *own = position;
+        }
+    }
+
     fn query(&mut self, handle: Slot) -> Result<&mut Query<'a>> {
         let position = self.slots[handle] as usize;
         self.queries.get_mut(position).ok_or_else(|| unsupported("an undefined ray query"))
@@ -50,101 +63,102 @@ impl Watcher for Unwatched {
     fn after(&mut self, _position: usize, _thread: u64, _slots: &mut [u64]) {}
 }
 
+/// What a run makes of the things that the code leaves open.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Conditions<'a> {
+    pub choices: Choices,
+    /// The races of an earlier run. Each access that takes part in one gives junk.
+    pub lost_races: Option<&'a Races>,
+}
+
+pub(crate) struct Ended {
+    pub outputs: Outputs,
+    pub races: Races,
+    pub had_divergent_derivative: bool,
+}
+
 struct Machine<'a, W> {
     watcher: &'a mut W,
-    /// How many threads the earlier groups had.
-    first_thread: u64,
     program: &'a Program,
     inputs: &'a Inputs,
     group: &'a ThreadGroup,
     group_id: [u32; 3],
-    outputs: Outputs,
-    shared: Vec<u64>,
+    choices: Choices,
+    memory: Memory<'a>,
+    target: Vec<u32>,
+    had_divergent_derivative: bool,
     steps_left: u64,
 }
 
+/// Runs with junk for each undefined value.
 pub(crate) fn run(
     program: &Program,
     inputs: &Inputs,
     group: &ThreadGroup,
-    steps_left: u64,
+    max_steps: u64,
     watcher: &mut impl Watcher,
 ) -> Result<Outputs> {
+    Ok(run_under(Conditions::default(), program, inputs, group, max_steps, watcher)?.outputs)
+}
+
+pub(crate) fn run_under(
+    conditions: Conditions<'_>,
+    program: &Program,
+    inputs: &Inputs,
+    group: &ThreadGroup,
+    max_steps: u64,
+    watcher: &mut impl Watcher,
+) -> Result<Ended> {
+    let choices = conditions.choices;
     let mut machine = Machine {
         watcher,
-        first_thread: 0,
         program,
         inputs,
         group,
         group_id: [0; 3],
-        outputs: inputs.untouched_outputs(),
-        shared: Vec::new(),
-        steps_left,
+        choices,
+        memory: Memory::new(program, inputs, conditions),
+        target: Raster::cleared_target(),
+        had_divergent_derivative: false,
+        steps_left: max_steps,
     };
-    let [columns, rows, layers] = inputs.groups;
+    let first_slots = program.first_slots(choices);
+    let first_cells: Vec<u64> = program.cells.iter().map(|&cell| choices.settle(cell)).collect();
+    let [columns, rows, layers] = if inputs.raster.is_some() { [1; 3] } else { inputs.groups };
+    let mut first_thread = 0;
     for group_id in
         (0..layers).flat_map(|z| (0..rows).flat_map(move |y| (0..columns).map(move |x| [x, y, z])))
     {
-        (machine.group_id, machine.shared) = (group_id, vec![JUNK; program.shared_cells]);
+        machine.group_id = group_id;
+        machine.memory.start_group();
         let thread = |(index, &(wave, lane))| Thread {
             index,
+            number: first_thread + u64::from(index),
             wave,
             lane,
             is_helper: inputs.raster.is_some() && !Raster::covers(index as usize),
             is_at_barrier: false,
             stack: vec![0],
-            slots: program.slots.clone(),
-            cells: program.cells.clone(),
+            slots: first_slots.clone(),
+            cells: first_cells.clone(),
             queries: Vec::new(),
         };
         machine.run_group((0..).zip(&group.seats).map(thread).collect())?;
-        machine.first_thread += group.seats.len() as u64;
+        first_thread += group.seats.len() as u64;
     }
-    Ok(machine.outputs)
+    let (mut outputs, races) = machine.memory.finish();
+    if inputs.raster.is_some() {
+        outputs.insert(Raster::TARGET.into(), machine.target);
+    }
+    Ok(Ended { outputs, races, had_divergent_derivative: machine.had_divergent_derivative })
 }
 
 pub(crate) fn apply(function: Compute, widths: Widths, raw: [u64; 4]) -> u64 {
-    function(Operands { raw, widths }) & low_bits(widths.result.into())
+    apply_under(Choices::default(), function, widths, raw)
 }
 
-/// `threads` are the active lanes of one wave.
-fn wave(op: WaveOp, bits: u32, to: Slot, from: Slot, threads: &mut [&mut Thread]) {
-    let mut active: Vec<(u32, u64)> =
-        threads.iter().map(|thread| (thread.lane, thread.slots[from])).collect();
-    active.sort_unstable();
-    for thread in threads {
-        let mut peers = active.iter().copied();
-        let mask = |word: u32, test: &dyn Fn(u64) -> bool| {
-            peers
-                .clone()
-                .filter(|&(lane, value)| lane / 32 == word && test(value))
-                .map(|(lane, _)| 1 << (lane % 32))
-                .sum()
-        };
-        thread.slots[to] = match op {
-            WaveOp::Fold((combine, identity), lanes) => {
-                let counted = peers.filter(|&(lane, _)| match lanes {
-                    Lanes::All => true,
-                    Lanes::Before => lane < thread.lane,
-                    Lanes::UpToOwn => lane <= thread.lane,
-                    Lanes::BeforeAmong(words) => {
-                        lane < thread.lane
-                            && thread.slots[words[lane as usize / 32 % 4]] >> (lane % 32) & 1 == 1
-                    }
-                    Lanes::Quad => lane / 4 == thread.lane / 4,
-                });
-                counted.fold(apply(identity, bits.into(), [0; 4]), |total, (_, value)| {
-                    apply(combine, bits.into(), [total, value, 0, 0])
-                })
-            }
-            WaveOp::Ballot(word) => mask(word, &|vote| vote != 0),
-            WaveOp::Match(word) => mask(word, &|value| value == thread.slots[from]),
-            WaveOp::First => peers.next().map_or(JUNK, |(_, value)| value),
-            WaveOp::At(wanted) => peers
-                .find(|&(lane, _)| u64::from(lane) == thread.slots[wanted])
-                .map_or(JUNK, |(_, value)| value),
-        };
-    }
+fn apply_under(choices: Choices, function: Compute, widths: Widths, raw: [u64; 4]) -> u64 {
+    choices.settle(function(Operands { raw, widths, choices })) & low_bits(widths.result.into())
 }
 
 impl<'a, W: Watcher> Machine<'a, W> {
@@ -160,6 +174,7 @@ impl<'a, W: Watcher> Machine<'a, W> {
                 self.run_to_barrier(threads)?;
             }
             waves.retain(|_, threads| !threads.is_empty());
+            self.memory.pass_barrier();
         }
         Ok(())
     }
@@ -187,14 +202,21 @@ impl<'a, W: Watcher> Machine<'a, W> {
             self.steps_left = self.steps_left.checked_sub(threads.len() as u64).ok_or(Stop::TooLong)?;
             let op = self.program.ops.get(position).ok_or_else(|| unsupported("code without an end"))?;
             if let Op::Wave(wave_op, bits, to, from) = *op {
-                wave(wave_op, bits, to, from, threads);
+                self.had_divergent_derivative |= wave::is_divergent_derivative(wave_op, threads);
+                wave::run(self.choices, wave_op, bits, to, from, threads);
             }
             for thread in threads.iter_mut() {
-                self.step(op, thread)?;
-                self.watcher.after(position, self.first_thread + u64::from(thread.index), &mut thread.slots);
+                self.step(op, position, thread)?;
+                self.watcher.after(position, thread.number, &mut thread.slots);
             }
             position += 1;
-            if op.changes_course() || self.program.is_target(position) {
+            if op.changes_course() {
+                return Ok(());
+            }
+            if self.program.is_target(position) {
+                for thread in threads {
+                    thread.go_to(position);
+                }
                 return Ok(());
             }
         }
@@ -204,46 +226,57 @@ impl<'a, W: Watcher> Machine<'a, W> {
         self.program.labels[label].ok_or_else(|| unsupported("a jump to nowhere"))
     }
 
-    fn step(&mut self, op: &Op, thread: &mut Thread<'a>) -> Result<()> {
-        let mut jump = None;
+    /// A thread's stack is brought up to date only by an operation that changes its course.
+    fn step(&mut self, op: &Op, position: usize, thread: &mut Thread<'a>) -> Result<()> {
         match *op {
             Op::Compute(function, widths, to, operands) => {
-                thread.slots[to] = apply(function, widths, operands.map(|slot| thread.slots[slot]))
+                let raw = operands.map(|slot| thread.slots[slot]);
+                thread.slots[to] = apply_under(self.choices, function, widths, raw);
             }
             Op::System(value, to) => thread.slots[to] = self.system(value, thread).into(),
-            Op::Load(to, location) => thread.slots[to] = self.load(location, thread)?,
-            Op::Store(location, from) => self.store(location, thread.slots[from], thread)?,
-            Op::Atomic(function, bits, to, location, [value, compared]) => {
-                thread.slots[to] = self.load(location, thread)?;
-                self.store(
-                    location,
-                    apply(function, bits.into(), [to, value, compared, to].map(|slot| thread.slots[slot])),
-                    thread,
-                )?;
+            Op::Load(to, location) => thread.slots[to] = self.memory.load(location, thread)?,
+            Op::Store(location, from) => self.memory.store(location, thread.slots[from], thread)?,
+            Op::Atomic(function, bits, to, location, operands) => {
+                let [value, compared] = operands.map(|slot| thread.slots[slot]);
+                let combine =
+                    |old| apply_under(self.choices, function, bits.into(), [old, value, compared, old]);
+                thread.slots[to] = self.memory.combine(location, combine, thread)?;
             }
             Op::Texture(ref read, results) => {
-                let values = texture::read(read, &thread.slots, |slot| {
-                    self.resource(thread.slots[slot]).map(|resource| &resource.content)
-                })?;
-                results.into_iter().zip(values).for_each(|(to, value)| thread.slots[to] = value.into());
+                let values =
+                    texture::read(read, &thread.slots, |slot| self.memory.content(thread.slots[slot]))?;
+                for (to, value) in results.into_iter().zip(values) {
+                    thread.slots[to] = value.into();
+                }
             }
             Op::Query(ref op) => self.query_step(op, thread)?,
             // `run_together` has done it for all the threads at once.
             Op::Wave(..) => {}
             Op::Discard(condition) => thread.is_helper |= thread.slots[condition] != 0,
-            Op::Barrier => thread.is_at_barrier = true,
-            Op::Jump(label) => jump = Some(label),
-            Op::JumpIf(condition, label) => jump = (thread.slots[condition] != 0).then_some(label),
+            Op::Barrier => {
+                thread.is_at_barrier = true;
+                thread.go_to(position + 1);
+            }
+            Op::Jump(label) => thread.go_to(self.position(label)?),
+            Op::JumpIf(condition, label) if thread.slots[condition] != 0 => {
+                thread.go_to(self.position(label)?)
+            }
+            Op::JumpIf(..) => thread.go_to(position + 1),
             Op::Call(_) if thread.stack.len() >= MAX_CALL_DEPTH => return Err(unsupported("recursion")),
             Op::Call(label) => {
-                thread.stack.push(0);
-                jump = Some(label);
+                thread.go_to(position);
+                thread.stack.push(self.position(label)?);
             }
-            Op::Return => drop(thread.stack.pop()),
-            Op::End => (thread.stack, thread.is_helper) = (Vec::new(), true),
-        }
-        if let Some(position) = thread.stack.last_mut() {
-            *position = jump.map_or(Ok(*position + 1), |label| self.position(label))?;
+            Op::Return => {
+                thread.stack.pop();
+                if let Some(call) = thread.stack.last_mut() {
+                    *call += 1;
+                }
+            }
+            Op::End => {
+                thread.stack.clear();
+                thread.is_helper = true;
+            }
         }
         Ok(())
     }
@@ -258,7 +291,7 @@ impl<'a, W: Watcher> Machine<'a, W> {
                 thread.queries.push(Query::new(api));
             }
             QueryOp::Start { query, scene, flags, mask, ray } => {
-                let Content::Scene(triangles) = &self.resource(thread.slots[scene])?.content else {
+                let Content::Scene(triangles) = self.memory.content(thread.slots[scene])? else {
                     return Err(unsupported("a ray through something else than a scene"));
                 };
                 let float = |slot: Slot| f32::from_bits(thread.slots[slot] as u32);
@@ -281,13 +314,9 @@ impl<'a, W: Watcher> Machine<'a, W> {
     }
 
     fn paint(&mut self, thread: &mut Thread) {
-        let (Some(first), Some(target), false) =
-            (self.program.color, self.outputs.get_mut(Raster::TARGET), thread.is_helper)
-        else {
-            return;
-        };
+        let (Some(first), false) = (self.program.color, thread.is_helper) else { return };
         let color = thread.cells.iter().skip(thread.slots[first] as usize).take(4);
-        target
+        self.target
             .iter_mut()
             .skip(Raster::first_word(thread.index as usize))
             .zip(color)
@@ -324,57 +353,5 @@ impl<'a, W: Watcher> Machine<'a, W> {
             | SystemValue::DispatchThread(_)
             | SystemValue::Position(_) => JUNK as u32,
         }
-    }
-
-    fn resource(&self, handle: u64) -> Result<&'a Resource> {
-        let register = self.program.register(handle).ok_or_else(|| unsupported("an undefined resource"))?;
-        self.inputs.at(register).ok_or_else(|| unsupported(format!("the resource `{register}`")))
-    }
-
-    fn cell<'t>(&'t mut self, address: Slot, thread: &'t mut Thread) -> Option<&'t mut u64> {
-        let address = thread.slots[address] as u32 as usize;
-        address
-            .checked_sub(FIRST_SHARED_CELL)
-            .map_or_else(|| thread.cells.get_mut(address), |address| self.shared.get_mut(address))
-    }
-
-    fn load(&mut self, location: Location, thread: &mut Thread) -> Result<u64> {
-        let (resource, first, bits) = match location {
-            Location::Cell(address) => return Ok(self.cell(address, thread).map_or(JUNK, |cell| *cell)),
-            Location::Buffer { resource, address, bits } => {
-                (self.resource(thread.slots[resource])?, thread.slots[address] as u32 as usize, bits)
-            }
-        };
-        let Some(words) = self.outputs.get(&resource.name).map(Vec::as_slice).or(resource.content.words())
-        else {
-            return Err(unsupported(format!("a load from `{}`", resource.name)));
-        };
-        let byte = |at: usize| words.get(at / 4).map_or(0, |word| word.to_le_bytes()[at % 4]);
-        Ok((first..first + bits as usize / 8).rev().fold(0, |value, at| value << 8 | u64::from(byte(at))))
-    }
-
-    fn store(&mut self, location: Location, value: u64, thread: &mut Thread) -> Result<()> {
-        let (resource, first, bits) = match location {
-            Location::Cell(address) => {
-                self.cell(address, thread).into_iter().for_each(|cell| *cell = value);
-                return Ok(());
-            }
-            Location::Buffer { .. } if thread.is_helper => return Ok(()),
-            Location::Buffer { resource, address, bits } => {
-                (self.resource(thread.slots[resource])?, thread.slots[address] as u32 as usize, bits)
-            }
-        };
-        let words = self
-            .outputs
-            .get_mut(&resource.name)
-            .ok_or_else(|| unsupported(format!("a store to `{}`", resource.name)))?;
-        for (at, byte) in (first..first + bits as usize / 8).zip(value.to_le_bytes()) {
-            let shift = at % 4 * 8;
-            words
-                .get_mut(at / 4)
-                .into_iter()
-                .for_each(|word| *word = *word & !(0xff << shift) | u32::from(byte) << shift);
-        }
-        Ok(())
     }
 }

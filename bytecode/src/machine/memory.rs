@@ -1,0 +1,176 @@
+//! The buffers, the group's shared cells and each thread's own.
+
+use model::{Content, Inputs, Outputs, RegisterClass};
+
+use super::races::{Access, Place, RaceWatch, Races};
+use super::{Conditions, Thread};
+use crate::alu::{Choices, JUNK, low_bits};
+use crate::program::{FIRST_SHARED_CELL, Location, Program};
+use crate::{Result, unsupported};
+
+pub(super) struct Memory<'a> {
+    program: &'a Program,
+    inputs: &'a Inputs,
+    choices: Choices,
+    /// The present words of each writable resource, by its position in the inputs.
+    written: Vec<Option<Vec<u32>>>,
+    shared: Vec<u64>,
+    watch: RaceWatch<'a>,
+}
+
+/// What a [`Location`] is for one thread.
+#[derive(Clone, Copy)]
+enum Address {
+    Own(usize),
+    Shared(usize),
+    Bytes { resource: usize, first: usize, count: usize },
+}
+
+impl<'a> Memory<'a> {
+    pub fn new(program: &'a Program, inputs: &'a Inputs, conditions: Conditions<'a>) -> Self {
+        let mut written = Vec::new();
+        for resource in &inputs.resources {
+            let is_writable = resource.register().class == RegisterClass::Writable;
+            written.push(if is_writable { resource.content.words().map(Vec::from) } else { None });
+        }
+        let watch = RaceWatch::new(conditions.lost_races);
+        Self { program, inputs, choices: conditions.choices, written, shared: Vec::new(), watch }
+    }
+
+    pub fn start_group(&mut self) {
+        self.shared = vec![self.choices.settle(JUNK); self.program.shared_cells];
+    }
+
+    pub fn pass_barrier(&mut self) {
+        self.watch.pass_barrier();
+    }
+
+    pub fn finish(self) -> (Outputs, Races) {
+        let mut outputs = Outputs::new();
+        for (resource, words) in self.inputs.resources.iter().zip(self.written) {
+            if let Some(words) = words {
+                outputs.insert(resource.name.clone(), words);
+            }
+        }
+        (outputs, self.watch.into_races())
+    }
+
+    pub fn content(&self, handle: u64) -> Result<&'a Content> {
+        Ok(&self.inputs.resources[self.position_of(handle)?].content)
+    }
+
+    pub fn load(&mut self, location: Location, thread: &Thread) -> Result<u64> {
+        let address = self.address(location, thread)?;
+        let value = self.read(address, thread)?;
+        Ok(if self.loses_race(address, Access::Read, thread) { junk_at(address) } else { value })
+    }
+
+    pub fn store(&mut self, location: Location, value: u64, thread: &mut Thread) -> Result<()> {
+        let address = self.address(location, thread)?;
+        let is_lost = self.loses_race(address, Access::Write, thread);
+        self.write(address, if is_lost { junk_at(address) } else { value }, thread)
+    }
+
+    /// An atomic operation. It gives the old value.
+    pub fn combine(
+        &mut self,
+        location: Location,
+        new_value: impl FnOnce(u64) -> u64,
+        thread: &mut Thread,
+    ) -> Result<u64> {
+        let address = self.address(location, thread)?;
+        let is_lost = self.loses_race(address, Access::Atomic, thread);
+        let old = if is_lost { junk_at(address) } else { self.read(address, thread)? };
+        self.write(address, new_value(old), thread)?;
+        Ok(old)
+    }
+
+    fn position_of(&self, handle: u64) -> Result<usize> {
+        let register = self.program.register(handle).ok_or_else(|| unsupported("an undefined resource"))?;
+        let position = self.inputs.resources.iter().position(|resource| resource.register() == register);
+        position.ok_or_else(|| unsupported(format!("the resource `{register}`")))
+    }
+
+    fn address(&self, location: Location, thread: &Thread) -> Result<Address> {
+        Ok(match location {
+            Location::Cell(address) => match thread.slots[address] as u32 as usize {
+                cell @ FIRST_SHARED_CELL.. => Address::Shared(cell - FIRST_SHARED_CELL),
+                cell => Address::Own(cell),
+            },
+            Location::Buffer { resource, address, bits } => Address::Bytes {
+                resource: self.position_of(thread.slots[resource])?,
+                first: thread.slots[address] as u32 as usize,
+                count: bits as usize / 8,
+            },
+        })
+    }
+
+    /// Notes the access. Gives whether it takes part in one of the races that this run is to lose.
+    fn loses_race(&mut self, address: Address, access: Access, thread: &Thread) -> bool {
+        match address {
+            Address::Shared(cell) if cell < self.shared.len() => {
+                self.watch.note(Place::Shared(cell), access, thread.number)
+            }
+            // A helper lane writes nothing, and nothing is promised of what it reads.
+            Address::Bytes { resource, first, count } if !thread.is_helper => {
+                let length = self.written[resource].as_ref().map_or(0, Vec::len);
+                let mut is_lost = false;
+                for word in first / 4..(first + count).div_ceil(4).min(length) {
+                    is_lost |= self.watch.note(Place::Word { resource, word }, access, thread.number);
+                }
+                is_lost
+            }
+            Address::Own(_) | Address::Shared(_) | Address::Bytes { .. } => false,
+        }
+    }
+
+    fn read(&self, address: Address, thread: &Thread) -> Result<u64> {
+        let undefined = self.choices.settle(JUNK);
+        match address {
+            Address::Own(cell) => Ok(thread.cells.get(cell).copied().unwrap_or(undefined)),
+            Address::Shared(cell) => Ok(self.shared.get(cell).copied().unwrap_or(undefined)),
+            Address::Bytes { resource, first, count } => {
+                let given = &self.inputs.resources[resource];
+                let Some(words) = self.written[resource].as_deref().or(given.content.words()) else {
+                    return Err(unsupported(format!("a load from `{}`", given.name)));
+                };
+                let byte = |at: usize| words.get(at / 4).map_or(0, |word| word.to_le_bytes()[at % 4]);
+                Ok((first..first + count).rev().fold(0, |value, at| value << 8 | u64::from(byte(at))))
+            }
+        }
+    }
+
+    fn write(&mut self, address: Address, value: u64, thread: &mut Thread) -> Result<()> {
+        let cell = match address {
+            Address::Own(cell) => thread.cells.get_mut(cell),
+            Address::Shared(cell) => self.shared.get_mut(cell),
+            Address::Bytes { .. } if thread.is_helper => None,
+            Address::Bytes { resource, first, count } => {
+                let Some(words) = &mut self.written[resource] else {
+                    return Err(unsupported(format!(
+                        "a store to `{}`",
+                        self.inputs.resources[resource].name
+                    )));
+                };
+                for (at, byte) in (first..first + count).zip(value.to_le_bytes()) {
+                    if let Some(word) = words.get_mut(at / 4) {
+                        let shift = at % 4 * 8;
+                        *word = *word & !(0xff << shift) | u32::from(byte) << shift;
+                    }
+                }
+                None
+            }
+        };
+        if let Some(cell) = cell {
+            *cell = value;
+        }
+        Ok(())
+    }
+}
+
+fn junk_at(address: Address) -> u64 {
+    match address {
+        Address::Own(_) | Address::Shared(_) => JUNK,
+        Address::Bytes { count, .. } => JUNK & low_bits(8 * count as u64),
+    }
+}
