@@ -48,6 +48,7 @@ jobs:
     env:
       SHARD: ${{ matrix.shard }}
       SHARDS: ${{ strategy.job-total }}
+      ADAPTERS: ${{ vars.HLSLSMITH_GPU == 'true' && '--adapter gpu --adapter interpreter' || '' }}
     steps:
       - run: apt-get update && apt-get install --yes ca-certificates git jq libegl1 zstd
       # Your own repository, for its hlslsmith.toml and known-faults.txt.
@@ -81,7 +82,7 @@ jobs:
         # Exit code 1 is a finding, which the next job reports. The step's own limit leaves time to save the shard.
         timeout-minutes: 170
         run: |
-          hlslsmith-source/scripts/fuzz --time 2h --seed "$GITHUB_RUN_ID" --shard "$SHARD/$SHARDS" || [ $? = 1 ]
+          hlslsmith-source/scripts/fuzz --time 2h --seed "$GITHUB_RUN_ID" --shard "$SHARD/$SHARDS" $ADAPTERS || [ $? = 1 ]
       - name: Keep the shard, if its campaign started
         id: keep
         if: ${{ !cancelled() }}

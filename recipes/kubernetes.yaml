@@ -41,6 +41,9 @@ spec:
             # The same as `completions`.
             - name: SHARDS
               value: "4"
+            # With a GPU: "--adapter gpu --adapter interpreter"
+            - name: ADAPTERS
+              value: ""
             - name: JOB
               valueFrom:
                 fieldRef:
@@ -53,7 +56,7 @@ spec:
               seed=$(echo "$JOB" | cksum | cut -d' ' -f1)
               database=shards/$JOB/$shard.db
               if [ -e hlslsmith.db ]; then hlslsmith merge hlslsmith.db --db "$database"; fi
-              hlslsmith fuzz --time 6h --jobs 2 --seed "$seed" --shard "$shard/$SHARDS" --resume --db "$database" &
+              hlslsmith fuzz --time 6h --jobs 2 --seed "$seed" --shard "$shard/$SHARDS" --resume --db "$database" $ADAPTERS &
               # This shell is process 1, which ignores a signal that it does not handle.
               campaign=$!
               trap 'kill "$campaign"; wait "$campaign"; exit 143' TERM
@@ -64,7 +67,7 @@ spec:
               memory: 2Gi
             limits:
               memory: 6Gi
-              # To execute on a GPU, and not on lavapipe:
+              # To execute on a GPU, also set ADAPTERS above:
               # nvidia.com/gpu: 1
           volumeMounts:
             - name: data

@@ -15,6 +15,8 @@ shift
 SHARDS=$(mktemp -d "$PWD/shards-XXXXXX")
 export SHARDS SEED=${SEED:-$((RANDOM << 30 | RANDOM << 15 | RANDOM))}
 cpus=${CPUS:-2}
+# A task that was meant to have a GPU must not go on without one.
+if [[ ${SBATCH_GRES:-} == gpu* && " $* " != *" --adapter"* ]]; then set -- "$@" --adapter gpu --adapter interpreter; fi
 
 # Prints the line that gives sbatch a time limit, if the options have a --time.
 time_limit() {

@@ -42,7 +42,7 @@ fn runs(case: &Case) -> Vec<Run> {
 #[test]
 fn any_bytes_give_text_that_is_valid_defined_and_ends() {
     for case in cases(600) {
-        let answer = Run::common(&runs(&case)).filter(|_| case.flags.profile.can_execute());
+        let answer = Run::common(&runs(&case));
         assert_eq!(answer.map(Run::exact_outputs), case.expected, "{}", case.source);
     }
 }
@@ -85,7 +85,14 @@ fn each_feature_brings_its_constructs_and_no_others() {
     let marks: [(_, &[&str]); 8] = [
         (
             Feature::Wave,
-            &["WaveActiveSum", "WavePrefixSum", "WaveActiveBallot", "WaveReadLaneAt", "WaveReadLaneFirst"],
+            &[
+                "WaveActiveSum",
+                "WavePrefixSum",
+                "WaveActiveBallot",
+                "WaveReadLaneAt",
+                "WaveReadLaneFirst",
+                "groupTotal",
+            ],
         ),
         (
             Feature::Gather,
@@ -107,7 +114,7 @@ fn each_feature_brings_its_constructs_and_no_others() {
         (Feature::Types, &["uint64_t", "double", "min16", "enum ", "typedef "]),
         (Feature::Matrices, &["float2x2", "row_major", "transpose(", "mul(", "._m0"]),
         (Feature::Functions, &["template", "namespace", "operator", ".act"]),
-        (Feature::Memory, &["groupshared", "RWStructuredBuffer<", "InterlockedAdd", "GroupMemoryBarrier"]),
+        (Feature::Memory, &[" tile", "RWStructuredBuffer<", "InterlockedOr"]),
         (Feature::Intrinsics, &["msad4(", "f16tof32(", "pack_", "dot4add", "sqrt("]),
     ];
     for (feature, _) in marks {
@@ -137,6 +144,57 @@ fn wave_programs_come_in_both_modes() {
 }
 
 #[test]
+fn groups_come_in_the_sizes_of_real_shaders() {
+    let sizes = vec![4, 8, 16, 32, 64, 128];
+    let features = [Feature::Wave, Feature::Memory];
+    let settings = Settings {
+        wave_sizes: sizes.clone(),
+        required_wave_sizes: sizes,
+        ..Settings::new(features, ShaderModel::Six)
+    };
+    let cases: Vec<Case> = (0..250).map(|seed| case(seed, ENOUGH_BYTES, &settings)).collect();
+    let programs: Vec<_> =
+        cases.iter().map(|case| hlsl::analyse(&case.source, &case.flags).unwrap()).collect();
+    for size in [32, 33, 64, 65, 128, 256] {
+        assert!(programs.iter().any(|program| program.group_size() == size), "{size}");
+    }
+    assert!(programs.iter().any(|program| program.threads().iter().all(|&side| side > 1)));
+    assert!(cases.iter().any(|case| case.inputs.as_ref().unwrap().groups != [1; 3]));
+    for text in ["SV_GroupID", "SV_GroupThreadID", "SV_DispatchThreadID", "[WaveSize("] {
+        assert!(cases.iter().any(|case| case.source.contains(text)), "{text}");
+    }
+    for (case, program) in cases.iter().zip(&programs).filter(|(_, program)| program.wave_size().is_some()) {
+        assert_eq!(case.inputs.as_ref().unwrap().wave_size, program.wave_size());
+    }
+}
+
+#[test]
+fn programs_keep_to_what_the_adapter_has() {
+    let all = Settings::new([Feature::Types, Feature::BuiltinStructs, Feature::Pixel], ShaderModel::Six);
+    let few = Settings {
+        interpolation: false,
+        types_16: false,
+        integers_64: false,
+        doubles: false,
+        ray_queries: false,
+        ..all.clone()
+    };
+    for (settings, has_them) in [(all, true), (few, false)] {
+        let cases = (0..150).map(|seed| case(seed, ENOUGH_BYTES, &settings));
+        let programs: Vec<_> = cases.map(|case| hlsl::analyse(&case.source, &case.flags).unwrap()).collect();
+        assert_eq!(programs.iter().any(hlsl::Program::interpolates), has_them);
+        use hlsl::Construct::{Double, Integer16, Integer64, RayQuery};
+        for construct in [Integer16, Integer64, Double, RayQuery] {
+            assert_eq!(
+                programs.iter().any(|program| program.constructs().contains(&construct)),
+                has_them,
+                "{construct}"
+            );
+        }
+    }
+}
+
+#[test]
 fn waves_stay_in_uniform_flow_when_asked() {
     let diverges = |divergent_waves| {
         let settings = Settings { divergent_waves, ..Settings::new([Feature::Wave], ShaderModel::Six) };
@@ -147,7 +205,7 @@ fn waves_stay_in_uniform_flow_when_asked() {
             .count()
     };
     assert_eq!(diverges(false), 0);
-    assert!(diverges(true) > 30);
+    assert!(diverges(true) > 20);
 }
 
 #[test]

@@ -7,8 +7,8 @@ use sandbox::{Limits, Stopwatch};
 use tokio::sync::RwLock;
 use toolchains::{Definitions, Toolchains, catalog};
 
-use crate::calibration::Calibrations;
 use crate::error::{Error, Result};
+use crate::readings::Calibrations;
 
 pub struct EnvironmentSettings {
     /// The program that answers to [`toolchains::WORKER_ARGUMENT`] and [`executors::WORKER_ARGUMENT`].

@@ -8,13 +8,14 @@ use model::{Case, JobResult};
 
 use crate::blame::confirm;
 use crate::blame::investigation::Investigation;
-use crate::calibration::{Probe, Reading, calibrate};
+use crate::calibration::calibrate;
 use crate::doctor::{Health, HealthReport, adapter_reports, report};
 use crate::environment::Environment;
 use crate::error::Result;
 use crate::pipeline::Pipeline;
 use crate::pool::WorkerPool;
 use crate::programs::Programs;
+use crate::readings::{Probe, Reading};
 use crate::run::analysed_case::AnalysedCase;
 use crate::run::job::Job;
 use crate::run::options::RunOptions;

@@ -8,7 +8,7 @@
 //! |---|---|
 //! | `pipeline` | Gives each stage of a pipeline its toolchain |
 //! | `run` | Runs one case through one pipeline, and records what happened |
-//! | `calibration` | Measures what an adapter really does. `run` reads its results |
+//! | `calibration` | Measures what an adapter really does, and notes that in the environment's `readings` |
 //! | `blame` | Runs what the judge asks for, until it has a verdict |
 //! | `user_case`, `regress`, `self_test`, `doctor` | Judge the cases that users bring, and check the compilers |
 //! | `programs`, `bundle` | Number the generated programs, and pack their binaries |
@@ -29,6 +29,7 @@ mod known;
 mod pipeline;
 mod pool;
 mod programs;
+mod readings;
 mod regress;
 mod run;
 mod self_test;

@@ -12,11 +12,11 @@ use rand_chacha::rand_core::{RngCore, SeedableRng};
 use sha2::{Digest, Sha256};
 use toolchains::Scope;
 
-use crate::calibration::Probe;
 use crate::environment::Environment;
 use crate::error::Result;
 use crate::pipeline::Pipeline;
 use crate::pool::WorkerPool;
+use crate::readings::Probe;
 use crate::self_test::{NEWEST_MINOR_MODEL, newest_minor_model};
 
 /// A program that no pipeline takes is drawn anew, up to this many times in all.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use hlslsmith_bytecode::{Code, Stop};
-use model::{Outputs, Raster};
+use model::{Hazard, Outputs, Raster};
 
 use crate::launch::{Launch, output};
 
@@ -95,6 +95,7 @@ pub enum Expect {
     TooLong,
     /// Any result at all.
     NoPanic,
+    ReliesOn(Hazard),
 }
 
 impl Expect {
@@ -132,6 +133,12 @@ pub fn check(fixtures: &[Fixture], launch: &Launch, expect: &Expect) {
         let failure = match (std::panic::catch_unwind(run), expect) {
             (Err(_), _) => Some("it panics".into()),
             (Ok(_), Expect::NoPanic) => None,
+            (Ok(Ok(runs)), Expect::ReliesOn(hazard))
+                if runs.others.iter().any(|(found, _)| found == hazard) =>
+            {
+                None
+            }
+            (Ok(Ok(_)), Expect::ReliesOn(hazard)) => Some(format!("it does not rely on {hazard}")),
             (Ok(Ok(runs)), Expect::Writes(writes)) => first_difference(launch, writes, &runs.outputs),
             (Ok(Ok(_)), Expect::Unsupported(_) | Expect::TooLong) => Some("it runs to its end".into()),
             (Ok(Err(Stop::Unsupported(what))), Expect::Unsupported(part)) if what.contains(part) => None,

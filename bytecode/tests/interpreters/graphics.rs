@@ -1,8 +1,9 @@
 //! Textures, rays and pixel shaders.
 
 use hlslsmith_bytecode::{Symbol, SymbolsError, symbols};
+use model::Hazard;
 
-use crate::check::{Expect, Fixture, JUNK, check, files, model_5, model_6};
+use crate::check::{Expect, Fixture, check, files, model_5, model_6};
 use crate::launch::{Launch, depth, texel};
 
 /// The four texels that a gather reads, in its order, given the upper left one.
@@ -71,12 +72,11 @@ fn a_discarded_pixel_helps_its_neighbour_unless_its_thread_is_killed() {
     check(&demoting, &Launch::draw(), &demoted);
 
     // For Vulkan 1.1 DXC writes `OpKill`, which leaves the derivative in the next column undefined.
-    let killed = Expect::pixels(|x, y| match x {
-        2.5 => None,
-        3.5 => Some([f32::from_bits(JUNK); 4]),
-        _ => Some([y; 4]),
-    });
-    check(&files("after_discard", &["dxc.spv"]), &Launch::draw(), &killed);
+    check(
+        &files("after_discard", &["dxc.spv"]),
+        &Launch::draw(),
+        &Expect::ReliesOn(Hazard::DivergentDerivative),
+    );
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Measures what campaigns miss. Each pipeline is `dxc-spirv` and then this program, which plants one kind of fault.
 //! A kind is caught when a campaign blames that stage for wrong code. Fails if under 95% are.
+//! `KINDS` may name some of them, with commas between.
 #![expect(clippy::print_stdout, reason = "a benchmark's output")]
 
 mod edit;
@@ -48,7 +49,10 @@ fn campaign(folder: &Path, kinds: &[&str], seed: usize, runs: u32) -> Result<Val
 
 fn measure() -> Result<()> {
     let (folder, mut programs) = (tempfile::tempdir()?, 0);
-    let mut missed: Vec<&str> = FAULTS.iter().map(|(name, _)| *name).collect();
+    let wanted = std::env::var("KINDS").unwrap_or_default();
+    let is_wanted = |name: &&str| wanted.is_empty() || wanted.split(',').any(|kind| kind == *name);
+    let mut missed: Vec<&str> = FAULTS.iter().map(|(name, _)| *name).filter(is_wanted).collect();
+    let planted = missed.len();
     for (seed, runs) in ROUNDS.into_iter().enumerate() {
         if missed.is_empty() {
             break;
@@ -64,9 +68,9 @@ fn measure() -> Result<()> {
             missed.extract_if(.., is_caught).collect::<Vec<_>>().join(", ")
         );
     }
-    let caught = FAULTS.len() - missed.len();
-    println!("caught {caught} of {}; missed: {}", FAULTS.len(), missed.join(", "));
-    ensure!(100 * caught >= LEAST_PERCENT * FAULTS.len(), "under {LEAST_PERCENT}% were caught");
+    let caught = planted - missed.len();
+    println!("caught {caught} of {}; missed: {}", planted, missed.join(", "));
+    ensure!(100 * caught >= LEAST_PERCENT * planted, "under {LEAST_PERCENT}% were caught");
     Ok(())
 }
 

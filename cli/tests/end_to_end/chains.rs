@@ -104,14 +104,23 @@ fn an_undefined_value_is_blamed_on_the_stage_that_made_it() {
         [numthreads(1, 1, 1)] void main() { uint kept = data.Load(0); data.Store(0, kept); }\n",
     );
     let tools = installed("spirv-tools@2026.4/bin");
-    for (edit, verdict) in [("/OpStore %kept/d", "invalid-output edit"), ("", "ok")] {
+    // The driver gives the undefined value the right bits, so without the interpreter only the last compiler notices.
+    for (edit, adapter, verdict) in [
+        ("/OpStore %kept/d", "--adapter lavapipe", "invalid-output edit"),
+        ("/OpStore %kept/d", "", "wrong-code edit"),
+        ("", "", "ok"),
+    ] {
         sandbox.script(
             "edit",
             &format!(
                 r#""{tools}/spirv-dis" "$1" | sed '{edit}' | "{tools}/spirv-as" --target-env vulkan1.1 -o "$2" -"#
             ),
         );
-        assert_eq!(sandbox.run("run keep.hlsl --on mine --json").verdicts(), [verdict], "{edit}");
+        assert_eq!(
+            sandbox.run(&format!("run keep.hlsl --on mine {adapter} --json")).verdicts(),
+            [verdict],
+            "{edit}"
+        );
     }
 }
 

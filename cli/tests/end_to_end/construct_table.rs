@@ -3,12 +3,12 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
-use harness::{Environment, Pipeline};
+use harness::{Environment, EnvironmentSettings, Pipeline};
 use hlsl::interpret::Interpreter;
 use hlsl::{Construct, Program};
 use model::{Case, Outcome, PipelineKind};
 
-use crate::support::{environment, programs};
+use crate::support::{environment_settings, programs};
 
 /// How many programs with a construct a pipeline is given to show that it executes one.
 const TRIES: u32 = 6;
@@ -42,9 +42,7 @@ async fn executed(
 ) -> BTreeSet<Construct> {
     let pipeline = [Pipeline::resolve(&kind.into(), environment).unwrap()];
     let (mut found, mut tries) = (BTreeSet::new(), HashMap::<Construct, u32>::new());
-    let suits = |case: &Case| {
-        case.flags.profile.can_execute() && (kind != PipelineKind::Fxc || case.flags.profile.major == 5)
-    };
+    let suits = |case: &Case| kind != PipelineKind::Fxc || case.flags.profile.major == 5;
     for (case, program) in sample.iter().filter(|(case, _)| suits(case)) {
         let open: Vec<Construct> = program.constructs().difference(&found).copied().collect();
         if open.iter().any(|construct| tries.get(construct) < Some(&TRIES)) {
@@ -64,12 +62,14 @@ async fn executed(
 #[tokio::test]
 #[cfg_attr(feature = "without-micromamba", ignore = "needs a toolchain from conda-forge")]
 async fn the_table_of_constructs_is_what_the_code_does() {
-    let (environment, sample) = (environment().await, sample());
+    let adapters = vec!["lavapipe".into(), "interpreter".into()];
+    let environment =
+        Environment::open(EnvironmentSettings { adapters, ..environment_settings() }).await.unwrap();
+    let sample = sample();
     let columns = [
         constructs_where(&sample, |_, _| true),
         constructs_where(&sample, |case, program| {
-            case.flags.profile.can_execute()
-                && Interpreter::new(program, case.inputs.as_ref().unwrap()).run_sampled_layouts().is_ok()
+            Interpreter::new(program, case.inputs.as_ref().unwrap()).run_sampled_layouts().is_ok()
         }),
         constructs_where(&sample, |_, program| hlsl::lower(program, hlsl::Reconvergence::Maximal).is_ok()),
     ];

@@ -203,7 +203,8 @@ fn dxil_spirv_is_not_blamed_for_failing_on_wrong_dxil() {
         struct S { float2 m; float n; uint f() { return n * m[0]; } };
         [numthreads(1, 1, 1)] void main(uint id : SV_GroupIndex) { o.Store(0, uint(((S)(id & 1u)).f() == 0.0f)); }";
     sandbox.write("cast.hlsl", shader);
-    let ran = sandbox.run("run cast.hlsl --on dxc-dxil --json").exits(1);
+    assert_eq!(sandbox.run("run cast.hlsl --on dxc-dxil --json").exits(1).verdicts(), ["wrong-code dxc"]);
+    let ran = sandbox.run("run cast.hlsl --on dxc-dxil --adapter lavapipe --json").exits(1);
     assert_eq!(ran.verdicts(), ["wrong-code dxc"]);
     assert!(ran.stdout.contains("dxil-spirv fails on it"), "{}", ran.stdout);
     let reduced = sandbox.run("reduce cast.hlsl --on dxc-dxil --json").exits(0).json();

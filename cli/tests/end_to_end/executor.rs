@@ -8,7 +8,7 @@ const LAYER: &str = "validation-layer@1.4.341";
 #[cfg_attr(feature = "without-micromamba", ignore = "needs a toolchain from conda-forge")]
 fn every_pipeline_is_clean_under_the_validation_layer() {
     let json = Sandbox::new()
-        .run("fuzz --validation-layer --adapter lavapipe --seed 5 --runs 45 --no-reduce --timeout 20s --json")
+        .run("fuzz --on builtin,dxc-dxil,dxc-spirv,fxc --validation-layer --adapter lavapipe --seed 5 --runs 45 --no-reduce --timeout 20s --json")
         .json();
     for (name, tally) in json["pipelines"].as_object().unwrap() {
         assert!(

@@ -188,15 +188,18 @@ pub const LAVAPIPE: &str = "lavapipe@26.2.3";
 
 /// For tests of the harness's own functions.
 pub async fn environment() -> harness::Environment {
+    harness::Environment::open(environment_settings()).await.unwrap()
+}
+
+pub fn environment_settings() -> harness::EnvironmentSettings {
     let limits = sandbox::Limits { time: Duration::from_secs(60), memory_bytes: 4 << 30 };
-    let settings = harness::EnvironmentSettings {
+    harness::EnvironmentSettings {
         worker: PROGRAM.into(),
         limits,
         definitions: definitions(),
         adapters: vec!["lavapipe".into()],
         validation_layer: false,
-    };
-    harness::Environment::open(settings).await.unwrap()
+    }
 }
 
 pub fn definitions() -> toolchains::Definitions {

@@ -2,52 +2,10 @@
 
 mod probes;
 
-use std::cell::RefCell;
-use std::collections::{BTreeMap, HashMap};
-
-use executors::Adapter;
-
 use crate::environment::Environment;
 use crate::error::{Error, Result};
 use crate::pool::WorkerPool;
-pub(crate) use probes::Probe;
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Reading {
-    /// With what was seen.
-    Passed(String),
-    /// The adapter does not claim to have it.
-    Lacking,
-    Failed(String),
-}
-
-/// The readings so far, by adapter. They hold for each of its wave sizes.
-#[derive(Default)]
-pub(crate) struct Calibrations(RefCell<HashMap<String, BTreeMap<Probe, Reading>>>);
-
-fn key(adapter: &Adapter) -> String {
-    let facts = adapter.facts();
-    format!("{} {}", facts.name(), facts.bus.as_deref().unwrap_or_default())
-}
-
-impl Calibrations {
-    pub fn reading(&self, adapter: &Adapter, probe: Probe) -> Option<Reading> {
-        self.0.borrow().get(&key(adapter))?.get(&probe).cloned()
-    }
-
-    pub fn has_failed(&self, adapter: &Adapter, probe: Probe) -> bool {
-        matches!(self.reading(adapter, probe), Some(Reading::Failed(_)))
-    }
-
-    /// Whether the adapter claims what `probe` tests, and has not been seen to get it wrong.
-    pub fn has(&self, adapter: &Adapter, probe: Probe) -> bool {
-        probe.is_claimed_by(adapter.facts()) && !self.has_failed(adapter, probe)
-    }
-
-    pub fn reconverges(&self, adapter: &Adapter) -> bool {
-        self.has(adapter, Probe::Reconvergence)
-    }
-}
+use crate::readings::{Probe, Reading};
 
 /// Which of the chosen adapters to calibrate.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -84,6 +42,6 @@ pub(crate) async fn calibrate(pool: &mut WorkerPool<'_>, position: usize, probes
             continue;
         }
         let reading = probe.read(pool, position).await;
-        calibrations.0.borrow_mut().entry(key(adapter)).or_default().insert(probe, reading);
+        calibrations.note(adapter, probe, reading);
     }
 }

@@ -1,75 +1,22 @@
 //! Small shaders that each test one thing of an adapter. The strict interpreter has their right outputs.
 
-use executors::{Adapter, AdapterFacts};
+use executors::Adapter;
 use model::{Artifact, Case, Content, Flags, Outputs, Profile};
 use oracles::Judgement;
 use oracles::observation::Dispatch;
 
-use super::Reading;
 use crate::pipeline::Pipeline;
 use crate::pool::WorkerPool;
+use crate::readings::{Probe, Reading};
 use crate::run::analysed_case::AnalysedCase;
 use crate::run::execute::{dispatch, prepare};
 use crate::run::job::Job;
 use crate::run::options::RunOptions;
 use crate::run::stage::{StageInput, run_step};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display, strum::VariantArray)]
-pub(crate) enum Probe {
-    #[strum(to_string = "computes")]
-    Computes,
-    #[strum(to_string = "wave size")]
-    WaveSize,
-    #[strum(to_string = "reconvergence")]
-    Reconvergence,
-    #[strum(to_string = "interpolation")]
-    Interpolation,
-    #[strum(to_string = "texel rounding")]
-    TexelRounding,
-    #[strum(to_string = "denormals")]
-    Denormals,
-    #[strum(to_string = "16-bit types")]
-    Types16,
-    #[strum(to_string = "64-bit integers")]
-    Integers64,
-    #[strum(to_string = "doubles")]
-    Doubles,
-    #[strum(to_string = "ray queries")]
-    RayQueries,
-}
-
 const OUTPUT: &str = "output";
 
 impl Probe {
-    pub const ALL: &[Self] = <Self as strum::VariantArray>::VARIANTS;
-    pub const QUICK: &[Self] =
-        &[Self::Computes, Self::WaveSize, Self::Reconvergence, Self::Interpolation, Self::TexelRounding];
-
-    pub fn is_claimed_by(self, facts: &AdapterFacts) -> bool {
-        match self {
-            Self::Computes | Self::Interpolation | Self::TexelRounding | Self::Denormals => true,
-            Self::WaveSize => facts.wave_sizes.is_some(),
-            Self::Reconvergence => facts.maximal_reconvergence,
-            Self::Types16 => facts.has_test_feature("Half") && facts.has_test_feature("Int16"),
-            Self::Integers64 => facts.has_test_feature("Int64"),
-            Self::Doubles => facts.has_test_feature("Double"),
-            Self::RayQueries => facts.has_test_feature("acceleration-structure"),
-        }
-    }
-
-    /// What a campaign on an adapter without it does.
-    pub fn consequence(self) -> &'static str {
-        match self {
-            Self::Computes => "the adapter is refused",
-            Self::WaveSize => "programs have no wave operations",
-            Self::Reconvergence => "wave operations stay in uniform flow",
-            Self::Interpolation => "the inputs of pixel shaders are not interpolated",
-            Self::TexelRounding => "programs read no textures",
-            Self::Denormals => "no program relies on them",
-            Self::Types16 | Self::Integers64 | Self::Doubles | Self::RayQueries => "programs have none",
-        }
-    }
-
     fn source(self) -> &'static str {
         match self {
             Self::Computes => include_str!("shaders/computes.hlsl"),

@@ -15,9 +15,9 @@ use super::interpretable::Reading;
 use super::job::{Job, not_executable};
 use super::options::RunOptions;
 use super::stage::{StageInput, invocation, run_step};
-use crate::calibration::Probe;
 use crate::pipeline::{Pipeline, Step};
 use crate::pool::WorkerPool;
+use crate::readings::Probe;
 
 /// The interpreter uses this wave size where no adapter says otherwise.
 pub(crate) const USUAL_WAVE_SIZE: u32 = 32;

@@ -113,7 +113,8 @@ async fn execute_last(
     {
         executables.for_interpreter = executable;
         // Code that never ends would have a GPU reset, which costs every other program on it too.
-        let would_reset_gpu = ours.outputs.is_err() && adapter.as_ref().is_some_and(|adapter| adapter.facts().is_hardware());
+        let would_reset_gpu =
+            ours.outputs.is_err() && adapter.as_ref().is_some_and(|adapter| adapter.facts().is_hardware());
         if job.options.route == Route::InterpreterFirst || would_reset_gpu {
             output.execution = Execution::Dispatched(ours);
             return executables;

@@ -127,7 +127,9 @@ impl<'a> Interpreter<'a> {
             }
         }
         let colors = program.pixel_inputs.as_ref().map(|_| machine.colors());
-        let Machine { memory, needs_reconvergence, lane_counts_read, lane_visits, pixels, steps, trace, .. } = machine;
+        let Machine {
+            memory, needs_reconvergence, lane_counts_read, lane_visits, pixels, steps, trace, ..
+        } = machine;
         if let Some(trace) = trace {
             trace.writers = memory.writers();
             trace.used_words = memory.used_words();
@@ -135,7 +137,8 @@ impl<'a> Interpreter<'a> {
         let (outputs, slack) = memory.into_outputs(inputs);
         let reads_wave_size = lane_counts_read > u32::from(program.layout_record().is_some());
         let needs_demotion = pixels.needs_demotion;
-        let mut run = Run { outputs, slack, needs_reconvergence, needs_demotion, steps, lane_visits, reads_wave_size };
+        let mut run =
+            Run { outputs, slack, needs_reconvergence, needs_demotion, steps, lane_visits, reads_wave_size };
         located(colors.map_or(Ok(()), |colors| run.paint(colors)), Span::default()).map(|()| run)
     }
 
