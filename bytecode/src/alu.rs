@@ -15,6 +15,8 @@ pub(crate) enum Choices {
     Zeros,
     /// As `Junk`, but with 16 bits for what has relaxed precision.
     LeastPrecision,
+    /// As `Junk`, but a sum does not round its operand first, wherever the code allows that.
+    Fused,
 }
 
 impl Choices {
@@ -253,6 +255,17 @@ pub(crate) const EXP2: Compute = |o| o.rounded(o.float(0).exp2());
 pub(crate) const LOG2: Compute = |o| o.rounded(o.float(0).log2());
 pub(crate) const SINE: Compute = |o| o.rounded(o.float(0).sin());
 pub(crate) const COSINE: Compute = |o| o.rounded(o.float(0).cos());
+pub(crate) const TANGENT: Compute = |o| o.rounded(o.float(0).tan());
+pub(crate) const ARCSINE: Compute = |o| o.rounded(o.float(0).asin());
+pub(crate) const ARCCOSINE: Compute = |o| o.rounded(o.float(0).acos());
+pub(crate) const ARCTANGENT: Compute = |o| o.rounded(o.float(0).atan());
+pub(crate) const HYPERBOLIC_SINE: Compute = |o| o.rounded(o.float(0).sinh());
+pub(crate) const HYPERBOLIC_COSINE: Compute = |o| o.rounded(o.float(0).cosh());
+pub(crate) const HYPERBOLIC_TANGENT: Compute = |o| o.rounded(o.float(0).tanh());
+/// It has the dividend's sign.
+pub(crate) const FLOAT_REMAINDER: Compute = |o| o.rounded(o.float(0) % o.float(1));
+pub(crate) const IS_NAN: Compute = |o| o.float(0).is_nan().into();
+pub(crate) const IS_INFINITE: Compute = |o| o.float(0).is_infinite().into();
 pub(crate) const FLOAT_TO_FLOAT: Compute = |o| o.rounded(o.float(0));
 pub(crate) const SIGNED_TO_FLOAT: Compute = |o| o.rounded(o.signed(0) as f64);
 pub(crate) const UNSIGNED_TO_FLOAT: Compute = |o| o.rounded(o.unsigned(0) as f64);

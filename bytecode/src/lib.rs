@@ -20,6 +20,7 @@ pub mod reflection;
 mod shader;
 mod spirv;
 pub mod spirv_module;
+mod stage;
 mod texture;
 
 use std::collections::BTreeMap;
@@ -77,5 +78,5 @@ fn unsupported(what: impl std::fmt::Display) -> Stop {
 
 /// Reads `code`, and runs it as [`Shader::run`] does.
 pub fn run(code: &Code, inputs: &Inputs, group: &ThreadGroup, max_steps: u64) -> Result<Runs> {
-    Shader::read(code, inputs, &group.semantics)?.run(inputs, group, max_steps)
+    Shader::read(code, &group.semantics)?.run(inputs, group, max_steps)
 }

@@ -8,7 +8,8 @@ use crate::program::{Lanes, Location, Op, QueryOp, Slot, TextureRead, TextureRea
 impl Op {
     pub fn reads(&self) -> Vec<Slot> {
         match *self {
-            Self::Compute(_, _, _, operands) => operands.into(),
+            Self::Compute(_, _, _, operands) | Self::Fuse(_, _, _, operands) => operands.into(),
+            Self::Input(_, ref input) => vec![input.vertex],
             Self::Load(_, location) => location.slots(),
             Self::Store(location, from) => [location.slots(), vec![from]].concat(),
             Self::Atomic(_, _, _, location, operands) => [location.slots(), operands.into()].concat(),
@@ -26,9 +27,14 @@ impl Op {
                 }
                 QueryOp::Proceed { query } | QueryOp::Read { query, .. } => vec![query],
             },
-            Self::System(..) | Self::Barrier | Self::Jump(_) | Self::Call(_) | Self::Return | Self::End => {
-                Vec::new()
-            }
+            Self::System(..)
+            | Self::Emit
+            | Self::EndStrip
+            | Self::Barrier
+            | Self::Jump(_)
+            | Self::Call(_)
+            | Self::Return
+            | Self::End => Vec::new(),
         }
     }
 
@@ -36,7 +42,9 @@ impl Op {
     pub fn writes(&self) -> Vec<Slot> {
         match *self {
             Self::Compute(_, _, to, _)
+            | Self::Fuse(_, _, to, _)
             | Self::System(_, to)
+            | Self::Input(to, _)
             | Self::Load(to, _)
             | Self::Atomic(_, _, to, _, _)
             | Self::Wave(_, _, to, _) => vec![to],
@@ -46,6 +54,8 @@ impl Op {
                 QueryOp::Start { query, .. } | QueryOp::Proceed { query } => vec![query],
             },
             Self::Store(..)
+            | Self::Emit
+            | Self::EndStrip
             | Self::Discard(_)
             | Self::Barrier
             | Self::Jump(_)
@@ -62,6 +72,7 @@ impl Location {
         match self {
             Self::Cell(address) => vec![address],
             Self::Buffer { resource, address, .. } => vec![resource, address],
+            Self::Texel { resource, position: [x, y, z], .. } => vec![resource, x, y, z],
         }
     }
 }
@@ -74,10 +85,8 @@ impl TextureRead {
             TextureReadKind::Graded { sampler, gradients, bias } => {
                 [&[sampler, bias][..], &gradients].concat()
             }
-            TextureReadKind::Gather { sampler, reference, .. } => {
-                [sampler].into_iter().chain(reference).collect()
-            }
+            TextureReadKind::Gather { sampler, .. } => vec![sampler],
         };
-        [&[self.texture][..], &self.coordinate, &self.offset, &others].concat()
+        [&[self.texture][..], &self.coordinate, &self.offset, self.reference.as_slice(), &others].concat()
     }
 }

@@ -11,12 +11,13 @@
 use std::ops::Range;
 
 use foldhash::HashMap;
-use model::{Register, RegisterClass};
+use model::{Register, RegisterClass, ShaderStage};
 
 use crate::alu::fold::Fold;
 use crate::alu::{self, Choices, Compute, Widths};
 use crate::locate::Position;
 use crate::ray::{Api, Property};
+use crate::stage::{StageInput, StageOutput};
 use crate::{Result, unsupported};
 
 /// One scalar in each thread.
@@ -28,9 +29,18 @@ const MAX_CELLS: usize = 1 << 16;
 /// The address of the first cell that the group shares. Those before it are each thread's own.
 pub(crate) const FIRST_SHARED_CELL: usize = 1 << 24;
 
+/// Marks a slot that stands for a buffer's counter, and not for the buffer.
+pub(crate) const COUNTER_MARK: u64 = 1 << 31;
+
 pub(crate) enum Op {
     Compute(Compute, Widths, Slot, [Slot; 4]),
+    /// Gives the last operand, which is a sum. Where a run fuses, it gives what the function makes of the others.
+    Fuse(Compute, u32, Slot, [Slot; 4]),
     System(SystemValue, Slot),
+    Input(Slot, Box<StageInput>),
+    /// Adds a vertex to a geometry shader's stream.
+    Emit,
+    EndStrip,
     Load(Slot, Location),
     Store(Location, Slot),
     /// Gives the old value, and stores what the function makes of that and the operands, in so many bits.
@@ -59,7 +69,11 @@ impl Op {
                 true
             }
             Self::Compute(..)
+            | Self::Fuse(..)
             | Self::System(..)
+            | Self::Input(..)
+            | Self::Emit
+            | Self::EndStrip
             | Self::Load(..)
             | Self::Store(..)
             | Self::Atomic(..)
@@ -75,7 +89,11 @@ impl Op {
         match self {
             Self::Wave(..) => true,
             Self::Compute(..)
+            | Self::Fuse(..)
             | Self::System(..)
+            | Self::Input(..)
+            | Self::Emit
+            | Self::EndStrip
             | Self::Load(..)
             | Self::Store(..)
             | Self::Atomic(..)
@@ -98,6 +116,8 @@ pub(crate) enum Location {
     Cell(Slot),
     /// By byte address.
     Buffer { resource: Slot, address: Slot, bits: u32 },
+    /// In a writable texture or typed buffer.
+    Texel { resource: Slot, position: [Slot; 3], channel: u32 },
 }
 
 #[derive(Clone, Copy)]
@@ -138,8 +158,10 @@ pub(crate) enum Lanes {
 
 pub(crate) struct TextureRead {
     pub texture: Slot,
-    pub coordinate: [Slot; 3],
-    pub offset: [Slot; 2],
+    pub coordinate: [Slot; 4],
+    pub offset: [Slot; 3],
+    /// What each texel is compared with, if the sampler compares.
+    pub reference: Option<Slot>,
     pub kind: TextureReadKind,
 }
 
@@ -161,9 +183,8 @@ pub(crate) enum TextureReadKind {
     Gather {
         sampler: Slot,
         channel: usize,
-        reference: Option<Slot>,
     },
-    /// Width, height and layers.
+    /// The sides, and as the fourth the levels or the samples. Of a buffer that is not typed, its bytes.
     Size {
         level: Slot,
     },
@@ -192,8 +213,9 @@ pub(crate) struct Program {
     pub slots: Vec<u64>,
     pub cells: Vec<u64>,
     pub shared_cells: usize,
-    /// The first of the four cells that go to the target when a thread ends.
-    pub color: Option<Slot>,
+    /// `None` for a library, and for Direct3D 9's pixel shaders.
+    pub stage: Option<ShaderStage>,
+    pub outputs: Vec<StageOutput>,
     /// A slot stands for a resource: its low word is a position here, and its high word counts registers from there.
     pub resources: Vec<Register>,
     /// Each label's position, once placed.
@@ -250,7 +272,7 @@ impl Program {
 
     /// The register of the resource that a slot with this value stands for.
     pub fn register(&self, handle: u64) -> Option<Register> {
-        let first = self.resources.get(handle as u32 as usize)?;
+        let first = self.resources.get((handle & !COUNTER_MARK) as u32 as usize)?;
         Some(Register { index: first.index.saturating_add((handle >> 32) as u32), ..*first })
     }
 
@@ -291,6 +313,19 @@ impl Program {
     /// The resource `count` registers after `first`, which is as [`Self::resource`] gave it.
     pub fn resource_after(&mut self, first: Slot, count: Slot) -> Slot {
         self.compute_in(64, alu::JOIN, &[first, count])
+    }
+
+    /// The one word of the counter of the buffer `resource`.
+    pub fn counter(&mut self, resource: Slot) -> Slot {
+        self.compute_in(64, |o| o.raw[0] | COUNTER_MARK, &[resource])
+    }
+
+    /// Adds 1 to a buffer's counter and gives the old count, or takes 1 from it and gives the new one.
+    pub fn count(&mut self, resource: Slot, counts_up: bool) -> Slot {
+        let (resource, address) = (self.counter(resource), self.constant(0u32));
+        let step = self.constant(if counts_up { 1 } else { u32::MAX });
+        let old = self.atomic(32, alu::ADD, Location::Buffer { resource, address, bits: 32 }, step, None);
+        if counts_up { old } else { self.compute(alu::ADD, &[old, step]) }
     }
 
     /// `length` cells that start with `values`. Gives a slot with their address.
@@ -487,7 +522,7 @@ impl Program {
         left.iter().zip(right).fold(zero, |sum, (&a, &b)| self.compute_in(bits, alu::FLOAT_MAD, &[a, b, sum]))
     }
 
-    /// So many cells, or bytes, further on.
+    /// So many cells, bytes or channels further on.
     pub fn moved(&mut self, location: Location, by: u32) -> Location {
         if by == 0 {
             return location;
@@ -497,13 +532,16 @@ impl Program {
             Location::Buffer { resource, address, bits } => {
                 Location::Buffer { resource, address: self.compute_with(alu::ADD, address, by), bits }
             }
+            Location::Texel { resource, position, channel } => {
+                Location::Texel { resource, position, channel: channel + by }
+            }
         }
     }
 
     /// The `position`th scalar from `first`.
     fn nth(&mut self, first: Location, position: usize) -> Location {
         let stride = match first {
-            Location::Cell(_) => 1,
+            Location::Cell(_) | Location::Texel { .. } => 1,
             Location::Buffer { bits, .. } => bits / 8,
         };
         self.moved(first, position as u32 * stride)
@@ -542,6 +580,17 @@ impl Program {
         let results = [(); 4].map(|()| self.slot());
         self.ops.push(Op::Texture(read.into(), results));
         results
+    }
+
+    pub fn size(&mut self, texture: Slot, level: Slot) -> [Slot; 4] {
+        let kind = TextureReadKind::Size { level };
+        self.texture(TextureRead {
+            texture,
+            coordinate: [level; 4],
+            offset: [level; 3],
+            reference: None,
+            kind,
+        })
     }
 
     pub fn new_query(&mut self, api: Api) -> Slot {

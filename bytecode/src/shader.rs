@@ -1,19 +1,15 @@
 //! Runs code in each way that its format allows, to see whether its outputs depend on something that is left open.
 
-use std::collections::HashMap;
-
-use model::{Content, Hazard, Inputs, Outputs, Register, Shape};
+use model::{Hazard, Inputs, Outputs};
 
 use crate::alu::Choices;
 use crate::machine::{self, Conditions, Unwatched};
 use crate::program::Program;
-use crate::{Code, Result, Stop, ThreadGroup, direct3d9, dxbc, dxil, spirv, unsupported};
+use crate::{Code, Result, Stop, ThreadGroup, direct3d9, dxbc, dxil, spirv};
 
 /// Code that has been read, and can run on several sets of inputs.
 pub struct Shader {
     pub(crate) program: Program,
-    /// The code was lowered for typed buffers with so many channels.
-    channels: HashMap<Register, u32>,
 }
 
 pub struct Runs {
@@ -23,41 +19,16 @@ pub struct Runs {
     pub others: Vec<(Hazard, Outputs)>,
 }
 
-fn typed_buffers(inputs: &Inputs) -> HashMap<Register, u32> {
-    let mut channels = HashMap::new();
-    for resource in &inputs.resources {
-        if let Content::Texture(texture) | Content::RwTexture(texture) = &resource.content
-            && texture.shape == Shape::Row
-        {
-            channels.insert(resource.register(), texture.channels);
-        }
-    }
-    channels
-}
-
 impl Shader {
     /// `semantics` has what the code calls each of the inputs' interpolants.
-    pub fn read(code: &Code, inputs: &Inputs, semantics: &[String]) -> Result<Self> {
-        let channels = typed_buffers(inputs);
-        for resource in &inputs.resources {
-            let is_typed = channels.contains_key(&resource.register());
-            let is_texture = matches!(resource.content, Content::RwTexture(_)) && !is_typed;
-            if is_texture || (is_typed && !matches!(code, Code::Dxil(_))) {
-                return Err(unsupported("a typed buffer or a writable texture"));
-            }
-        }
+    pub fn read(code: &Code, semantics: &[String]) -> Result<Self> {
         let program = match code {
             Code::Direct3d9(tokens, homes) => direct3d9::lower(tokens, homes, semantics),
             Code::Dxbc(container) => dxbc::lower(container, semantics),
-            Code::Dxil(text) => dxil::lower(text, channels.clone(), semantics),
-            Code::Spirv(words) => spirv::lower(words),
+            Code::Dxil(text) => dxil::lower(text, semantics),
+            Code::Spirv(words) => spirv::lower(words, semantics),
         };
-        Ok(Self { program: program?, channels })
-    }
-
-    /// Whether it can run on `inputs` without being read again.
-    pub fn fits(&self, inputs: &Inputs) -> bool {
-        self.channels == typed_buffers(inputs)
+        Ok(Self { program: program? })
     }
 
     /// The shape of a group, as the code declares it. A pixel shader has none.
@@ -84,6 +55,9 @@ impl Shader {
         }
         if self.program.has_relaxed_precision {
             trials.push((Hazard::RelaxedPrecision, with_choices(Choices::LeastPrecision)));
+        }
+        if first.may_fuse {
+            trials.push((Hazard::Regrouping, with_choices(Choices::Fused)));
         }
 
         let mut others = Vec::new();

@@ -17,7 +17,7 @@ pub fn parser(input: &[u8]) -> Result<(), Fault> {
         return Ok(());
     };
     unit.declarations();
-    if let Some(error) = [unit.check().err(), unit.guess().err()].into_iter().flatten().find(is_ours) {
+    if let Some(error) = [unit.check().err(), unit.runnable().err()].into_iter().flatten().find(is_ours) {
         return Err(Fault::FrontEnd(error));
     }
     let printed = hlsl::syntax::print(&unit.module);

@@ -101,9 +101,9 @@ fn draw_bits(entropy: &mut Entropy<'_, '_>, ty: &Type) -> Vec<u64> {
 pub(crate) fn draw_texture(entropy: &mut Entropy<'_, '_>, format: TexelFormat) -> Texture {
     let shape = entropy.pick([Shape::Flat, Shape::Flat, Shape::Flat, Shape::Array, Shape::Cube]);
     let ([width, height], layers) = match shape {
-        Shape::Flat | Shape::Row => ([(); 2].map(|()| entropy.pick([4, 8, 8, 16])), 1),
         Shape::Array => ([(); 2].map(|()| entropy.pick([4, 8])), entropy.range(2..=3)),
         Shape::Cube => ([4, 4], 6),
+        _ => ([(); 2].map(|()| entropy.pick([4, 8, 8, 16])), 1),
     };
     let (channels, levels) = if format == TexelFormat::Depth { (1, 1) } else { (4, entropy.range(1..=3)) };
     let mut texture = Texture { format, channels, width, height, levels, words: Vec::new(), shape };

@@ -52,12 +52,12 @@ impl Generator<'_, '_> {
 
     pub fn coordinate(&mut self, name: Name, level: u32, within: f32, depth: u32) -> Expr {
         match self.shape(name) {
-            Shape::Flat | Shape::Row => self.point(name, level, within, depth),
             Shape::Array => {
                 let layer = self.uint_below(self.resources.texture(name).layers(), 0);
                 Expr::call("float3", [self.point(name, level, within, depth), layer])
             }
             Shape::Cube => self.direction(self.resources.texture(name).size(level)[0], within, depth),
+            _ => self.point(name, level, within, depth),
         }
     }
 

@@ -13,6 +13,12 @@ const ELEMENTS: usize = 1024;
 const MOST_BUFFER_BYTES: usize = 1 << 20;
 const RAW_WORDS: usize = 16 * ELEMENTS;
 const TEXTURE_SIDE: u32 = 32;
+/// An array has many resources and a volume many slices, so each side of those is shorter by this factor.
+const CROWDING: u32 = 2;
+/// A counter starts here, so that there are elements to consume and room to append more.
+const FIRST_COUNT: u32 = 256;
+
+type Cells = Vec<(Cell, Scalar)>;
 
 /// The resources whose types we know.
 pub struct Declarations {
@@ -43,19 +49,34 @@ impl Declarations {
     /// The declared type of the scalar that has this word of a structured or a constant buffer, and whether the word is that
     /// scalar's second.
     pub fn scalar_at(&self, register: Register, word: usize) -> Option<(Scalar, bool)> {
-        let resource = self.resources.iter().find(|resource| resource.register() == Some(register))?;
-        let mut bit = u32::try_from(word).ok()?.checked_mul(32)?;
-        let cells: Vec<(Cell, Scalar)> = match &resource.kind {
-            ResourceKind::Buffer { element: Some(element), .. } => {
-                let packed = self.packing.pack(element);
-                bit = bit.checked_rem(8 * packed.size)?;
-                packed.cells.into_iter().zip(element.scalars()).collect()
-            }
-            _ => resource.constants.clone(),
-        };
+        let (cells, period) = self.cells(register)?;
+        let bit = u32::try_from(word).ok()?.checked_mul(32)?;
+        let bit = period.map_or(Some(bit), |period| bit.checked_rem(period))?;
         let (cell, kind) =
             cells.into_iter().find(|(cell, _)| (cell.offset..cell.offset + cell.width).contains(&bit))?;
         Some((kind, bit - cell.offset >= 32))
+    }
+
+    /// The same for each of the first `count` words of one element, or of a constant buffer.
+    pub fn words_at(&self, register: Register, count: usize) -> Vec<Option<(Scalar, bool)>> {
+        let mut words = vec![None; count];
+        for (cell, kind) in self.cells(register).into_iter().flat_map(|(cells, _)| cells) {
+            let own = words.iter_mut().skip(cell.offset as usize / 32).take(cell.width.div_ceil(32) as usize);
+            own.zip([false, true]).for_each(|(word, is_upper)| *word = Some((kind, is_upper)));
+        }
+        words
+    }
+
+    /// Each scalar's place and kind. A structured buffer repeats them after so many bits.
+    fn cells(&self, register: Register) -> Option<(Cells, Option<u32>)> {
+        let resource = self.resources.iter().find(|resource| resource.register() == Some(register))?;
+        Some(match &resource.kind {
+            ResourceKind::Buffer { element: Some(element), .. } => {
+                let packed = self.packing.pack(element);
+                (packed.cells.into_iter().zip(element.scalars()).collect(), Some(8 * packed.size))
+            }
+            _ => (resource.constants.clone(), None),
+        })
     }
 
     /// The buffer that holds a constant, and its first byte there.
@@ -67,16 +88,22 @@ impl Declarations {
     /// Each resource's name and register, if a compiler may bind one elsewhere: it has no register, or a
     /// Vulkan binding. The elements of an array are called `name[0]` and so on.
     pub fn registers_by_name(&self) -> Option<Vec<(&str, Register)>> {
-        let named =
-            self.resources.iter().filter_map(|resource| Some((resource.name.as_str(), resource.register()?)));
+        // A counter goes with its buffer, and push constants have no register.
+        let is_bound = |register: &Register| {
+            register.space != Register::COUNTER_SPACE && *register != Register::PUSH_CONSTANTS
+        };
+        let named = self
+            .resources
+            .iter()
+            .filter_map(|resource| Some((resource.name.as_str(), resource.register().filter(is_bound)?)));
         self.rebinds.then(|| named.collect())
     }
 
-    /// Inputs for one group. Each scalar is the `next` number as its own type, a texture counts up from one, and an
+    /// Inputs for one group, for the resources that the entry point may use. Each scalar is the `next` number as its own type, a texture counts up from one, and an
     /// interpolant has so many sixteenths at each corner.
     pub fn inputs(&self, next: &mut dyn FnMut() -> u8) -> Inputs {
         let filled = |resource: &Resource| {
-            let Register { index, space, .. } = resource.register()?;
+            let Register { index, space, .. } = resource.register().filter(|_| resource.is_reached)?;
             Some(model::Resource {
                 name: resource.name.clone(),
                 index,
@@ -101,10 +128,18 @@ impl Declarations {
         match resource.kind {
             ResourceKind::Buffer { writable, ref element } => {
                 let buffer = match element {
+                    None if resource
+                        .register()
+                        .is_some_and(|register| register.space == Register::COUNTER_SPACE) =>
+                    {
+                        Buffer::raw(vec![FIRST_COUNT])
+                    }
                     None => Buffer::raw((0..RAW_WORDS).map(|_| next().into()).collect()),
                     Some(element) => {
                         let packed = self.packing.pack(element);
-                        let count = (MOST_BUFFER_BYTES / packed.size as usize).clamp(1, ELEMENTS) as u32;
+                        let count = ((MOST_BUFFER_BYTES >> (4 * u32::from(resource.is_element)))
+                            / packed.size as usize)
+                            .clamp(1, ELEMENTS) as u32;
                         let cells: Vec<_> = packed.cells.into_iter().zip(element.scalars()).collect();
                         let shifted = (0..count).flat_map(|at| {
                             cells.iter().map(move |&(cell, kind)| {
@@ -122,11 +157,10 @@ impl Declarations {
                 next,
             ))),
             ResourceKind::Texture { shape, scalar, .. } => {
-                Content::Texture(texture(resource.texel_format(scalar), shape, 4, next))
+                Content::Texture(texture(resource, scalar, shape, 4, next))
             }
             ResourceKind::Texels { writable, shape, scalar, width } => {
-                let texels =
-                    texture(resource.texel_format(scalar), shape, u32::from(width).next_power_of_two(), next);
+                let texels = texture(resource, scalar, shape, u32::from(width).next_power_of_two(), next);
                 if writable { Content::RwTexture(texels) } else { Content::Texture(texels) }
             }
             ResourceKind::Sampler { comparison } => Content::Sampler(Sampler {
@@ -148,7 +182,7 @@ fn words(bytes: u32, cells: impl Iterator<Item = (Cell, Scalar)>, next: &mut dyn
         let bits = match (kind, next()) {
             (Scalar::Bool, number) => u64::from(number & 1),
             (Scalar::Half, number) => half::f16::from(number).to_bits().into(),
-            (Scalar::Float, number) => f32::from(number).to_bits().into(),
+            (Scalar::Float | Scalar::Min16Float, number) => f32::from(number).to_bits().into(),
             (Scalar::Double, number) => f64::from(number).to_bits(),
             (_, number) => u64::from(number) & u64::MAX >> (64 - cell.width),
         };
@@ -160,12 +194,27 @@ fn words(bytes: u32, cells: impl Iterator<Item = (Cell, Scalar)>, next: &mut dyn
     words
 }
 
-fn texture(format: TexelFormat, shape: Shape, channels: u32, next: &mut dyn FnMut() -> u8) -> Texture {
+fn texture(
+    resource: &Resource,
+    scalar: Scalar,
+    shape: Shape,
+    channels: u32,
+    next: &mut dyn FnMut() -> u8,
+) -> Texture {
+    let format = resource.texel_format(scalar);
+    let side =
+        if resource.is_element || shape == Shape::Volume { TEXTURE_SIDE / CROWDING } else { TEXTURE_SIDE };
     let channels = if format == TexelFormat::Depth { 1 } else { channels };
     let (width, height, layers) = match shape {
         Shape::Row => (ELEMENTS as u32, 1, 1),
-        Shape::Flat => (TEXTURE_SIDE, TEXTURE_SIDE, 1),
-        Shape::Array | Shape::Cube => (TEXTURE_SIDE, TEXTURE_SIDE, 6),
+        Shape::Line => (side * side, 1, 1),
+        Shape::LineArray => (side * side, 1, 6),
+        Shape::Flat => (side, side, 1),
+        Shape::Array | Shape::Cube => (side, side, 6),
+        Shape::Volume => (side, side, side),
+        Shape::CubeArray => (side, side, 12),
+        Shape::Multisampled => (side, side, Texture::SAMPLES),
+        Shape::MultisampledArray => (side, side, 2 * Texture::SAMPLES),
     };
     let first = u32::from(next());
     let texel = |at: u32| {

@@ -58,6 +58,11 @@ impl ErrorKind {
 }
 
 impl Error {
+    /// For something that a caller rules out, and that has no one place in the source.
+    pub fn unsupported(what: String) -> Self {
+        ErrorKind::Unsupported.at(Span::default(), what)
+    }
+
     pub(crate) fn caused_by(self, cause: Cause) -> Self {
         Self { cause, ..self }
     }

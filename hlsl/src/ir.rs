@@ -8,10 +8,11 @@ use model::Register;
 pub use crate::operation::{AtomicOp, Intrinsic, Math, WaveOp};
 use crate::preprocess::Source;
 pub use crate::resource::{Home, Resource, ResourceKind};
+use crate::signature::Signature;
 use crate::syntax::{BinaryOp, Direction, Span, UnaryOp};
 use crate::{Cell, Construct, Type};
 
-/// A checked compute or pixel shader, or a library with a ray generation shader as its entry point.
+/// A checked shader, or a library with a ray generation shader as its entry point.
 #[derive(Debug, Default)]
 pub struct Program {
     pub(crate) variables: Vec<Variable>,
@@ -23,7 +24,9 @@ pub struct Program {
     pub(crate) entry: usize,
     /// One for each parameter of the entry point.
     pub(crate) system_values: Vec<SystemValue>,
-    /// Of a pixel shader: what fills its parameters' scalars, in order.
+    /// Of a graphics stage.
+    pub(crate) signature: Option<Signature>,
+    /// Of a pixel shader: the inputs that the draw gives it, in order.
     pub(crate) pixel_inputs: Option<Vec<PixelInput>>,
     /// The name, the buffer and the first byte of each constant.
     pub(crate) constants: Vec<(String, ResourceId, u32)>,
@@ -32,6 +35,8 @@ pub struct Program {
     /// Whether it stores a 16-bit value, whose word another thread may share.
     pub(crate) stores_halves: bool,
     pub(crate) is_library: bool,
+    /// Whether a resource has no register, or a Vulkan binding.
+    pub(crate) rebinds: bool,
     pub(crate) constructs: BTreeSet<Construct>,
     pub(crate) layout_record: Option<Register>,
     pub(crate) types: HashMap<Span, Type>,
@@ -40,6 +45,21 @@ pub struct Program {
     /// From `[WaveSize]`.
     pub(crate) wave_size: Option<u32>,
     pub(crate) source: Arc<Source>,
+    pub(crate) open_points: Vec<OpenPoint>,
+    /// Whether `-Gis` holds every operation to IEEE 754 and to the order of the source.
+    pub(crate) follows_ieee: bool,
+    /// What it has that only DXC's back end of its own flags reads in this way.
+    pub(crate) for_one_compiler: Option<String>,
+    /// What it has that no driver gets from us.
+    pub(crate) for_interpreter: Option<String>,
+}
+
+/// A part of a program whose meaning the specifications do not fix. It matters only if it runs.
+#[derive(Debug)]
+pub struct OpenPoint {
+    /// The default span stands for the whole program.
+    pub span: Span,
+    pub what: String,
 }
 
 impl Program {
@@ -51,9 +71,30 @@ impl Program {
         self.threads.iter().product::<u32>() as usize
     }
 
-    /// Whether the lane layout can matter. In a pixel shader only the quads do, and the draw fixes those.
+    /// Whether the lane layout can matter. A graphics stage has none that is known, except for a draw's quads.
     pub fn uses_waves(&self) -> bool {
-        self.uses_waves && self.pixel_inputs.is_none()
+        self.uses_waves && self.signature.is_none()
+    }
+
+    /// What it has that only one compiler and back end, which its flags name, reads in this way.
+    pub fn for_one_compiler(&self) -> Option<&str> {
+        self.for_one_compiler.as_deref()
+    }
+
+    /// What it has that no driver gets from us, so that only the interpreter executes it.
+    pub fn for_interpreter(&self) -> Option<&str> {
+        self.for_interpreter.as_deref()
+    }
+
+    /// How many arms of branches and bodies of loops the entry point may reach.
+    pub fn branches(&self) -> usize {
+        crate::interpret::branches_in(self)
+    }
+
+    /// The open point that the code at `span` is a part of.
+    pub(crate) fn open_point_at(&self, span: Span) -> Option<&OpenPoint> {
+        let holds = |point: &&OpenPoint| point.span.start <= span.start && span.end <= point.span.end;
+        self.open_points.iter().find(holds).filter(|_| span != Span::default())
     }
 
     /// The semantic and the width of each interpolant, if this is a pixel shader.
@@ -126,6 +167,9 @@ pub struct Variable {
     pub ty: Type,
     pub global: bool,
     pub constant: bool,
+    pub precise: bool,
+    /// From `vk::constant_id`.
+    pub specialization: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString)]
@@ -196,6 +240,22 @@ pub enum Stmt {
     Return(Option<Expr>),
 }
 
+impl Stmt {
+    /// The expressions and the blocks directly inside.
+    pub fn parts(&self) -> (Vec<&Expr>, Vec<&Block>) {
+        match self {
+            Self::Declare(_, value) | Self::Return(value) => (value.iter().collect(), Vec::new()),
+            Self::Expr(expr) => (vec![expr], Vec::new()),
+            Self::If(condition, accept, reject) => (vec![condition], vec![accept, reject]),
+            Self::Loop { before, body, step, after, .. } => {
+                (before.iter().chain(step).chain(after).collect(), vec![body])
+            }
+            Self::Switch(selector, cases) => (vec![selector], cases.iter().map(|(_, body)| body).collect()),
+            Self::Break | Self::Continue => (Vec::new(), Vec::new()),
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Label {
     Value(i64),
@@ -257,12 +317,19 @@ pub enum ExprKind {
     Sequence,
     /// `[texture, position]`: the byte address of a texel.
     TexelAddress,
-    /// `[resource]`: its width and height in texels, or a buffer's size in elements or bytes and its stride.
+    /// `[resource, level if given]`: a texture's [`model::Texture::dimensions`], or a buffer's size in elements or bytes and
+    /// its stride.
     Dimensions,
-    /// `[texture, location and level, offset]`
+    /// `[texture, location and level or sample, offset]`
     TextureLoad,
     /// `[texture, sampler, coordinate, what gives the level, offset]`
     Sample(Detail),
+    /// The same, with a reference after the coordinate.
+    SampleCompare(Detail),
+    /// `[buffer]`: the buffer of one word that is its counter.
+    Counter,
+    /// `[vertex]`: adds it to a geometry shader's stream. Without one, it ends the strip.
+    Emit,
     /// One that is not `fine` may come from either row or column of the quad.
     Derivative {
         axis: Axis,

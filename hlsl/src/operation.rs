@@ -68,7 +68,7 @@ pub enum Intrinsic {
     Math(Math),
 }
 
-/// Functions on floats whose accuracy we do not bound. Only a [`Guess`](crate::Guess) has them.
+/// Functions on floats whose accuracy follows from their formulas. Only a tracking run computes them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString)]
 #[strum(serialize_all = "lowercase")]
 pub enum Math {

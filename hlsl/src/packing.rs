@@ -20,6 +20,8 @@ pub struct Packing {
     /// each scalar is only aligned to its own size.
     in_rows: bool,
     default_order: Order,
+    /// Whether a type of minimum precision takes 32 bits, as it does wherever the application sees it.
+    widens_minimum: bool,
 }
 
 /// A type's cells in declaration order, and its size in bytes with any padding at the end.
@@ -31,7 +33,16 @@ pub struct Packed {
 impl Packing {
     pub fn structured(flags: &Flags) -> Self {
         let row_major = flags.option("-Zpr").is_some();
-        Self { in_rows: false, default_order: if row_major { Order::RowMajor } else { Order::ColumnMajor } }
+        let default_order = if row_major { Order::RowMajor } else { Order::ColumnMajor };
+        Self { in_rows: false, default_order, widens_minimum: true }
+    }
+
+    pub(crate) fn shared(flags: &Flags) -> Self {
+        Self { widens_minimum: false, ..Self::structured(flags) }
+    }
+
+    fn stored(self, scalar: Scalar) -> Scalar {
+        if self.widens_minimum && scalar.is_minimum() { scalar.widened() } else { scalar }
     }
 
     pub fn constants(flags: &Flags) -> Self {
@@ -56,7 +67,11 @@ impl Packing {
 
     /// Of a struct, an array or a matrix.
     fn alignment(self, ty: &Type) -> u32 {
-        if self.in_rows { ROW } else { ty.scalars().into_iter().map(Scalar::bits).max().unwrap_or(32) }
+        if self.in_rows {
+            ROW
+        } else {
+            ty.scalars().into_iter().map(|scalar| self.stored(scalar).bits()).max().unwrap_or(32)
+        }
     }
 
     /// Where a vector starts, at or after `end`.
@@ -116,7 +131,7 @@ impl Packing {
             }
             _ => {
                 let kinds = ty.scalars();
-                let Some(&scalar) = kinds.first() else { return end };
+                let Some(scalar) = kinds.first().map(|&scalar| self.stored(scalar)) else { return end };
                 let (start, width) = (self.vector_start(end, scalar, kinds.len() as u8), scalar.bits());
                 cells.extend((0..kinds.len() as u32).map(|at| Cell { offset: start + at * width, width }));
                 start + width * kinds.len() as u32

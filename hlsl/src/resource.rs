@@ -12,6 +12,10 @@ pub struct Resource {
     pub home: Home,
     /// Whether a texture is compared, which only a depth texture can be.
     pub compared: bool,
+    /// Whether the entry point may use it.
+    pub is_reached: bool,
+    /// Whether it is an element of an array.
+    pub is_element: bool,
     /// What a constant buffer holds, as each scalar's place and kind.
     pub constants: Vec<(crate::Cell, Scalar)>,
 }
@@ -101,7 +105,7 @@ impl Resource {
     }
 
     pub fn texel_format(&self, scalar: Scalar) -> TexelFormat {
-        match scalar {
+        match scalar.widened() {
             Scalar::Float if self.compared => TexelFormat::Depth,
             Scalar::Float => TexelFormat::Float,
             Scalar::Int => TexelFormat::Int,
@@ -129,18 +133,15 @@ impl Resource {
                 };
                 texture.shape == shape
                     && format == self.texel_format(scalar)
-                    && u32::from(width) <= texture.channels
+                    && (u32::from(width) <= texture.channels || texture.format == TexelFormat::Depth)
             }
             (
-                &ResourceKind::Texels { writable, shape, scalar, width },
+                &ResourceKind::Texels { shape, scalar, width, .. },
                 Content::Texture(texture) | Content::RwTexture(texture),
             ) => {
-                let channels_fit = if writable {
-                    u32::from(width) == texture.channels
-                } else {
-                    u32::from(width) <= texture.channels
-                };
-                texture.shape == shape && texture.format == self.texel_format(scalar) && channels_fit
+                texture.shape == shape
+                    && texture.format == self.texel_format(scalar)
+                    && u32::from(width) <= texture.channels
             }
             (ResourceKind::Scene, Content::Scene(_)) => true,
             _ => false,

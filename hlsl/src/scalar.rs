@@ -81,6 +81,16 @@ impl Scalar {
         }
     }
 
+    /// The 32-bit type in which a texture, a signature or, for minimum precision, a buffer holds a narrower one.
+    pub fn widened(self) -> Self {
+        match self {
+            Self::Half | Self::Min16Float => Self::Float,
+            Self::Int16 | Self::Min16Int => Self::Int,
+            Self::Uint16 | Self::Min16Uint => Self::Uint,
+            other => other,
+        }
+    }
+
     /// Of an integer.
     pub fn range(self) -> RangeInclusive<i128> {
         let count = 1 << self.bits();

@@ -2,11 +2,11 @@ use std::sync::Arc;
 
 use model::{Case, Flags, Includes};
 
-use crate::check::OpenPoint;
 use crate::error::Result;
+use crate::ir::OpenPoint;
 use crate::preprocess::{Source, preprocess};
 use crate::syntax::{self, Module, Span};
-use crate::{Declarations, Guess, Program, check};
+use crate::{Declarations, Program, check};
 
 /// A shader that has been preprocessed and parsed. The errors that come of it show their line.
 pub struct Unit {
@@ -32,13 +32,20 @@ impl Unit {
         self.placed(check::check(&self.module, &self.flags))
     }
 
-    /// Takes more than [`Self::check`]: where the specifications let compilers differ, it follows DXC.
-    pub fn guess(&self) -> Result<Guess> {
-        let (checked, mut open_points) = check::leniently(&self.module, &self.flags);
-        if let Some(doubt) = &self.source.doubt {
-            open_points.insert(0, OpenPoint { span: Span::default(), what: doubt.message.clone() });
-        }
-        Ok(Guess { program: self.placed(checked)?, open_points })
+    /// Takes more than [`Self::check`], for the types of a shader that may not be valid. Where the specifications let
+    /// compilers differ, it follows DXC.
+    pub fn typed(&self) -> Result<Program> {
+        self.placed(check::typed(&self.module, &self.flags))
+    }
+
+    /// The part that the entry point may reach, for a [tracking](crate::interpret::Interpreter::tracking) run. It says
+    /// nothing of whether a compiler must accept the shader.
+    pub fn runnable(&self) -> Result<Program> {
+        let mut program = self.placed(check::runnable(&self.module, &self.flags))?;
+        let open = self.source.left_open.clone().map(|what| OpenPoint { span: Span::default(), what });
+        program.open_points.extend(open);
+        program.for_one_compiler = program.for_one_compiler.or(self.source.for_one_compiler.clone());
+        Ok(program)
     }
 
     /// Needs no function to be understood.

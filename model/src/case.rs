@@ -152,6 +152,10 @@ pub struct Resource {
 }
 
 impl Resource {
+    pub fn counter_name(buffer: &str) -> String {
+        format!("{buffer}.counter")
+    }
+
     pub fn register(&self) -> Register {
         let class = match self.content {
             Content::Constants(_) => RegisterClass::Constants,
@@ -242,6 +246,8 @@ pub struct Register {
 impl Register {
     /// The inputs hold entry N of the descriptor heap as register N of this space.
     pub const HEAP_SPACE: u32 = 3;
+    /// The inputs hold a buffer's counter as a buffer of one word in this space, under [`Resource::counter_name`].
+    pub const COUNTER_SPACE: u32 = 1 << 20;
     /// Where the inputs hold Vulkan's push constants.
     pub const PUSH_CONSTANTS: Self = Self { class: RegisterClass::Constants, index: 0, space: u32::MAX };
 

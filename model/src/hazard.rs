@@ -12,4 +12,6 @@ pub enum Hazard {
     DivergentDerivative,
     #[strum(to_string = "more precision than `RelaxedPrecision` promises")]
     RelaxedPrecision,
+    #[strum(to_string = "an order of float operations that it does not mark as precise")]
+    Regrouping,
 }

@@ -14,8 +14,8 @@ mod pipeline;
 mod printable;
 mod profile;
 mod raster;
-
 mod shard;
+pub mod signature;
 mod summary;
 mod terms;
 mod texture;
@@ -56,4 +56,4 @@ pub use texture::{Address, Comparison, Filter, Sampler, Shape, TexelFormat, Text
 pub use tolerance::{Closeness, FloatWidth, Tolerance};
 pub use tracker::{IssuePart, IssueTemplate, Tracker};
 pub use vague::{NOT_REDUCED, is_bare_death, is_vague};
-pub use verdict::{Coverage, FailureRate, Gap, Verdict};
+pub use verdict::{Coverage, FailureRate, Gap, Reach, Verdict};

@@ -46,6 +46,9 @@ pub struct JobResult {
     pub executed: bool,
     /// Whether the outputs were compared with the right ones, or with those of `peer`.
     pub compared: bool,
+    /// Set if the interpreter ran the source on the same inputs.
+    #[serde(default)]
+    pub reach: Option<crate::Reach>,
     /// The build that it was compared with, where the interpreter's answer was not enough.
     #[serde(default)]
     pub peer: Option<PipelineName>,
@@ -149,6 +152,7 @@ impl JobResult {
             stage,
             executed: false,
             compared: false,
+            reach: None,
             peer: None,
             flaky: None,
             detail,

@@ -66,7 +66,7 @@ impl Profile {
     }
 
     pub fn can_execute(&self) -> bool {
-        self.is_compute() || self.is_pixel()
+        self.is_pixel() || self.is_compute() || (self.classic_stage().is_some() && !self.is_direct3d9())
     }
 
     /// A library and an effect name their shaders in the source.

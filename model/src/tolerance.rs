@@ -28,6 +28,19 @@ pub enum Closeness {
 }
 
 impl FloatWidth {
+    pub fn bits(self) -> u32 {
+        8 * self as u32
+    }
+
+    /// The bits of the float that is nearest to `value`.
+    pub fn encode(self, value: f64) -> u64 {
+        match self {
+            Self::Half => half::f16::from_f64(value).to_bits().into(),
+            Self::Single => (value as f32).to_bits().into(),
+            Self::Double => value.to_bits(),
+        }
+    }
+
     pub fn value(self, bits: u64) -> f64 {
         match self {
             Self::Half => half::f16::from_bits(bits as u16).into(),

@@ -108,6 +108,21 @@ impl fmt::Display for FailureRate {
     }
 }
 
+/// How much of a shader one run put to the test.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Reach {
+    /// The words of the outputs that the shader wrote.
+    pub words_written: usize,
+    /// Those of them that have one right value, or a narrow range of them.
+    pub words_compared: usize,
+}
+
+impl fmt::Display for Reach {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} of {} written words", self.words_compared, self.words_written)
+    }
+}
+
 /// How far a number of jobs got. Each job is in exactly one of the counts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Coverage {

@@ -3,14 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use hlsl::GuessedRun;
 use model::{Closeness, Content, FloatWidth, Outputs, Tolerance};
 use regex::Regex;
 
 use crate::reference::Reference;
 
 /// Two floats count as the same if they lie at most this many steps apart. That is 1 part in 2,000 to 4,000.
-const FLOAT_STEPS: u32 = 4 * GuessedRun::NOISE_STEPS;
+const FLOAT_STEPS: u32 = 1 << 12;
 /// Where a sum cancels, its error is large beside its value. Direct3D allows `sin` and `cos` about as much.
 const ABSOLUTE_ERROR: f32 = 1.0 / 1024.0;
 /// A word that reads as a smaller float is far more likely an integer.
@@ -27,8 +26,6 @@ static FLOAT_WORD: LazyLock<Option<Regex>> =
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Noise {
     floats: bool,
-    /// Whether nothing is known of how rounding errors grow in this shader.
-    may_cancel: bool,
     halves: bool,
     doubles: bool,
     /// The channels of each writable texture, by its name.
@@ -49,13 +46,8 @@ impl Channels {
 }
 
 impl Noise {
-    /// The lenient interpreter has found that rounding moves no output far, if the program rounds at all.
-    pub fn of_lenient_run(has_rounded: bool) -> Self {
-        Self { floats: has_rounded, ..Self::default() }
-    }
-
     /// Guesses the noise from the text of a shader that no interpreter of ours runs.
-    pub fn of_unknown_run(reference: &Reference<'_>) -> Self {
+    pub fn of(reference: &Reference<'_>) -> Self {
         let text = match reference.unit() {
             Some(unit) => hlsl::syntax::print(&unit.module),
             None => reference.case().source.clone(),
@@ -64,7 +56,6 @@ impl Noise {
         let halves = ["half", "float16_t", "min16float", "min10float", "f32tof16"];
         Self {
             floats,
-            may_cancel: floats,
             halves: halves.iter().any(|word| text.contains(word)),
             doubles: text.contains("double") || text.contains("float64_t"),
             channels: BTreeMap::new(),
@@ -72,7 +63,7 @@ impl Noise {
         .without_unused_channels(reference)
     }
 
-    pub fn without_unused_channels(mut self, reference: &Reference<'_>) -> Self {
+    fn without_unused_channels(mut self, reference: &Reference<'_>) -> Self {
         let Some(unit) = reference.unit() else { return self };
         let Some(inputs) = &reference.case().inputs else { return self };
         let declarations = unit.declarations();
@@ -117,10 +108,7 @@ impl Noise {
         let are_widened = one.is_normal() && word.abs_diff(other) <= u32::from(HALF_STEPS) << 13;
         let are_packed = are_close_halves(word as u16, other as u16)
             && are_close_halves((word >> 16) as u16, (other >> 16) as u16);
-        are_zeros
-            || (self.floats && are_close)
-            || (self.may_cancel && cancel)
-            || (self.halves && (are_widened || are_packed))
+        are_zeros || (self.floats && (are_close || cancel)) || (self.halves && (are_widened || are_packed))
     }
 }
 
@@ -154,7 +142,7 @@ mod tests {
 
     fn noise_of(ty: &str) -> Noise {
         let case = Case::bare(format!("RWStructuredBuffer<{ty}> o; // float"), Flags::compute(6, 0));
-        Noise::of_unknown_run(&Reference::new(&case, Language::Hlsl2021))
+        Noise::of(&Reference::new(&case, Language::Hlsl2021))
     }
 
     #[test]
@@ -180,12 +168,5 @@ mod tests {
                 "{ty} {expected:x?} {actual:x?}"
             );
         }
-    }
-
-    #[test]
-    fn a_run_that_rounds_nothing_has_no_noise() {
-        let one = 1f32.to_bits();
-        assert!(is_forgiven(&Noise::of_lenient_run(true), &[one], &[one + 1]));
-        assert!(!is_forgiven(&Noise::of_lenient_run(false), &[one], &[one + 1]));
     }
 }

@@ -41,32 +41,59 @@ impl Admitted {
 pub(crate) struct Gate {
     /// `None` if the first case had no inputs or was not well defined itself: a crash needs neither.
     max_steps: Option<u64>,
+    standard: Standard,
+}
+
+/// What a candidate must meet.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Standard {
+    /// It is valid, and well defined throughout.
+    Strict,
+    /// A tracking run knows some of the words that it writes.
+    Tracked,
 }
 
 impl Gate {
     pub fn open(case: &Case) -> Result<(Self, Admitted), hlsl::Error> {
-        let (first, steps) = examine(case.clone(), u64::MAX)?;
+        Self::open_to(Standard::Strict, case)
+    }
+
+    pub fn open_to(standard: Standard, case: &Case) -> Result<(Self, Admitted), hlsl::Error> {
+        let (first, steps) = examine(case.clone(), standard, u64::MAX)?;
         // An edit may remove a loop's exit. This keeps finding that out cheap.
-        Ok((Self { max_steps: steps.map(|steps| 4 * steps + 1000) }, first))
+        Ok((Self { max_steps: steps.map(|steps| 4 * steps + 1000), standard }, first))
     }
 
     pub fn admit(&self, case: Case) -> Option<Admitted> {
-        let (candidate, steps) = examine(case, self.max_steps.unwrap_or(0)).ok()?;
+        let (candidate, steps) = examine(case, self.standard, self.max_steps.unwrap_or(0)).ok()?;
         (steps.is_some() || self.max_steps.is_none()).then_some(candidate)
     }
 }
 
-/// Also gives the longest run's steps, if the case is well defined under every sampled layout.
-fn examine(mut case: Case, max_steps: u64) -> Result<(Admitted, Option<u64>), hlsl::Error> {
+/// Also gives the longest run's steps, if the case meets the `standard` under every sampled layout.
+fn examine(
+    mut case: Case,
+    standard: Standard,
+    max_steps: u64,
+) -> Result<(Admitted, Option<u64>), hlsl::Error> {
     let unit = hlsl::Unit::of(&case)?;
-    let (program, module) = (unit.check()?, unit.module);
+    let program = if standard == Standard::Strict { unit.check()? } else { unit.runnable()? };
     crate::passes::fit_inputs(&program, &mut case);
     let mut trace = Trace::default();
     let run = |inputs| {
-        Interpreter::new(&program, inputs).max_steps(max_steps).tracing(&mut trace).run_sampled_layouts().ok()
+        let mut interpreter = Interpreter::new(&program, inputs).max_steps(max_steps).tracing(&mut trace);
+        match standard {
+            Standard::Strict => interpreter.run_sampled_layouts().ok(),
+            Standard::Tracked => {
+                let runs = interpreter.tracking().run_sampled_layouts().ok();
+                runs.filter(|runs| runs.iter().all(|run| run.reach.words_compared > 0 && !run.may_not_end))
+            }
+        }
     };
     let runs = case.inputs.as_ref().and_then(run).unwrap_or_default();
-    case.expected = Run::common(&runs).filter(|_| case.flags.profile.can_execute()).map(Run::exact_outputs);
+    let has_outputs = case.flags.profile.can_execute() && standard == Standard::Strict;
+    case.expected = Run::common(&runs).filter(|_| has_outputs).map(Run::exact_outputs);
+    let module = unit.module;
     let mut draft = Draft { module, flags: case.flags.clone(), inputs: case.inputs.clone() };
     Ok((Admitted { cost: draft.cost(), case, draft, program, trace }, runs.iter().map(|run| run.steps).max()))
 }

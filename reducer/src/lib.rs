@@ -60,6 +60,19 @@ pub async fn reduce(
     Ok(search.end(finished))
 }
 
+/// The same for wrong code in a shader that only a tracking run can judge. A candidate need not be valid, since a compiler
+/// that refuses it no longer shows the fault.
+pub async fn reduce_tracked(
+    case: &Case,
+    goal: Goal,
+    predicate: impl AsyncFnMut(&[Case]) -> Verdict,
+) -> Result<Reduction, hlsl::Error> {
+    let (gate, first) = draft::Gate::open_to(draft::Standard::Tracked, case)?;
+    let mut search = Search::new(case, goal.width, predicate);
+    let finished = typed::reduce(&mut search, &gate, first, goal).await.is_ok();
+    Ok(search.end(finished))
+}
+
 /// Cuts lines and tokens out of any text. Nothing says that a candidate is valid.
 pub async fn reduce_text(
     case: &Case,

@@ -125,7 +125,7 @@ fn initialize(statement: &mut Stmt, value: i32) {
 struct Editor<'a> {
     draft: Draft,
     outline: &'a Outline,
-    /// `None` for a shader that only the lenient check takes. Then an edit only has to keep it so.
+    /// `None` for a shader that the strict check declines. Then an edit only has to keep it so.
     gate: Option<Gate>,
     types: HashMap<Span, Type>,
     expressions: HashMap<Span, Expr>,
@@ -140,10 +140,10 @@ impl<'a> Editor<'a> {
             }
             Err(_) => {
                 let unit = Unit::of(case).ok()?;
-                let guess = unit.guess().ok()?;
+                let program = unit.typed().ok()?;
                 let draft =
                     Draft { module: unit.module, flags: case.flags.clone(), inputs: case.inputs.clone() };
-                Some(Self::new(draft, outline, None, guess.program(), Trace::default()))
+                Some(Self::new(draft, outline, None, &program, Trace::default()))
             }
         }
     }
@@ -170,7 +170,7 @@ impl<'a> Editor<'a> {
         let case = draft.clone().into_case();
         match &self.gate {
             Some(gate) => gate.admit(case).map(|admitted| admitted.case),
-            None => Unit::of(&case).and_then(|unit| unit.guess()).ok().map(|_| case),
+            None => Unit::of(&case).and_then(|unit| unit.typed()).ok().map(|_| case),
         }
     }
 

@@ -6,6 +6,7 @@ mod table;
 use std::collections::HashMap;
 
 use crate::program::{Label, Location, Op, Program, Slot};
+use crate::stage::{Input, Number};
 use crate::{Homes, Result, alu, unsupported};
 pub use table::{Symbol, SymbolsError, symbols};
 
@@ -87,7 +88,11 @@ impl Lowering<'_> {
                 };
                 let semantic = format!("{name}{}", usage >> 16 & 0xf);
                 for component in input.written() {
-                    let value = self.program.pixel_input(self.semantics, &semantic, component, false)?;
+                    let value = self.program.stage_input(
+                        self.semantics,
+                        Input::plain(&semantic, Number::Float(32)),
+                        component,
+                    );
                     self.registers.insert((input.register(), component), value);
                 }
             }
@@ -217,7 +222,7 @@ impl Lowering<'_> {
         let value =
             if destination.0 >> 20 & 1 == 1 { self.program.compute(alu::SATURATE, &[value]) } else { value };
         if destination.register() == (COLOR, 0) {
-            return self.program.store_color(component, value);
+            return self.program.store_output(model::Raster::TARGET, component, value);
         }
         let to = self.component(destination.register(), component)?;
         self.program.copy(to, value);

@@ -96,7 +96,7 @@ impl Lowering<'_> {
         let [texture, sampler] =
             registers.map(|register| self.program.resource(register.class, register.index, register.space));
         let ([u, v, _, detail], zero) = (self.vector(place)?, self.program.constant(0u32));
-        let coordinate = [u, v, zero];
+        let coordinate = [u, v, zero, zero];
         let kind = match (opcode, control, gradients) {
             (66, 0 | 2, []) => {
                 self.program.implicit_sample(sampler, coordinate, (control == 2).then_some(detail))
@@ -108,7 +108,13 @@ impl Lowering<'_> {
             (95, _, []) => TextureReadKind::Sample { sampler, level: detail },
             _ => return Err(unsupported("a projected sample")),
         };
-        let texel = self.program.texture(TextureRead { texture, coordinate, offset: [zero; 2], kind });
+        let texel = self.program.texture(TextureRead {
+            texture,
+            coordinate,
+            offset: [zero; 3],
+            reference: None,
+            kind,
+        });
         Ok([0, 1, 2, 3].map(|position| texel[(combined.0 >> (16 + 2 * position) & 3) as usize]))
     }
 }

@@ -1,6 +1,8 @@
-//! Shader model 5's token stream.
+//! The token stream of shader models 4 and 5.
 
 use std::collections::HashMap;
+
+use model::ShaderStage;
 
 use crate::{Result, unsupported};
 
@@ -15,7 +17,9 @@ pub(super) struct Instruction<'a> {
     pub flat: bool,
     /// Whether a `sync` makes the group's threads wait for each other.
     pub syncs_threads: bool,
-    pub texel_offset: [i32; 2],
+    pub texel_offset: [i32; 3],
+    /// Whether `resinfo` gives integers.
+    pub gives_integers: bool,
     /// What follows the opcode's tokens.
     pub payload: &'a [u32],
 }
@@ -53,10 +57,24 @@ fn chunk(container: &[u8], tags: &[&[u8; 4]]) -> Option<Vec<u32>> {
     })
 }
 
-/// For each component of an input register, the semantic and its component there.
-pub(super) fn inputs(container: &[u8]) -> HashMap<(u32, usize), (String, usize)> {
-    // The later form has the stream before each element, and the precision after it.
-    let forms = [(b"ISGN", 6, 0), (b"ISG1", 8, 1)].into_iter();
+/// What a signature has in one component of a register.
+#[derive(Clone)]
+pub(super) struct Signed {
+    pub semantic: String,
+    /// The component of the semantic's own vector.
+    pub component: usize,
+    pub is_float: bool,
+}
+
+pub(super) type Signature = HashMap<(u32, usize), Signed>;
+
+/// Each has the tags of its three forms. The second has a stream before each element, and the third also a precision after it.
+pub(super) const INPUTS: [&[u8; 4]; 3] = [b"ISGN", b"ISG5", b"ISG1"];
+pub(super) const OUTPUTS: [&[u8; 4]; 3] = [b"OSGN", b"OSG5", b"OSG1"];
+pub(super) const PATCH: [&[u8; 4]; 3] = [b"PCSG", b"PSG5", b"PSG1"];
+
+pub(super) fn signature(container: &[u8], [plain, streamed, precise]: [&[u8; 4]; 3]) -> Signature {
+    let forms = [(plain, 6, 0), (streamed, 7, 1), (precise, 8, 1)].into_iter();
     let Some((words, size, skip)) =
         forms.filter_map(|(tag, size, skip)| Some((chunk(container, &[tag])?, size, skip))).next()
     else {
@@ -64,11 +82,13 @@ pub(super) fn inputs(container: &[u8]) -> HashMap<(u32, usize), (String, usize)>
     };
     let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
     let element = |element: &[u32]| {
-        let [name, index, _, _, register, mask, ..] = element[skip..] else { return None };
+        let [name, index, _, ty, register, mask, ..] = element[skip..] else { return None };
         let name = std::ffi::CStr::from_bytes_until_nul(bytes.get(name as usize..)?).ok()?.to_string_lossy();
         let (semantic, used) =
             (model::semantic(&format!("{name}{index}")), (0..4).filter(move |at| mask >> at & 1 == 1));
-        Some(used.enumerate().map(move |(own, at)| ((register, at), (semantic.clone(), own))))
+        Some(used.enumerate().map(move |(component, at)| {
+            ((register, at), Signed { semantic: semantic.clone(), component, is_float: ty == 3 })
+        }))
     };
     let elements = words
         .get(2..)
@@ -78,15 +98,24 @@ pub(super) fn inputs(container: &[u8]) -> HashMap<(u32, usize), (String, usize)>
     elements.filter_map(element).flatten().collect()
 }
 
-/// The minor version, and the program's tokens after its length.
-pub(super) fn program(container: &[u8]) -> Result<(u32, Vec<u32>)> {
-    let code = chunk(container, &[b"SHEX"]).and_then(|chunk| match &chunk[..] {
-        [version, length, tokens @ ..] if version & 0xfe == 0x50 => {
-            Some((version & 1, tokens.get(..(*length as usize).checked_sub(2)?)?.into()))
+pub(super) struct Header {
+    pub stage: ShaderStage,
+    /// Whether it is for shader model 5.1.
+    pub has_ranges: bool,
+}
+
+/// It also gives the program's tokens after its length.
+pub(super) fn program(container: &[u8]) -> Result<(Header, Vec<u32>)> {
+    use ShaderStage::*;
+    let code = chunk(container, &[b"SHEX", b"SHDR"]).and_then(|chunk| match &chunk[..] {
+        [version, length, tokens @ ..] if matches!(version & 0xfe, 0x40 | 0x50) => {
+            let stage = *[Pixel, Vertex, Geometry, Hull, Domain, Compute].get((version >> 16) as usize)?;
+            let header = Header { stage, has_ranges: version & 0xff == 0x51 };
+            Some((header, tokens.get(..(*length as usize).checked_sub(2)?)?.into()))
         }
         _ => None,
     });
-    code.ok_or_else(|| unsupported("DXBC other than shader model 5"))
+    code.ok_or_else(|| unsupported("DXBC other than shader models 4 and 5"))
 }
 
 pub(super) fn instruction<'a>(tokens: &mut &'a [u32]) -> Result<Instruction<'a>> {
@@ -97,11 +126,11 @@ pub(super) fn instruction<'a>(tokens: &mut &'a [u32]) -> Result<Instruction<'a>>
     let mut payload = length
         .and_then(|length| tokens.split_off(..length as usize))
         .ok_or_else(|| unsupported("truncated DXBC"))?;
-    let (mut last, mut texel_offset) = (token, [0; 2]);
+    let (mut last, mut texel_offset) = (token, [0; 3]);
     while opcode != CUSTOM_DATA && last >> 31 == 1 {
         last = take(&mut payload)?;
         if field(last, 0, 6) == 1 {
-            texel_offset = [9, 13].map(|low| (field(last, low, 4) << 28).cast_signed() >> 28);
+            texel_offset = [9, 13, 17].map(|low| (field(last, low, 4) << 28).cast_signed() >> 28);
         }
     }
     Ok(Instruction {
@@ -111,13 +140,14 @@ pub(super) fn instruction<'a>(tokens: &mut &'a [u32]) -> Result<Instruction<'a>>
         flat: field(token, 11, 4) == 1,
         syncs_threads: field(token, 11, 1) == 1,
         texel_offset,
+        gives_integers: field(token, 11, 2) == 2,
         payload,
     })
 }
 
 impl Instruction<'_> {
     pub fn is_declaration(&self) -> bool {
-        matches!(self.opcode, CUSTOM_DATA | 88..=106 | 143..=162)
+        matches!(self.opcode, CUSTOM_DATA | 88..=106 | 143..=162 | 206)
     }
 
     /// What a declaration declares, and the numbers after that.

@@ -40,6 +40,9 @@ impl Lowering {
         if matches!(instruction.opcode, 158 | 160 | 162) {
             self.strides.insert(identity, *numbers.first().ok_or_else(malformed)?);
         }
+        if instruction.opcode == 156 {
+            self.typed.push(identity);
+        }
         if self.has_ranges && declared.file != SHARED_FILE {
             self.spaces.insert(identity, *numbers.last().ok_or_else(malformed)?);
         }
@@ -77,10 +80,13 @@ impl Lowering {
         Ok(self.program.load(Location::Buffer { resource, address, bits: 32 }, component))
     }
 
-    /// `address` is a byte address, or in structured memory an index and then an offset.
+    /// `address` is a byte address, an index and an offset in structured memory, or a texel's position.
     fn location(&mut self, memory: &Operand, address: &[Slot]) -> Result<Location> {
+        if let (true, &[x, y, z]) = (self.typed.contains(&identity(memory)?), address) {
+            return Ok(Location::Texel { resource: self.resource(memory)?, position: [x, y, z], channel: 0 });
+        }
         let address = match (self.strides.get(&identity(memory)?), address) {
-            (Some(&stride), &[index, offset]) => self.program.advanced(offset, index, stride),
+            (Some(&stride), &[index, offset, ..]) => self.program.advanced(offset, index, stride),
             (None, &[byte, ..]) => byte,
             _ => return Err(malformed()),
         };
@@ -96,15 +102,44 @@ impl Lowering {
         self.location(memory, &address)
     }
 
+    /// To load what the destination leaves out could race with another thread's store.
+    fn load(&mut self, destination: &Operand, first: Location, memory: &Operand) -> Result<()> {
+        let words: Vec<_> =
+            destination.written().map(|at| (at, self.program.load(first, memory.swizzle[at]))).collect();
+        words.into_iter().try_for_each(|(component, word)| self.write(destination, component, word))
+    }
+
     /// `false` if this is no load, store or atomic operation.
     pub(super) fn memory_operation(&mut self, opcode: u32, operands: &[Operand]) -> Result<bool> {
         match (opcode, operands) {
             (165 | 167, [destination, address @ .., memory]) => {
                 let first = self.location_from(memory, address)?;
-                let words = memory.swizzle.map(|word| self.program.load(first, word));
-                destination
-                    .written()
-                    .try_for_each(|component| self.write(destination, component, words[component]))?;
+                self.load(destination, first, memory)?;
+            }
+            (163, [destination, position, memory]) => {
+                let position = self.components::<3>(position, Integer)?;
+                let first = self.location(memory, &position)?;
+                self.load(destination, first, memory)?;
+            }
+            (164, [memory, position, value]) => {
+                let position = self.components::<3>(position, Integer)?;
+                let (first, texel) =
+                    (self.location(memory, &position)?, self.components::<4>(value, Integer)?);
+                self.program.store_all(first, &texel);
+            }
+            (178 | 179, [destination, memory]) => {
+                let resource = self.resource(memory)?;
+                let count = self.program.count(resource, opcode == 178);
+                destination.written().try_for_each(|component| self.write(destination, component, count))?;
+            }
+            // bufinfo
+            (121, [destination, memory]) => {
+                let (resource, zero) = (self.resource(memory)?, self.program.constant(0u32));
+                let ([size, ..], stride) =
+                    (self.program.size(resource, zero), self.strides.get(&identity(memory)?));
+                let count =
+                    self.program.compute_with(alu::UNSIGNED_DIVIDE, size, stride.copied().unwrap_or(1));
+                destination.written().try_for_each(|component| self.write(destination, component, count))?;
             }
             (166 | 168, [memory, address @ .., value]) => {
                 let first = self.location_from(memory, address)?;
@@ -119,7 +154,7 @@ impl Lowering {
                 else {
                     return Err(malformed());
                 };
-                let address = [self.read(address, 0, Integer)?, self.read(address, 1, Integer)?];
+                let address = self.components::<3>(address, Integer)?;
                 let compared =
                     compared.first().map(|compared| self.read(compared, 0, Integer)).transpose()?;
                 let (location, value) = (self.location(memory, &address)?, self.read(value, 0, Integer)?);

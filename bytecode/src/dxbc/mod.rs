@@ -4,6 +4,7 @@ mod decode;
 mod double;
 mod memory;
 mod operation;
+mod stage;
 
 use std::collections::HashMap;
 
@@ -40,19 +41,29 @@ struct Lowering {
     /// The register space of each such declaration, by register file and number.
     spaces: HashMap<(u32, u32), u32>,
     open: Vec<Open>,
-    inputs: HashMap<(u32, usize), (String, usize)>,
+    /// The writable resources that are typed, by register file and number.
+    typed: Vec<(u32, u32)>,
+    inputs: decode::Signature,
+    outputs: decode::Signature,
+    patch_constants: decode::Signature,
     flat_inputs: Vec<u32>,
     semantics: Vec<String>,
 }
 
 pub(crate) fn lower(container: &[u8], semantics: &[String]) -> Result<Program> {
-    let (minor, tokens) = decode::program(container)?;
+    let (header, tokens) = decode::program(container)?;
     let mut lowering = Lowering {
-        has_ranges: minor == 1,
-        inputs: decode::inputs(container),
+        has_ranges: header.has_ranges,
+        inputs: decode::signature(container, decode::INPUTS),
+        outputs: decode::signature(container, decode::OUTPUTS),
+        patch_constants: decode::signature(container, decode::PATCH),
         semantics: semantics.into(),
         ..Lowering::default()
     };
+    if header.stage == model::ShaderStage::Hull {
+        return Err(unsupported("a hull shader in DXBC"));
+    }
+    lowering.program.set_stage(header.stage, 1);
     let mut tokens = tokens.as_slice();
     let mut position = 0;
     while !tokens.is_empty() {
@@ -92,6 +103,11 @@ impl Lowering {
             }
             (88..=90 | 156..=162, _) => self.memory_declaration(instruction)?,
             (155, &[x, y, z]) => self.program.group_size = Some([x, y, z]),
+            (206, &[instances]) => self.program.group_size = Some([instances, 1, 1]),
+            // `emit`, `cut` and both at once, each without a stream and with one.
+            (19 | 117, _) => self.program.ops.push(Op::Emit),
+            (9 | 118, _) => self.program.ops.push(Op::EndStrip),
+            (20 | 119, _) => self.program.ops.extend([Op::Emit, Op::EndStrip]),
             (190, _) if instruction.syncs_threads => self.program.ops.push(Op::Barrier),
             // No-operation, the other declarations, and a `sync` of memory alone.
             (58 | 91..=106 | 143..=154 | 190, _) => {}
@@ -229,20 +245,7 @@ impl Lowering {
         let component = operand.swizzle[position];
         Ok(match operand.file {
             0 => self.temporary(operand, component)?,
-            1 => {
-                let [(register, None)] = operand.indices[..] else {
-                    return Err(unsupported("an index among inputs"));
-                };
-                match self.inputs.get(&(register, component)) {
-                    Some((semantic, own)) => self.program.pixel_input(
-                        &self.semantics,
-                        semantic,
-                        *own,
-                        self.flat_inputs.contains(&register),
-                    )?,
-                    None => self.program.slot(),
-                }
-            }
+            1 | 11 | 25 | 27 | 28 | 35 | 37 => self.input(operand, component)?,
             3 | 9 => {
                 let address = self.address(operand, component)?;
                 self.program.load(Location::Cell(address), 0)
@@ -274,8 +277,8 @@ impl Lowering {
         if operand.file == 0 {
             let to = self.temporary(operand, component)?;
             self.program.define(&[to], &[from]);
-        } else if operand.file == 2 {
-            self.program.store_color(component, from)?;
+        } else if matches!(operand.file, 2 | 12 | 15 | 38 | 39 | 41) {
+            self.output(operand, component, from)?;
         } else {
             let address = self.address(operand, component)?;
             self.program.store(Location::Cell(address), 0, from);

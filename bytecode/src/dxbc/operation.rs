@@ -124,13 +124,23 @@ impl Lowering {
         Ok(())
     }
 
-    fn triple(&mut self, operand: &Operand, number: Number) -> Result<[Slot; 3]> {
-        Ok([self.read(operand, 0, number)?, self.read(operand, 1, number)?, self.read(operand, 2, number)?])
+    /// The first `N` that a source gives.
+    pub(super) fn components<const N: usize>(
+        &mut self,
+        operand: &Operand,
+        number: Number,
+    ) -> Result<[Slot; N]> {
+        let mut slots = [0; N];
+        for (position, slot) in slots.iter_mut().enumerate() {
+            *slot = self.read(operand, position, number)?;
+        }
+        Ok(slots)
     }
 
     /// Dot products, derivatives, and reads of textures.
     fn whole_vector(&mut self, instruction: &Instruction<'_>, sources: &[Operand]) -> Result<[Slot; 4]> {
         let mut offset = instruction.texel_offset.map(|step| self.program.constant(step.cast_unsigned()));
+        let mut compared = None;
         let (coordinate, texture, kind) = match (instruction.opcode, sources) {
             (opcode @ 15..=17, [left, right]) => {
                 let mut side = |operand| {
@@ -147,56 +157,77 @@ impl Lowering {
                     .map(|at| self.read(value, at, Float).map(|value| self.program.derivative(axis, value)));
                 return Ok([x?, y?, z?, w?]);
             }
-            (69 | 74, [coordinate, texture, sampler, bias @ ..]) => {
-                let (coordinate, sampler) = (self.triple(coordinate, Float)?, self.resource(sampler)?);
-                let bias = bias.first().map(|bias| self.read(bias, 0, Float)).transpose()?;
+            // resinfo
+            (61, [level, texture]) => {
+                let (resource, level) = (self.resource(texture)?, self.read(level, 0, Integer)?);
+                let function = if instruction.gives_integers { alu::COPY } else { alu::UNSIGNED_TO_FLOAT };
+                let size = self.program.size(resource, level);
+                return Ok(texture
+                    .swizzle
+                    .map(|component| self.program.compute(function, &[size[component]])));
+            }
+            // sampleinfo, of a texture
+            (111, [texture]) if texture.file == 7 => {
+                let (resource, zero) = (self.resource(texture)?, self.program.constant(0u32));
+                // Here the bit for integers is the one with which a `sync` waits for threads.
+                let function = if instruction.syncs_threads { alu::COPY } else { alu::UNSIGNED_TO_FLOAT };
+                let [.., samples] = self.program.size(resource, zero);
+                return Ok([self.program.compute(function, &[samples]); 4]);
+            }
+            // `lod`, `samplepos` and the three that evaluate an input. The reference interpreter has no value for these either.
+            (108 | 110 | 203..=205, _) => return Ok([self.program.undefined(32); 4]),
+            (69 | 70 | 74, [coordinate, texture, sampler, last @ ..]) => {
+                let (coordinate, sampler) = (self.components(coordinate, Float)?, self.resource(sampler)?);
+                let mut bias = last.first().map(|last| self.read(last, 0, Float)).transpose()?;
+                compared = bias.take_if(|_| instruction.opcode == 70);
                 (coordinate, texture, self.program.implicit_sample(sampler, coordinate, bias))
             }
             (73, [coordinate, texture, sampler, across, down]) => {
-                let (sampler, [a, b, _], [c, d, _]) =
-                    (self.resource(sampler)?, self.triple(across, Float)?, self.triple(down, Float)?);
+                let (sampler, [a, b], [c, d]) =
+                    (self.resource(sampler)?, self.components(across, Float)?, self.components(down, Float)?);
                 (
-                    self.triple(coordinate, Float)?,
+                    self.components(coordinate, Float)?,
                     texture,
                     self.program.explicit_sample(sampler, [a, b, c, d]),
                 )
             }
-            (45, [location, texture]) => (
-                self.triple(location, Integer)?,
-                texture,
-                TextureReadKind::Load { level: self.read(location, 3, Integer)? },
-            ),
-            (72, [coordinate, texture, sampler, level]) => (
-                self.triple(coordinate, Float)?,
-                texture,
-                TextureReadKind::Sample {
-                    sampler: self.resource(sampler)?,
-                    level: self.read(level, 0, Float)?,
-                },
-            ),
-            (109 | 126, [coordinate, texture, sampler, reference @ ..]) => {
-                (self.triple(coordinate, Float)?, texture, self.gather(sampler, reference)?)
+            (45 | 46, [location, texture, sample @ ..]) => {
+                let level = match sample.first() {
+                    Some(sample) => self.read(sample, 0, Integer)?,
+                    None => self.read(location, 3, Integer)?,
+                };
+                (self.components(location, Integer)?, texture, TextureReadKind::Load { level })
             }
-            (127 | 128, [coordinate, steps, texture, sampler, reference @ ..]) => {
-                // Only six bits count.
-                let six_bits = alu::Widths { operands: 6, result: 32 };
-                offset = [self.read(steps, 0, Integer)?, self.read(steps, 1, Integer)?]
-                    .map(|step| self.program.compute_in(six_bits, alu::SIGN_EXTEND, &[step]));
-                (self.triple(coordinate, Float)?, texture, self.gather(sampler, reference)?)
+            (71 | 72, [coordinate, texture, sampler, last]) => {
+                let mut level = self.read(last, 0, Float)?;
+                if instruction.opcode == 71 {
+                    compared = Some(std::mem::replace(&mut level, self.program.constant(0u32)));
+                }
+                (
+                    self.components(coordinate, Float)?,
+                    texture,
+                    TextureReadKind::Sample { sampler: self.resource(sampler)?, level },
+                )
+            }
+            (109 | 126, [coordinate, texture, sampler, reference @ ..])
+            | (127 | 128, [coordinate, _, texture, sampler, reference @ ..]) => {
+                if instruction.opcode >= 127 {
+                    // Only six bits count.
+                    let six_bits = alu::Widths { operands: 6, result: 32 };
+                    offset = self
+                        .components(&sources[1], Integer)?
+                        .map(|step| self.program.compute_in(six_bits, alu::SIGN_EXTEND, &[step]));
+                }
+                compared = reference.first().map(|reference| self.read(reference, 0, Float)).transpose()?;
+                let kind =
+                    TextureReadKind::Gather { sampler: self.resource(sampler)?, channel: sampler.swizzle[0] };
+                (self.components(coordinate, Float)?, texture, kind)
             }
             (other, _) => return Err(unsupported(format!("DXBC's opcode {other}"))),
         };
-        let read = TextureRead { texture: self.resource(texture)?, coordinate, offset, kind };
+        let read =
+            TextureRead { texture: self.resource(texture)?, coordinate, offset, reference: compared, kind };
         let texel = self.program.texture(read);
         Ok(texture.swizzle.map(|component| texel[component]))
-    }
-
-    fn gather(&mut self, sampler: &Operand, reference: &[Operand]) -> Result<TextureReadKind> {
-        let reference = reference.first().map(|reference| self.read(reference, 0, Float)).transpose()?;
-        Ok(TextureReadKind::Gather {
-            sampler: self.resource(sampler)?,
-            channel: sampler.swizzle[0],
-            reference,
-        })
     }
 }

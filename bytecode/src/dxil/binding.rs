@@ -22,7 +22,12 @@ pub(super) struct Range<'a> {
     pub first: Register,
     /// Of a structured buffer.
     pub stride: Option<u32>,
+    /// Whether it is a texture or a typed buffer.
+    pub has_texels: bool,
 }
+
+/// DXIL numbers the shapes of textures first, and then the typed buffer.
+const SHAPES_WITH_TEXELS: std::ops::RangeInclusive<u32> = 1..=10;
 
 #[derive(Clone, Copy)]
 pub(super) struct Handle<'a> {
@@ -57,7 +62,9 @@ fn range<'a>(metadata: &Metadata<'a>, class: RegisterClass, record: &str) -> Opt
         stride = Some(number(bytes)?);
     }
     let first = Register { class, index: number(lower_bound)?, space: number(space)? };
-    Some(Range { symbol: symbol(global), id: number(id)?, first, stride })
+    let is_view = matches!(class, RegisterClass::ReadOnly | RegisterClass::Writable);
+    let has_texels = is_view && number(shape).is_some_and(|shape| SHAPES_WITH_TEXELS.contains(&shape));
+    Some(Range { symbol: symbol(global), id: number(id)?, first, stride, has_texels })
 }
 
 /// The first register of a `%dx.types.ResBind`, which has a range's two bounds, its space and its class.
@@ -87,6 +94,7 @@ fn heap_range(properties: &str) -> Option<Range<'static>> {
         id: 0,
         first: Register { class, index: 0, space: Register::HEAP_SPACE },
         stride,
+        has_texels: SHAPES_WITH_TEXELS.contains(&(kind & 0xff)),
     })
 }
 
@@ -133,7 +141,10 @@ impl<'a> Lowering<'a> {
             218 => {
                 let first =
                     Register { class: RegisterClass::ReadOnly, index: 0, space: Register::HEAP_SPACE };
-                self.handle_in(Range { symbol: None, id: 0, first, stride: None }, call.text(0)?)
+                self.handle_in(
+                    Range { symbol: None, id: 0, first, stride: None, has_texels: false },
+                    call.text(0)?,
+                )
             }
             216 if self.handle(call, 0)?.range.first.space == Register::HEAP_SPACE => {
                 let range = heap_range(call.text(1)?).ok_or_else(|| call.unknown())?;

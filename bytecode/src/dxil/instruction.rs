@@ -25,6 +25,7 @@ fn arithmetic(opcode: &str, predicate: &str) -> Option<Compute> {
         ("fsub", _) => alu::FLOAT_SUBTRACT,
         ("fmul", _) => alu::FLOAT_MULTIPLY,
         ("fdiv", _) => alu::FLOAT_DIVIDE,
+        ("frem", _) => alu::FLOAT_REMAINDER,
         ("icmp", "eq") => alu::EQUAL,
         ("icmp", "ne") => alu::NOT_EQUAL,
         ("icmp", "ult") => alu::UNSIGNED_LESS,

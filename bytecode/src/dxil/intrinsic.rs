@@ -10,8 +10,18 @@ fn arithmetic(opcode: u32) -> Option<Compute> {
     Some(match opcode {
         6 => alu::FLOAT_ABS,
         7 => alu::SATURATE,
+        8 => alu::IS_NAN,
+        9 => alu::IS_INFINITE,
+        10 => |o| o.float(0).is_finite().into(),
         12 => alu::COSINE,
         13 => alu::SINE,
+        14 => alu::TANGENT,
+        15 => alu::ARCCOSINE,
+        16 => alu::ARCSINE,
+        17 => alu::ARCTANGENT,
+        18 => alu::HYPERBOLIC_COSINE,
+        19 => alu::HYPERBOLIC_SINE,
+        20 => alu::HYPERBOLIC_TANGENT,
         21 => alu::EXP2,
         22 => alu::FRACTION,
         23 => alu::LOG2,
@@ -96,9 +106,13 @@ impl<'a> Lowering<'a> {
                 }
                 Ok(Vec::new())
             }
-            59 | 68 | 69 | 78 | 79 | 139 | 140 | 303 | 304 => self.buffer_call(&call),
-            60..=63 | 66 | 73 | 74 => self.texture_call(&call),
-            4 | 5 | 82..=86 | 221 => self.pixel_call(&call),
+            59 | 67..=70 | 72 | 78 | 79 | 139 | 140 | 303 | 304 => self.buffer_call(&call),
+            60..=66 | 73 | 74 | 224 => self.texture_call(&call),
+            4 | 5 | 82..=86 | 90 | 91 | 97..=100 | 103..=108 | 138 | 221 => self.stage_call(&call),
+            // Positions of samples, levels of detail and `EvaluateAttribute`. The reference interpreter has no value for these either.
+            75 | 76 | 81 | 87..=89 | 92 => {
+                Ok(vec![self.program.undefined(call.result.bits()); call.result.size()])
+            }
             110..=123 | 135 | 136 | 165..=167 | 222 => self.wave_call(&call),
             178..=212 | 214 | 215 | 258 => self.ray_query_call(&call),
             _ => self.computation(&call),

@@ -5,19 +5,17 @@ mod entry;
 mod instruction;
 mod intrinsic;
 mod order;
-mod pixel;
 mod ray;
 mod resource;
+mod stage;
 mod text;
 mod types;
 mod wave;
 
 use std::collections::HashMap;
 
-use model::Register;
-
 use crate::locate::Position;
-use crate::program::{Label, Op, Program, Slot};
+use crate::program::{Label, Op, Program, Slot, SystemValue};
 use crate::{Result, unsupported};
 use binding::{Handle, Range};
 use order::Step;
@@ -35,9 +33,9 @@ struct Lowering<'a> {
     incoming: HashMap<&'a str, Vec<Slot>>,
     handles: HashMap<&'a str, Handle<'a>>,
     ranges: Vec<Range<'a>>,
-    /// Of each typed buffer, which only the inputs know.
-    channels: HashMap<Register, u32>,
-    pixel_inputs: HashMap<u32, (String, bool)>,
+    /// Whether its 16-bit types are of minimum precision, and so take 32 bits in a buffer.
+    has_minimum_precision: bool,
+    elements: stage::Elements,
     semantics: &'a [String],
     /// Where a branch to each block goes: its start until that is placed, and then its latch.
     targets: HashMap<&'a str, Label>,
@@ -49,21 +47,26 @@ struct Value {
     slots: Vec<Slot>,
 }
 
-pub(crate) fn lower(
-    disassembly: &str,
-    channels: HashMap<Register, u32>,
-    semantics: &[String],
-) -> Result<Program> {
+pub(crate) fn lower(disassembly: &str, semantics: &[String]) -> Result<Program> {
     let defined = |mark| text::definitions(disassembly, mark);
     let types = Types(defined('%').collect());
     let metadata = Metadata(defined('!').collect());
     let entry = entry::entry(&metadata);
-    let blocks = &text::blocks(disassembly, entry.function)?;
-    let ranges = binding::ranges(&metadata);
-    let pixel_inputs = pixel::inputs(&metadata);
-    let mut lowering =
-        Lowering { blocks, types, ranges, channels, pixel_inputs, semantics, ..Lowering::default() };
+    let blocks = text::blocks(disassembly, entry.function)?;
+    let patch_blocks = entry.patch_function.map(|name| text::blocks(disassembly, Some(name))).transpose()?;
+    let mut lowering = Lowering {
+        types,
+        ranges: binding::ranges(&metadata),
+        has_minimum_precision: disassembly.contains("Minimum-precision data types"),
+        elements: stage::elements(&metadata),
+        semantics,
+        ..Lowering::default()
+    };
     lowering.program.group_size = entry.group_size;
+    if let Some(stage) = entry::stage(&metadata) {
+        lowering.program.set_stage(stage, entry.group_size.map_or(1, |[threads, ..]| threads));
+    }
+    lowering.allocate_outputs()?;
     for (name, definition) in defined('@') {
         if lowering.ranges.iter().any(|range| range.symbol == Some(name)) {
             continue;
@@ -71,29 +74,17 @@ pub(crate) fn lower(
         let address = lowering.global(definition)?;
         lowering.values.insert(name.into(), vec![address]);
     }
-    let starts: Vec<Label> = blocks.iter().map(|_| lowering.program.label()).collect();
-    lowering.targets = blocks.iter().map(|block| block.name.as_str()).zip(starts.iter().copied()).collect();
-    let successors = |block: &Block| {
-        let names = block.instructions.last().into_iter().flat_map(Instruction::successors);
-        names.filter_map(|name| blocks.iter().position(|other| other.name == name)).collect()
-    };
-    let successors: Vec<Vec<usize>> = blocks.iter().map(successors).collect();
-    if blocks.is_empty() {
-        return Err(unsupported("DXIL without code"));
+    if let Some(patch_blocks) = &patch_blocks {
+        // Each thread makes its control point, and then the first makes the patch's constants.
+        let (control_point, end) = (lowering.program.label(), lowering.program.label());
+        let thread = lowering.program.system(SystemValue::GroupIndex);
+        lowering.program.ops.extend([Op::Call(control_point), Op::Barrier, Op::JumpIf(thread, end)]);
+        lowering.function(patch_blocks)?;
+        lowering.program.place(end);
+        lowering.program.ops.push(Op::Return);
+        lowering.program.place(control_point);
     }
-    for step in order::order(&successors)? {
-        match step {
-            Step::Block(index) => {
-                lowering.program.place(starts[index]);
-                lowering.targets.insert(&blocks[index].name, lowering.program.label());
-                lowering.block(&blocks[index], &successors[index])?;
-            }
-            Step::Latch(header) => {
-                lowering.program.place(lowering.target(&blocks[header].name)?);
-                lowering.program.ops.push(Op::Jump(starts[header]));
-            }
-        }
-    }
+    lowering.function(&blocks)?;
     Ok(lowering.program)
 }
 
@@ -102,6 +93,38 @@ fn last_word(field: &str) -> &str {
 }
 
 impl<'a> Lowering<'a> {
+    fn function(&mut self, blocks: &'a [Block]) -> Result<()> {
+        if blocks.is_empty() {
+            return Err(unsupported("DXIL without code"));
+        }
+        self.blocks = blocks;
+        self.values.retain(|name, _| name.starts_with('@'));
+        self.incoming.clear();
+        let starts: Vec<Label> = blocks.iter().map(|_| self.program.label()).collect();
+        self.targets = blocks.iter().map(|block| block.name.as_str()).zip(starts.iter().copied()).collect();
+        let positions: HashMap<&str, usize> =
+            blocks.iter().map(|block| block.name.as_str()).zip(0..).collect();
+        let successors = |block: &Block| {
+            let names = block.instructions.last().into_iter().flat_map(Instruction::successors);
+            names.filter_map(|name| positions.get(name).copied()).collect()
+        };
+        let successors: Vec<Vec<usize>> = blocks.iter().map(successors).collect();
+        for step in order::order(&successors)? {
+            match step {
+                Step::Block(index) => {
+                    self.program.place(starts[index]);
+                    self.targets.insert(&blocks[index].name, self.program.label());
+                    self.block(&blocks[index], &successors[index])?;
+                }
+                Step::Latch(header) => {
+                    self.program.place(self.target(&blocks[header].name)?);
+                    self.program.ops.push(Op::Jump(starts[header]));
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// `internal constant [2 x i32] [i32 1, i32 2], align 4`
     fn global(&mut self, definition: &str) -> Result<Slot> {
         let typed =

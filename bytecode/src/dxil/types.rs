@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::text::{fields, inside};
 use crate::alu::{JUNK, float_bits, low_bits};
+use crate::stage::Number;
 use crate::{Result, unsupported};
 
 const MAX_SCALARS: usize = 1 << 16;
@@ -42,6 +43,15 @@ impl Type {
 
     pub fn is_float(&self) -> bool {
         matches!(self, Self::Float(_)) || self.part(0).is_some_and(|(first, _)| first.is_float())
+    }
+
+    /// Of its first scalar. LLVM's integers have no sign of their own.
+    pub fn number(&self, is_signed: bool) -> Number {
+        match self.bits() {
+            bits if self.is_float() => Number::Float(bits),
+            bits if is_signed => Number::Signed(bits),
+            bits => Number::Unsigned(bits),
+        }
     }
 
     /// A member or an element, and how many scalars come before it.

@@ -2,11 +2,13 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use model::{Inputs, Raster};
+use model::signature::ROW_WORDS;
+use model::{Content, Inputs, Raster, ShaderStage};
 
 use super::{ValuesByThread, WrongWord};
 use crate::machine::Watcher;
 use crate::program::{FIRST_SHARED_CELL, Location, Op, Program, Slot};
+use crate::stage::StageOutput;
 
 /// Operations are named by their positions in the program.
 #[derive(Default)]
@@ -88,17 +90,37 @@ impl<'a> Recorder<'a> {
                 let words = first / 4..(first + bits as usize / 8).div_ceil(4);
                 words.map(|word| Place::Word { buffer: resource.name.clone(), word }).collect()
             }
+            Location::Texel { resource, position, channel } => {
+                let resource =
+                    self.program.register(slots[resource]).and_then(|register| self.inputs.at(register));
+                let Some(model::Resource { name, content: Content::RwTexture(texture), .. }) = resource
+                else {
+                    return Vec::new();
+                };
+                let first = texture.first_word(position.map(|slot| i64::from(slots[slot] as i32)), 0);
+                let word = first.filter(|_| channel < texture.channels).map(|first| first + channel as usize);
+                word.map(|word| Place::Word { buffer: name.clone(), word }).into_iter().collect()
+            }
         }
     }
 
     /// The word of the outputs that a store to `place` decides, if there is one.
-    fn output_word(&self, place: &Place, slots: &[u64]) -> Option<(String, usize)> {
+    fn output_word(&self, place: &Place) -> Option<(String, usize)> {
         match *place {
             Place::Word { ref buffer, word } => Some((buffer.clone(), word)),
             Place::Cell { thread, address } => {
-                let channel = address.checked_sub(slots[self.program.color?] as usize)?;
-                let is_painted = channel < 4 && Raster::covers(thread as usize);
-                is_painted.then(|| (Raster::TARGET.into(), Raster::first_word(thread as usize) + channel))
+                let holds = |output: &&StageOutput| {
+                    (output.first_cell..output.first_cell + output.width).contains(&address)
+                };
+                let output = self.program.outputs.iter().find(holds)?;
+                let first = match self.program.stage {
+                    Some(ShaderStage::Pixel) | None if Raster::covers(thread as usize) => {
+                        Raster::first_word(thread as usize)
+                    }
+                    Some(ShaderStage::Vertex | ShaderStage::Domain) => ROW_WORDS * thread as usize,
+                    _ => return None,
+                };
+                Some((output.name.clone(), first + address - output.first_cell))
             }
             Place::Slot { .. } | Place::SharedCell(_) => None,
         }
@@ -127,7 +149,7 @@ impl Watcher for Recorder<'_> {
         };
         let is_of_constant = matches!(*op, Op::Store(_, from) if !is_computed(from));
         for place in written {
-            if let Some(word) = self.output_word(&place, slots) {
+            if let Some(word) = self.output_word(&place) {
                 self.record.output_stores.insert(position);
                 self.record
                     .stores

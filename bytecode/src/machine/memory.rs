@@ -5,7 +5,7 @@ use model::{Content, Inputs, Outputs, RegisterClass};
 use super::races::{Access, Place, RaceWatch, Races};
 use super::{Conditions, Thread};
 use crate::alu::{Choices, JUNK, low_bits};
-use crate::program::{FIRST_SHARED_CELL, Location, Program};
+use crate::program::{COUNTER_MARK, FIRST_SHARED_CELL, Location, Program};
 use crate::{Result, unsupported};
 
 pub(super) struct Memory<'a> {
@@ -23,7 +23,13 @@ pub(super) struct Memory<'a> {
 enum Address {
     Own(usize),
     Shared(usize),
-    Bytes { resource: usize, first: usize, count: usize },
+    Bytes {
+        resource: usize,
+        first: usize,
+        count: usize,
+    },
+    /// A load from here gives this value, and a store is dropped.
+    Nowhere(u64),
 }
 
 impl<'a> Memory<'a> {
@@ -45,14 +51,15 @@ impl<'a> Memory<'a> {
         self.watch.pass_barrier();
     }
 
-    pub fn finish(self) -> (Outputs, Races) {
+    /// It also gives the last group's shared cells.
+    pub fn finish(self) -> (Outputs, Vec<u64>, Races) {
         let mut outputs = Outputs::new();
         for (resource, words) in self.inputs.resources.iter().zip(self.written) {
             if let Some(words) = words {
                 outputs.insert(resource.name.clone(), words);
             }
         }
-        (outputs, self.watch.into_races())
+        (outputs, self.shared, self.watch.into_races())
     }
 
     pub fn content(&self, handle: u64) -> Result<&'a Content> {
@@ -88,7 +95,13 @@ impl<'a> Memory<'a> {
     fn position_of(&self, handle: u64) -> Result<usize> {
         let register = self.program.register(handle).ok_or_else(|| unsupported("an undefined resource"))?;
         let position = self.inputs.resources.iter().position(|resource| resource.register() == register);
-        position.ok_or_else(|| unsupported(format!("the resource `{register}`")))
+        let position = position.ok_or_else(|| unsupported(format!("the resource `{register}`")))?;
+        if handle & COUNTER_MARK == 0 {
+            return Ok(position);
+        }
+        let name = model::Resource::counter_name(&self.inputs.resources[position].name);
+        let counter = self.inputs.resources.iter().position(|resource| resource.name == name);
+        counter.ok_or_else(|| unsupported(format!("the counter of `{register}`")))
     }
 
     fn address(&self, location: Location, thread: &Thread) -> Result<Address> {
@@ -102,6 +115,22 @@ impl<'a> Memory<'a> {
                 first: thread.slots[address] as u32 as usize,
                 count: bits as usize / 8,
             },
+            Location::Texel { resource, position, channel } => {
+                let resource = self.position_of(thread.slots[resource])?;
+                let given = &self.inputs.resources[resource];
+                let Content::RwTexture(texture) = &given.content else {
+                    return Err(unsupported(format!("a store to a texel of `{}`", given.name)));
+                };
+                match texture.first_word(position.map(|slot| i64::from(thread.slots[slot] as i32)), 0) {
+                    _ if channel >= texture.channels => {
+                        Address::Nowhere(self.choices.settle(JUNK) & low_bits(32))
+                    }
+                    Some(first) => {
+                        Address::Bytes { resource, first: 4 * (first + channel as usize), count: 4 }
+                    }
+                    None => Address::Nowhere(0),
+                }
+            }
         })
     }
 
@@ -120,13 +149,14 @@ impl<'a> Memory<'a> {
                 }
                 is_lost
             }
-            Address::Own(_) | Address::Shared(_) | Address::Bytes { .. } => false,
+            Address::Own(_) | Address::Shared(_) | Address::Bytes { .. } | Address::Nowhere(_) => false,
         }
     }
 
     fn read(&self, address: Address, thread: &Thread) -> Result<u64> {
         let undefined = self.choices.settle(JUNK);
         match address {
+            Address::Nowhere(value) => Ok(value),
             Address::Own(cell) => Ok(thread.cells.get(cell).copied().unwrap_or(undefined)),
             Address::Shared(cell) => Ok(self.shared.get(cell).copied().unwrap_or(undefined)),
             Address::Bytes { resource, first, count } => {
@@ -144,6 +174,7 @@ impl<'a> Memory<'a> {
         let cell = match address {
             Address::Own(cell) => thread.cells.get_mut(cell),
             Address::Shared(cell) => self.shared.get_mut(cell),
+            Address::Nowhere(_) => None,
             Address::Bytes { .. } if thread.is_helper => None,
             Address::Bytes { resource, first, count } => {
                 let Some(words) = &mut self.written[resource] else {
@@ -170,7 +201,7 @@ impl<'a> Memory<'a> {
 
 fn junk_at(address: Address) -> u64 {
     match address {
-        Address::Own(_) | Address::Shared(_) => JUNK,
+        Address::Own(_) | Address::Shared(_) | Address::Nowhere(_) => JUNK,
         Address::Bytes { count, .. } => JUNK & low_bits(8 * count as u64),
     }
 }

@@ -5,14 +5,18 @@
 
 mod memory;
 mod races;
+mod stage;
 mod wave;
 
 use std::collections::BTreeMap;
 
+use model::signature::Input;
 use model::{Content, Inputs, Outputs, Raster};
 
 use crate::alu::{Choices, Compute, JUNK, Operands, Widths, low_bits};
-use crate::program::{Label, Op, Program, QueryOp, Slot, SystemValue};
+use crate::program::{
+    Label, Location, Op, Program, QueryOp, Slot, SystemValue, TextureRead, TextureReadKind,
+};
 use crate::ray::{Query, Ray};
 use crate::{Result, Stop, ThreadGroup, texture, unsupported};
 use memory::Memory;
@@ -31,6 +35,8 @@ struct Thread<'a> {
     lane: u32,
     is_helper: bool,
     is_at_barrier: bool,
+    /// Whether the next vertex that it emits continues a strip.
+    is_in_strip: bool,
     /// The positions of the open calls, and last its own. Empty once it has ended.
     stack: Vec<usize>,
     slots: Vec<u64>,
@@ -75,6 +81,8 @@ pub(crate) struct Ended {
     pub outputs: Outputs,
     pub races: Races,
     pub had_divergent_derivative: bool,
+    /// Whether a fused operation would have given another result.
+    pub may_fuse: bool,
 }
 
 struct Machine<'a, W> {
@@ -85,7 +93,8 @@ struct Machine<'a, W> {
     group_id: [u32; 3],
     choices: Choices,
     memory: Memory<'a>,
-    target: Vec<u32>,
+    stage_outputs: stage::StageOutputs<'a>,
+    may_fuse: bool,
     had_divergent_derivative: bool,
     steps_left: u64,
 }
@@ -118,7 +127,8 @@ pub(crate) fn run_under(
         group_id: [0; 3],
         choices,
         memory: Memory::new(program, inputs, conditions),
-        target: Raster::cleared_target(),
+        stage_outputs: stage::StageOutputs::new(program, group.seats.len()),
+        may_fuse: false,
         had_divergent_derivative: false,
         steps_left: max_steps,
     };
@@ -138,6 +148,7 @@ pub(crate) fn run_under(
             lane,
             is_helper: inputs.raster.is_some() && !Raster::covers(index as usize),
             is_at_barrier: false,
+            is_in_strip: false,
             stack: vec![0],
             slots: first_slots.clone(),
             cells: first_cells.clone(),
@@ -146,11 +157,13 @@ pub(crate) fn run_under(
         machine.run_group((0..).zip(&group.seats).map(thread).collect())?;
         first_thread += group.seats.len() as u64;
     }
-    let (mut outputs, races) = machine.memory.finish();
+    let (mut outputs, shared, races) = machine.memory.finish();
     if inputs.raster.is_some() {
-        outputs.insert(Raster::TARGET.into(), machine.target);
+        outputs.insert(Raster::TARGET.into(), Raster::cleared_target());
     }
-    Ok(Ended { outputs, races, had_divergent_derivative: machine.had_divergent_derivative })
+    machine.stage_outputs.finish(&shared, &mut outputs);
+    let Machine { had_divergent_derivative, may_fuse, .. } = machine;
+    Ok(Ended { outputs, races, had_divergent_derivative, may_fuse })
 }
 
 pub(crate) fn apply(function: Compute, widths: Widths, raw: [u64; 4]) -> u64 {
@@ -190,8 +203,8 @@ impl<'a, W: Watcher> Machine<'a, W> {
             let mut together: Vec<&mut Thread> =
                 threads.iter_mut().filter(|thread| !thread.is_at_barrier && thread.stack == lowest).collect();
             self.run_together(&mut together, lowest[lowest.len() - 1])?;
-            for mut ended in threads.extract_if(.., |thread| thread.stack.is_empty()) {
-                self.paint(&mut ended);
+            for ended in threads.extract_if(.., |thread| thread.stack.is_empty()) {
+                self.stage_outputs.end_thread(&ended);
             }
         }
     }
@@ -234,6 +247,23 @@ impl<'a, W: Watcher> Machine<'a, W> {
                 thread.slots[to] = apply_under(self.choices, function, widths, raw);
             }
             Op::System(value, to) => thread.slots[to] = self.system(value, thread).into(),
+            Op::Fuse(function, bits, to, operands) => {
+                let raw = operands.map(|slot| thread.slots[slot]);
+                let fused = apply_under(self.choices, function, bits.into(), raw);
+                // The sign of a zero is open anyway.
+                let differs = (fused ^ raw[3]) << (65 - bits) != 0;
+                self.may_fuse |= differs;
+                thread.slots[to] = if differs && self.choices == Choices::Fused { fused } else { raw[3] };
+            }
+            Op::Input(to, ref input) => {
+                let named =
+                    Input { semantic: &input.semantic, component: input.component, is_float: input.is_float };
+                let number = named.value(thread.index, thread.slots[input.vertex] as u32);
+                thread.slots[to] =
+                    if input.is_float { (number as f32).to_bits().into() } else { number as u64 };
+            }
+            Op::Emit => self.stage_outputs.emit(thread),
+            Op::EndStrip => thread.is_in_strip = false,
             Op::Load(to, location) => thread.slots[to] = self.memory.load(location, thread)?,
             Op::Store(location, from) => self.memory.store(location, thread.slots[from], thread)?,
             Op::Atomic(function, bits, to, location, operands) => {
@@ -243,8 +273,7 @@ impl<'a, W: Watcher> Machine<'a, W> {
                 thread.slots[to] = self.memory.combine(location, combine, thread)?;
             }
             Op::Texture(ref read, results) => {
-                let values =
-                    texture::read(read, &thread.slots, |slot| self.memory.content(thread.slots[slot]))?;
+                let values = self.read_texture(read, thread)?;
                 for (to, value) in results.into_iter().zip(values) {
                     thread.slots[to] = value.into();
                 }
@@ -313,14 +342,19 @@ impl<'a, W: Watcher> Machine<'a, W> {
         Ok(())
     }
 
-    fn paint(&mut self, thread: &mut Thread) {
-        let (Some(first), false) = (self.program.color, thread.is_helper) else { return };
-        let color = thread.cells.iter().skip(thread.slots[first] as usize).take(4);
-        self.target
-            .iter_mut()
-            .skip(Raster::first_word(thread.index as usize))
-            .zip(color)
-            .for_each(|(word, &cell)| *word = cell as u32);
+    fn read_texture(&mut self, read: &TextureRead, thread: &Thread) -> Result<[u32; 4]> {
+        let is_writable = matches!(self.memory.content(thread.slots[read.texture])?, Content::RwTexture(_));
+        if !is_writable || !matches!(read.kind, TextureReadKind::Load { .. }) {
+            return texture::read(read, &thread.slots, |slot| self.memory.content(thread.slots[slot]));
+        }
+        let ([x, y, z, _], mut texel) = (read.coordinate, [0; 4]);
+        for (channel, value) in (0..).zip(&mut texel) {
+            *value = self
+                .memory
+                .load(Location::Texel { resource: read.texture, position: [x, y, z], channel }, thread)?
+                as u32;
+        }
+        Ok(texel)
     }
 
     fn system(&self, value: SystemValue, &Thread { index, lane, is_helper, .. }: &Thread) -> u32 {

@@ -4,7 +4,7 @@ use rspirv::spirv::{GlslStd450Op as Glsl, Op as Spv};
 use super::{Lowering, id, unknown};
 use crate::Result;
 use crate::alu::{self, Compute, Operands, Widths};
-use crate::program::Slot;
+use crate::program::{Op, Slot};
 
 fn core(opcode: Spv) -> Option<Compute> {
     Some(match opcode {
@@ -60,12 +60,15 @@ fn core(opcode: Spv) -> Option<Compute> {
         Spv::FUnordLessThanEqual => alu::UNORDERED_LESS_EQUAL,
         Spv::FUnordGreaterThan => alu::UNORDERED_GREATER,
         Spv::FUnordGreaterThanEqual => alu::UNORDERED_GREATER_EQUAL,
-        Spv::IsNan => |o| o.float(0).is_nan().into(),
-        Spv::IsInf => |o| o.float(0).is_infinite().into(),
+        Spv::IsNan => alu::IS_NAN,
+        Spv::IsInf => alu::IS_INFINITE,
         Spv::FAdd => alu::FLOAT_ADD,
         Spv::FSub => alu::FLOAT_SUBTRACT,
         Spv::FMul | Spv::VectorTimesScalar | Spv::MatrixTimesScalar => alu::FLOAT_MULTIPLY,
         Spv::FDiv => alu::FLOAT_DIVIDE,
+        Spv::FRem => alu::FLOAT_REMAINDER,
+        // This one has the divisor's sign.
+        Spv::FMod => |o| o.rounded(o.float(0) - o.float(1) * (o.float(0) / o.float(1)).floor()),
         Spv::FNegate => alu::FLOAT_NEGATE,
         Spv::ConvertFToS => alu::FLOAT_TO_SIGNED,
         Spv::ConvertFToU => alu::FLOAT_TO_UNSIGNED,
@@ -109,6 +112,24 @@ fn extended(instruction: Glsl) -> Option<Compute> {
         Glsl::Log2 => alu::LOG2,
         Glsl::Sin => alu::SINE,
         Glsl::Cos => alu::COSINE,
+        Glsl::Tan => alu::TANGENT,
+        Glsl::Asin => alu::ARCSINE,
+        Glsl::Acos => alu::ARCCOSINE,
+        Glsl::Atan => alu::ARCTANGENT,
+        Glsl::Atan2 => |o| o.rounded(o.float(0).atan2(o.float(1))),
+        Glsl::Sinh => alu::HYPERBOLIC_SINE,
+        Glsl::Cosh => alu::HYPERBOLIC_COSINE,
+        Glsl::Tanh => alu::HYPERBOLIC_TANGENT,
+        Glsl::Pow => |o| if o.float(0) < 0.0 { alu::JUNK } else { o.rounded(o.float(0).powf(o.float(1))) },
+        Glsl::Exp => |o| o.rounded(o.float(0).exp()),
+        Glsl::Log => |o| o.rounded(o.float(0).ln()),
+        Glsl::Radians => |o| o.rounded(o.float(0).to_radians()),
+        Glsl::Degrees => |o| o.rounded(o.float(0).to_degrees()),
+        Glsl::Ldexp => |o| o.rounded(o.float(0) * f64::from(o.raw[1] as i32).exp2()),
+        Glsl::SmoothStep => |o| {
+            let share = ((o.float(2) - o.float(0)) / (o.float(1) - o.float(0))).clamp(0.0, 1.0);
+            o.rounded(share * share * (3.0 - 2.0 * share))
+        },
         Glsl::FindSMsb => alu::HIGHEST_SIGNED_BIT,
         Glsl::Fma => alu::FLOAT_MAD,
         Glsl::FindILsb => alu::LOWEST_BIT,
@@ -139,6 +160,41 @@ impl Lowering<'_> {
             },
         };
         let operands = self.operands_from(line, first)?;
-        Ok(self.program.by_component(widths, function, &operands))
+        let result = self.program.by_component(widths, function, &operands);
+        self.fused(line, result)
+    }
+
+    /// Unless both have `NoContraction`, a driver may merge a sum with the operation that gives it an operand.
+    fn fused(&mut self, line: &Instruction, mut sums: Vec<Slot>) -> Result<Vec<Slot>> {
+        let is_free = |line: &Instruction| line.result_id.is_some_and(|id| !self.precise.contains(&id));
+        if !matches!(line.class.opcode, Spv::FAdd | Spv::FSub) || !is_free(line) {
+            return Ok(sums);
+        }
+        for side in 0..2 {
+            let inner = self.definition(id(line, side)?)?;
+            let function: Compute = match (line.class.opcode, side, inner.class.opcode) {
+                _ if !is_free(inner) => continue,
+                (Spv::FAdd, _, Spv::FAdd) => |o| o.rounded(o.float(0) + o.float(1) + o.float(2)),
+                (Spv::FAdd, _, Spv::FSub) => |o| o.rounded(o.float(0) - o.float(1) + o.float(2)),
+                (Spv::FAdd, _, Spv::FMul) => alu::FLOAT_MAD,
+                (_, 0, Spv::FAdd) => |o| o.rounded(o.float(0) + o.float(1) - o.float(2)),
+                (_, 0, Spv::FSub) => |o| o.rounded(o.float(0) - o.float(1) - o.float(2)),
+                (_, 0, Spv::FMul) => |o| o.rounded(o.float(0) * o.float(1) - o.float(2)),
+                (_, _, Spv::FAdd) => |o| o.rounded(o.float(2) - (o.float(0) + o.float(1))),
+                (_, _, Spv::FSub) => |o| o.rounded(o.float(2) - (o.float(0) - o.float(1))),
+                (_, _, Spv::FMul) => |o| o.rounded(o.float(2) - o.float(0) * o.float(1)),
+                _ => continue,
+            };
+            let bits = self.bits(id(line, side)?)?;
+            let (left, right, other) =
+                (self.operand(inner, 0)?, self.operand(inner, 1)?, self.operand(line, 1 - side)?);
+            for (((sum, a), b), c) in sums.iter_mut().zip(left).zip(right).zip(other) {
+                let to = self.program.slot();
+                self.program.ops.push(Op::Fuse(function, bits, to, [a, b, c, *sum]));
+                *sum = to;
+            }
+            break;
+        }
+        Ok(sums)
     }
 }

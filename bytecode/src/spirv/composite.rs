@@ -3,7 +3,7 @@
 use rspirv::dr::Instruction;
 use rspirv::spirv::{GlslStd450Op as Glsl, Op as Spv};
 
-use super::{Lowering, id, literal, unknown};
+use super::{Lowering, geometry, id, literal, unknown};
 use crate::Result;
 use crate::alu::{self, Widths};
 use crate::program::Slot;
@@ -33,7 +33,9 @@ impl Lowering<'_> {
         let bits = self.bits(line.result_id.ok_or_else(|| unknown(line))?)?;
         Ok(match line.class.opcode {
             Spv::ExtInst => return self.extended_composite(line, bits),
-            Spv::CompositeConstruct | Spv::ConstantComposite => self.operands_from(line, 0)?.concat(),
+            Spv::CompositeConstruct | Spv::ConstantComposite | Spv::SpecConstantComposite => {
+                self.operands_from(line, 0)?.concat()
+            }
             Spv::CompositeExtract => {
                 self.operand(line, 0)?.get(self.picked(line, 0, 1)?).ok_or_else(|| unknown(line))?.into()
             }
@@ -142,7 +144,10 @@ impl Lowering<'_> {
             (Some(Glsl::Determinant), [matrix]) if matches!(matrix.len(), 4 | 9 | 16) => {
                 vec![self.determinant(matrix, matrix.len().isqrt(), bits)]
             }
-            _ => return Err(unknown(line)),
+            (Some(other), _) => {
+                geometry::lower(program, other, bits, &operands).ok_or_else(|| unknown(line))?
+            }
+            (None, _) => return Err(unknown(line)),
         })
     }
 

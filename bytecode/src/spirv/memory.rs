@@ -20,7 +20,12 @@ pub(super) enum Major {
 
 impl<'a> Lowering<'a> {
     /// The value of a decoration on `target`, or on one of its members.
-    fn decoration(&self, target: u32, member: Option<u32>, wanted: Decoration) -> Option<&'a Operand> {
+    pub(super) fn decoration(
+        &self,
+        target: u32,
+        member: Option<u32>,
+        wanted: Decoration,
+    ) -> Option<&'a Operand> {
         let head: Vec<Operand> = [Operand::IdRef(target)]
             .into_iter()
             .chain(member.map(Operand::LiteralBit32))
@@ -30,19 +35,19 @@ impl<'a> Lowering<'a> {
     }
 
     /// Whether `target` has this decoration, which is one without a value.
-    fn is_marked(&self, target: u32, wanted: Decoration) -> bool {
+    pub(super) fn is_marked(&self, target: u32, wanted: Decoration) -> bool {
         let operands = [Operand::IdRef(target), Operand::Decoration(wanted)];
         self.module.annotations.iter().any(|line| line.operands == operands)
     }
 
-    fn number(&self, target: u32, member: Option<u32>, wanted: Decoration) -> Result<u32> {
+    pub(super) fn number(&self, target: u32, member: Option<u32>, wanted: Decoration) -> Result<u32> {
         match self.decoration(target, member, wanted) {
             Some(&Operand::LiteralBit32(value)) => Ok(value),
             _ => Err(unsupported(format!("a resource without {wanted:?}"))),
         }
     }
 
-    fn pointee(&self, pointer: u32) -> Result<u32> {
+    pub(super) fn pointee(&self, pointer: u32) -> Result<u32> {
         id(self.definition(self.type_of(pointer)?)?, 1)
     }
 
@@ -56,7 +61,10 @@ impl<'a> Lowering<'a> {
     }
 
     fn is_in_buffer(&self, pointer: u32) -> Result<bool> {
-        Ok(matches!(self.storage_class(pointer)?, StorageClass::StorageBuffer | StorageClass::Uniform))
+        Ok(matches!(
+            self.storage_class(pointer)?,
+            StorageClass::StorageBuffer | StorageClass::Uniform | StorageClass::PushConstant
+        ))
     }
 
     /// Whether `ty`, which lies behind `pointer`, has a binding for each element.
@@ -105,6 +113,9 @@ impl<'a> Lowering<'a> {
         let (pointer, &[resource, address]) = (id(line, 0)?, self.operand(line, 0)?.as_slice()) else {
             return Err(unknown(line));
         };
+        if let Some(&texel) = self.texel_pointers.get(&pointer) {
+            return Ok(vec![texel]);
+        }
         let ty = self.pointee(pointer)?;
         // SPIR-V forbids it, and so does not say whether the copy is the same query.
         if self.is_query(ty) {
@@ -176,13 +187,30 @@ impl<'a> Lowering<'a> {
 
     /// DXC makes an array of each type that is taken from a heap, and only its name says so.
     fn is_descriptor_heap(&self, variable: u32) -> bool {
-        self.module.debug_names.iter().any(|line| match &line.operands[..] {
-            [Operand::IdRef(target), Operand::LiteralString(name)] => {
-                *target == variable
-                    && ["ResourceDescriptorHeap", "SamplerDescriptorHeap"].contains(&name.as_str())
-            }
-            _ => false,
-        })
+        matches!(self.name_of(variable), Some("ResourceDescriptorHeap" | "SamplerDescriptorHeap"))
+    }
+
+    /// The buffer whose counter `variable` is. Only its name says so.
+    fn counted_buffer(&self, variable: u32) -> Option<u32> {
+        let name = self
+            .name_of(variable)?
+            .strip_prefix("counter.var.")
+            .filter(|name| !name.starts_with("counter."))?;
+        let mut variables =
+            self.module.types_global_values.iter().filter(|line| line.class.opcode == Spv::Variable);
+        variables
+            .find_map(|line| line.result_id.filter(|&id| id != variable && self.name_of(id) == Some(name)))
+    }
+
+    /// The length of the array that ends a buffer's struct.
+    pub(super) fn array_length(&mut self, line: &Instruction) -> Result<Slot> {
+        let (block, member) = (self.pointee(id(line, 0)?)?, literal(line, 1)?);
+        let (start, stride) =
+            (self.member_layout(block, member)?.0, self.stride(self.part(block, member as usize)?.0, None)?);
+        let (resource, zero) = (self.scalar(line, 0)?, self.program.constant(0u32));
+        let [bytes, ..] = self.program.size(resource, zero);
+        let rest = self.program.compute_with(alu::SUBTRACT, bytes, start);
+        Ok(self.program.compute_with(alu::UNSIGNED_DIVIDE, rest, stride))
     }
 
     fn variable(&mut self, line: &Instruction, variable: u32) -> Result<Vec<Slot>> {
@@ -207,11 +235,15 @@ impl<'a> Lowering<'a> {
                 let size = size?;
                 (self.program.allocate(size, &[])?, self.input(variable, size)?)
             }
-            StorageClass::Output
-                if size == Ok(4) && self.number(variable, None, Decoration::Location) == Ok(0) =>
-            {
-                let first = self.program.allocate(4, &[])?;
-                (*self.program.color.insert(first), Vec::new())
+            StorageClass::Output => (self.output(variable, size?)?, self.operands_from(line, 1)?.concat()),
+            StorageClass::PushConstant => {
+                let Register { class, index, space } = Register::PUSH_CONSTANTS;
+                return Ok(vec![self.program.resource(class, index, space), zero]);
+            }
+            _ if let Some(buffer) = self.counted_buffer(variable) => {
+                let resource =
+                    *self.variable(self.definition(buffer)?, buffer)?.first().ok_or_else(|| unknown(line))?;
+                return Ok(vec![self.program.counter(resource), zero]);
             }
             _ if self.is_descriptor_heap(variable) => {
                 let classes = spirv_module::register_classes(self.module, variable).unwrap_or_default();
@@ -233,43 +265,6 @@ impl<'a> Lowering<'a> {
         };
         self.program.store_all(Location::Cell(address), &value);
         Ok(vec![zero, address])
-    }
-
-    fn input(&mut self, variable: u32, size: usize) -> Result<Vec<Slot>> {
-        let values = match self.decoration(variable, None, Decoration::BuiltIn) {
-            None => {
-                let index = self.number(variable, None, Decoration::Location)? as usize;
-                let flat = self.is_marked(variable, Decoration::Flat);
-                (0..size).map(|component| SystemValue::Interpolant { index, component, flat }).collect()
-            }
-            Some(Operand::BuiltIn(BuiltIn::FragCoord)) => (0..4).map(SystemValue::Position).collect(),
-            Some(Operand::BuiltIn(BuiltIn::HelperInvocation)) => vec![SystemValue::IsHelper],
-            Some(Operand::BuiltIn(BuiltIn::LocalInvocationIndex)) => vec![SystemValue::GroupIndex],
-            Some(Operand::BuiltIn(BuiltIn::LocalInvocationId)) => {
-                (0..3).map(SystemValue::GroupThread).collect()
-            }
-            Some(Operand::BuiltIn(BuiltIn::WorkgroupId)) => (0..3).map(SystemValue::Group).collect(),
-            Some(Operand::BuiltIn(BuiltIn::GlobalInvocationId)) => {
-                (0..3).map(SystemValue::DispatchThread).collect()
-            }
-            Some(Operand::BuiltIn(BuiltIn::LaunchIdKHR)) => (0..3).map(SystemValue::DispatchThread).collect(),
-            Some(Operand::BuiltIn(BuiltIn::SubgroupLocalInvocationId)) => vec![SystemValue::Lane],
-            Some(Operand::BuiltIn(BuiltIn::SubgroupSize)) => vec![SystemValue::WaveSize],
-            Some(Operand::BuiltIn(BuiltIn::SubgroupLtMask)) => {
-                let lane = self.program.system(SystemValue::Lane);
-                return Ok([0, 32, 64, 96]
-                    .map(|first| {
-                        self.program.compute_with(
-                            |o| alu::low_bits(o.raw[0].saturating_sub(o.raw[1])),
-                            lane,
-                            first,
-                        )
-                    })
-                    .into());
-            }
-            other => return Err(unsupported(format!("the input {other:?}"))),
-        };
-        Ok(values.into_iter().map(|value| self.program.system(value)).collect())
     }
 
     fn access_chain(&mut self, line: &Instruction, result: u32) -> Result<Vec<Slot>> {
@@ -329,6 +324,7 @@ impl<'a> Lowering<'a> {
             }
             Spv::AtomicStore | Spv::AtomicExchange => alu::EXCHANGE,
             Spv::AtomicIAdd => alu::ADD,
+            Spv::AtomicISub => alu::SUBTRACT,
             Spv::AtomicAnd => alu::AND,
             Spv::AtomicOr => alu::OR,
             Spv::AtomicXor => alu::XOR,

@@ -3,10 +3,12 @@
 mod arithmetic;
 mod composite;
 mod entry;
+mod geometry;
 mod image;
 mod load;
 mod memory;
 mod ray;
+mod stage;
 mod wave;
 
 use foldhash::{HashMap, HashSet};
@@ -15,7 +17,7 @@ use rspirv::spirv::{Decoration, Op as Spv, Scope};
 
 use crate::locate::Position;
 use crate::pixel::Axis;
-use crate::program::{Label, Op, Program, Slot, SystemValue};
+use crate::program::{Label, Location, Op, Program, Slot, SystemValue};
 use crate::{Result, Stop, alu, unsupported};
 
 const MAX_SCALARS: usize = 1 << 14;
@@ -33,9 +35,13 @@ struct Lowering<'a> {
     labels: HashMap<u32, Label>,
     /// The ids that have `RelaxedPrecision`.
     relaxed: HashSet<u32>,
+    /// The ids that have `NoContraction`.
+    precise: HashSet<u32>,
+    texel_pointers: HashMap<u32, Location>,
+    semantics: &'a [String],
 }
 
-pub(crate) fn lower(words: &[u32]) -> Result<Program> {
+pub(crate) fn lower(words: &[u32], semantics: &[String]) -> Result<Program> {
     let module = load::load(words)?;
     let definitions = module.all_inst_iter().filter_map(|line| Some((line.result_id?, line))).collect();
     let (values, incoming, matrix_layouts, labels) = Default::default();
@@ -47,14 +53,17 @@ pub(crate) fn lower(words: &[u32]) -> Result<Program> {
         incoming,
         matrix_layouts,
         labels,
-        relaxed: relaxed_ids(&module),
+        relaxed: marked(&module, Decoration::RelaxedPrecision),
+        precise: marked(&module, Decoration::NoContraction),
+        texel_pointers: HashMap::default(),
+        semantics,
     };
+    let entry = lowering.entry_point()?;
     module
         .types_global_values
         .iter()
         .filter(|line| line.result_type.is_some())
         .try_for_each(|line| lowering.instruction(line))?;
-    let entry = lowering.entry_point()?;
     let entry = lowering.label(entry);
     lowering.program.ops.extend([Op::Call(entry), Op::Return]);
     let mut before = 0;
@@ -65,12 +74,12 @@ pub(crate) fn lower(words: &[u32]) -> Result<Program> {
     Ok(lowering.program)
 }
 
-fn relaxed_ids(module: &Module) -> HashSet<u32> {
-    let relaxed = |line: &Instruction| match line.operands[..] {
-        [Operand::IdRef(target), Operand::Decoration(Decoration::RelaxedPrecision)] => Some(target),
+fn marked(module: &Module, wanted: Decoration) -> HashSet<u32> {
+    let target = |line: &Instruction| match line.operands[..] {
+        [Operand::IdRef(target), Operand::Decoration(mark)] if mark == wanted => Some(target),
         _ => None,
     };
-    module.annotations.iter().filter_map(relaxed).collect()
+    module.annotations.iter().filter_map(target).collect()
 }
 
 /// The parser moves the marks of source lines that stand outside a block, so none of them counts for a [`Position`].
@@ -319,17 +328,19 @@ impl<'a> Lowering<'a> {
             Spv::ControlBarrier | Spv::MemoryBarrier => return Ok(()),
             // The shader table is empty, so tracing runs no shader.
             Spv::TraceRayKHR => return Ok(()),
+            // The threads of a draw take turns anyway.
+            Spv::BeginInvocationInterlockEXT | Spv::EndInvocationInterlockEXT => return Ok(()),
             // Debug information.
             Spv::ExtInst if self.size(self.type_of(result)?)? == 0 => return Ok(()),
-            Spv::Constant if let [Operand::LiteralBit64(value)] = line.operands[..] => {
+            Spv::Constant | Spv::SpecConstant if let [Operand::LiteralBit64(value)] = line.operands[..] => {
                 vec![self.program.constant(value)]
             }
-            Spv::Constant => vec![
+            Spv::Constant | Spv::SpecConstant => vec![
                 self.program
                     .constant(u64::from(literal(line, 0)?) & crate::alu::low_bits(self.bits(result)?.into())),
             ],
-            Spv::ConstantTrue => vec![self.program.constant(1u32)],
-            Spv::ConstantFalse | Spv::ConstantNull => {
+            Spv::ConstantTrue | Spv::SpecConstantTrue => vec![self.program.constant(1u32)],
+            Spv::ConstantFalse | Spv::SpecConstantFalse | Spv::ConstantNull => {
                 vec![self.program.constant(0u32); self.size(self.type_of(result)?)?]
             }
             Spv::DemoteToHelperInvocation => {
@@ -337,6 +348,15 @@ impl<'a> Lowering<'a> {
                 self.program.ops.push(Op::Discard(always));
                 return Ok(());
             }
+            Spv::EmitVertex | Spv::EndPrimitive => {
+                self.program.ops.push(if line.class.opcode == Spv::EmitVertex {
+                    Op::Emit
+                } else {
+                    Op::EndStrip
+                });
+                return Ok(());
+            }
+            Spv::ArrayLength => vec![self.array_length(line)?],
             Spv::IsHelperInvocationEXT => vec![self.program.system(SystemValue::IsHelper)],
             Spv::DPdx | Spv::DPdxFine | Spv::DPdxCoarse => self.derivative(line, Axis::X)?,
             Spv::DPdy | Spv::DPdyFine | Spv::DPdyCoarse => self.derivative(line, Axis::Y)?,
@@ -358,6 +378,11 @@ impl<'a> Lowering<'a> {
                 return Err(unknown(line));
             }
             let ty = self.definition(self.type_of(result)?)?.class.opcode;
+            if line.class.opcode == Spv::CopyObject
+                && let Some(&layout) = self.matrix_layouts.get(&id(line, 0)?)
+            {
+                self.matrix_layouts.insert(result, layout);
+            }
             if matches!(ty, Spv::TypePointer | Spv::TypeImage | Spv::TypeSampler | Spv::TypeSampledImage) {
                 self.program.copy_all(&to, &slots);
             } else {

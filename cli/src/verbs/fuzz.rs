@@ -8,6 +8,7 @@ use harness::{Campaign, Pipeline, Source};
 use model::Shard;
 use tokio_util::sync::CancellationToken;
 
+use super::sources::{Listed, Sources};
 use crate::campaign::{Ready, record_failed_start};
 use crate::exit::Exit;
 use crate::options::{Builds, duration};
@@ -60,6 +61,8 @@ pub struct Arguments {
     resume: bool,
     #[command(flatten)]
     builds: Builds,
+    #[command(flatten)]
+    sources: Sources,
 }
 
 pub async fn run(
@@ -86,10 +89,11 @@ async fn prepare(arguments: &Arguments, settings: &Settings) -> anyhow::Result<R
         Some(comparison) => comparison.pipelines(),
         None => settings.pipelines(&environment, &[])?,
     };
-    let source = if arguments.paths.is_empty() {
+    let listed = arguments.sources.list(&arguments.paths)?;
+    let source = if arguments.sources.are_none(&arguments.paths) {
         Source::Generated(features)
     } else {
-        Source::Shaders(own_shaders(&arguments.paths)?)
+        Source::Shaders(own_shaders(listed, &arguments.sources)?)
     };
     let store = Store::create(&settings.database).await?;
     let resumes = if arguments.resume { cut_short(&store, arguments, &pipelines).await? } else { None };
@@ -140,15 +144,11 @@ async fn cut_short(
 }
 
 /// A file that cannot be read is left out, with a note: a folder of shaders has headers too.
-fn own_shaders(paths: &[PathBuf]) -> anyhow::Result<Vec<model::Case>> {
-    let mut entries = Vec::new();
-    for path in paths {
-        entries.extend(corpus::list_suite(path)?);
-    }
+fn own_shaders(listed: Vec<Listed>, sources: &Sources) -> anyhow::Result<Vec<model::Case>> {
     let mut shaders = Vec::new();
-    for entry in entries {
-        match corpus::read_case(&entry.path, &[]) {
-            Ok(reading) => shaders.push(reading.case),
+    for one in listed {
+        match sources.read(one) {
+            Ok((case, _)) => shaders.push(case),
             Err(error) => note(format!("note: left out {error}")),
         }
     }

@@ -1,7 +1,7 @@
 //! What `run` and `regress` say of our interpreter's own answer on a case.
 
 use harness::CaseVerdict;
-use model::Outcome;
+use model::{Outcome, Reach};
 use oracles::Interpretation;
 
 #[derive(serde::Serialize)]
@@ -13,13 +13,23 @@ pub struct InterpreterReport {
     /// Whether the file expects anything.
     pub compared: bool,
     pub detail: String,
+    #[serde(flatten)]
+    pub reach: Reach,
+    /// How many arms of branches and bodies of loops the inputs lead to.
+    pub branches_taken: usize,
+    pub branches: usize,
 }
 
 impl InterpreterReport {
     pub fn of(verdict: &CaseVerdict) -> Self {
         let case = &verdict.case;
         match &verdict.interpretation {
-            Interpretation::Answer { doubt, difference, .. } => Self {
+            Interpretation::Answer {
+                doubt, difference, reach, branches: [branches_taken, branches], ..
+            } => Self {
+                reach: *reach,
+                branches_taken: *branches_taken,
+                branches: *branches,
                 outcome: if difference.is_some() { Outcome::WrongCode } else { Outcome::Ok },
                 decisive: doubt.is_none(),
                 compared: case.expected.is_some(),
@@ -31,7 +41,15 @@ impl InterpreterReport {
                     Some(what) if case.inputs.is_none() => what.clone(),
                     _ => why.clone(),
                 };
-                Self { outcome: Outcome::Unsupported, decisive: false, compared: false, detail }
+                Self {
+                    outcome: Outcome::Unsupported,
+                    decisive: false,
+                    compared: false,
+                    detail,
+                    reach: Reach::default(),
+                    branches_taken: 0,
+                    branches: 0,
+                }
             }
         }
     }
@@ -43,7 +61,18 @@ impl InterpreterReport {
             (_, true, true) => "The interpreter gives the expected outputs.",
             (_, true, false) => "The interpreter gives the expected outputs, and cannot rule out others.",
             (_, false, true) => "The interpreter has the one right answer.",
-            (_, false, false) => "The interpreter has an answer, by which it blames nobody.",
+            (_, false, false) => "The interpreter cannot tell all of the right outputs.",
         }
+    }
+
+    /// Says how much of the shader the inputs put to the test, if the interpreter ran it.
+    pub fn reach_sentence(&self) -> Option<String> {
+        let Self { reach, branches_taken, branches, .. } = self;
+        let taken = if *branches > 0 {
+            format!(", and the inputs reach {branches_taken} of {branches} branches")
+        } else {
+            String::new()
+        };
+        (self.outcome != Outcome::Unsupported).then(|| format!("It knows {reach}{taken}."))
     }
 }

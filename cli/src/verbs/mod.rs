@@ -13,5 +13,6 @@ pub mod regress;
 pub mod report;
 pub mod run;
 pub mod serve;
+mod sources;
 mod target;
 pub mod toolchain;

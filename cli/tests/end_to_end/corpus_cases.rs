@@ -8,7 +8,9 @@ fn check(folder: &str, timeout: &str) {
     let files: std::collections::BTreeSet<&str> = rows.iter().map(|row| row[0]).collect();
     assert_eq!(files.len() + 1, std::fs::read_dir(cases().join(folder)).unwrap().count());
     let report = Sandbox::new()
-        .run(&format!("regress cases/{folder} --adapter {LAVAPIPE} --timeout {timeout} --json"))
+        .run(&format!(
+            "regress cases/{folder} --adapter {LAVAPIPE} --adapter interpreter --timeout {timeout} --json"
+        ))
         .exits(0)
         .json();
     // SPIRV-Cross is the system's, and its listed faults are those of Debian 12's.

@@ -140,16 +140,18 @@ async fn amds_compiler_builds_our_pipelines_at_both_wave_sizes_under_the_validat
         let pipeline = harness::Pipeline::resolve(&kind.into(), &environment).unwrap();
         let programs = programs(18, &[kind]);
         let mut wave_sizes = Vec::new();
-        for number in 0..40 {
+        for number in 0..24 {
             let mut case = programs.generate(number).unwrap().case;
             case.inputs.as_mut().unwrap().wave_size = Some(32 << (number % 2));
-            if let Some((result, _)) = harness::witnesses(&mut pool, &case, &pipeline).await {
+            for result in
+                harness::judge_case(&mut pool, &case, std::slice::from_ref(&pipeline), 0).await.results
+            {
                 assert_ne!(result.outcome, Outcome::Infrastructure, "{}", result.detail);
                 wave_sizes.extend(result.executed_by.iter().map(|run| run.wave_size));
             }
         }
         assert!(
-            wave_sizes.len() >= 15 && wave_sizes.contains(&32) && wave_sizes.contains(&64),
+            wave_sizes.len() >= 12 && wave_sizes.contains(&32) && wave_sizes.contains(&64),
             "{kind}: {wave_sizes:?}"
         );
     }

@@ -27,7 +27,7 @@ pub(super) fn survives_a_comment(flags: &Flags) -> bool {
     command.line.flags().is_ok_and(|read| read.words() == flags.words())
 }
 
-fn names_compiler(line: &CommandLine) -> bool {
+pub(crate) fn names_compiler(line: &CommandLine) -> bool {
     COMPILERS.into_iter().chain(OtherCompiler::programs()).any(|compiler| line.names(compiler))
 }
 

@@ -44,6 +44,8 @@ pub enum Problem {
     Malformed(#[from] Malformed),
     #[error(transparent)]
     Unsupported(#[from] Unsupported),
+    #[error("it is no list of a build's commands: {0}")]
+    Commands(String),
     #[error("the extension must be .hlsl or .test")]
     Extension,
     #[error("a comment cannot hold the flags {0}; define such a macro in the shader")]
@@ -67,6 +69,8 @@ pub enum Unsupported {
     ExpectedRefusal,
     #[error("a draw other than the one that hlslsmith writes")]
     Draw,
+    #[error("the levels or layers of the texture `{texture}`")]
+    Layers { texture: String },
     #[error("root parameters")]
     RootParameters,
     #[error("`{resource}`, which has a counter, tiles or no register")]

@@ -26,6 +26,7 @@ mod write_test;
 mod write_upstream;
 mod yaml;
 
+pub(crate) use command_line::names_compiler;
 pub use error::{FileError, Problem, Unsupported};
 pub use malformed::Malformed;
 pub use quoting::split_words;

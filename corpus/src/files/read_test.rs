@@ -38,7 +38,7 @@ pub(super) fn complete(
     resources::check_names(&pipeline)?;
     results::check_names(&pipeline)?;
     draw::check_names(&pipeline)?;
-    match inputs(&pipeline, text, parts) {
+    match inputs(&pipeline, &case.flags.profile, text, parts) {
         Ok(inputs) => {
             results::expect(case, &pipeline, &inputs, text, notes)?;
             case.inputs = Some(inputs);
@@ -100,11 +100,18 @@ fn conditions(text: &str, keyword: &str) -> Result<Vec<Condition>, Problem> {
     Ok(conditions)
 }
 
-fn inputs(pipeline: &PipelineDescription, text: &str, parts: &Parts<'_>) -> Result<Inputs, Problem> {
+fn inputs(
+    pipeline: &PipelineDescription,
+    profile: &model::Profile,
+    text: &str,
+    parts: &Parts<'_>,
+) -> Result<Inputs, Problem> {
     let mut raster = None;
     let shader = match &pipeline.shaders[..] {
         [] => return Err(Malformed::NoShader.into()),
         [only] if only.stage == Stage::Compute => only,
+        // A stage that runs alone gets inputs that follow from their semantics.
+        [only] if profile.can_execute() && !profile.is_pixel() && pipeline.bindings.is_none() => only,
         [vertex, pixel] if vertex.stage == Stage::Vertex && pixel.stage == Stage::Pixel => {
             let vertex_source = parts.named(draw::VERTEX_FILE).map(|part| part.text);
             raster = Some(draw::read(pipeline, vertex_source)?);

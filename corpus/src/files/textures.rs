@@ -62,9 +62,34 @@ pub(super) fn texture(buffer: &Buffer, words: Vec<u32>, shape: Shape) -> Result<
         return Err(Malformed::TextureSides { texture: name }.into());
     }
     let layers = match (shape, depth.unwrap_or(1)) {
-        (Shape::Flat, _) => 1,
+        (Shape::Flat | Shape::Line, _) => 1,
         (Shape::Cube, 6) if width == height => 6,
         (Shape::Array, layers @ 1..=MAX_LAYERS) => layers,
+        (
+            Shape::LineArray
+            | Shape::Volume
+            | Shape::CubeArray
+            | Shape::Multisampled
+            | Shape::MultisampledArray,
+            layers,
+        ) => {
+            let per_element = if shape.is_cube() {
+                6
+            } else if shape.is_multisampled() {
+                Texture::SAMPLES
+            } else {
+                1
+            };
+            // Upstream's own tests count the layers of these in fields that we do not read.
+            let texels = u64::from(width) * u64::from(height) * u64::from(layers);
+            if levels > 1
+                || !layers.is_multiple_of(per_element)
+                || texels * u64::from(channels) != words.len() as u64
+            {
+                return Err(Unsupported::Layers { texture: name }.into());
+            }
+            layers
+        }
         _ => return Err(Malformed::TextureLayers { texture: name }.into()),
     };
     let texture = Texture { format, channels, width, height, levels, words, shape };

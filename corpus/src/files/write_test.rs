@@ -86,7 +86,10 @@ fn shaders(case: &Case, inputs: &Inputs) -> String {
     if inputs.raster.is_some() {
         yaml += "  - Stage: Vertex\n    Entry: main\n  - Stage: Pixel\n";
     } else {
-        yaml += "  - Stage: Compute\n";
+        yaml += &format!(
+            "  - Stage: {:?}\n",
+            case.flags.profile.classic_stage().unwrap_or(model::ShaderStage::Compute)
+        );
     }
     yaml += &format!("    Entry: {}\n", quoted(&case.flags.entry));
     let mut constants = String::new();

@@ -41,8 +41,10 @@ pub fn to_upstream_test(case: &Case, computed: Option<&Outputs>) -> Result<Strin
         return Err(NotForUpstream::Lacks(what));
     }
     let unit = Unit::of(case).map_err(|_| NotForUpstream::Unreadable)?;
-    let guess = unit.guess().map_err(|_| NotForUpstream::Unreadable)?;
-    let program = guess.program();
+    let program = unit.typed().map_err(|_| NotForUpstream::Unreadable)?;
+    if program.for_interpreter().is_some() {
+        return Err(NotForUpstream::Lacks("what only our interpreter executes".into()));
+    }
     let constructs = program.constructs();
     let expected = case.expected.as_ref().or(computed.filter(|_| !program.uses_waves()));
     let expected = expected.ok_or(NotForUpstream::NoExpectedOutputs)?;

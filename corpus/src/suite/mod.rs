@@ -28,6 +28,13 @@ fn has_extension(path: &Path, extensions: &[&str]) -> bool {
 
 /// Lists the file at `path`, or all cases in and below that folder, in the order of their names.
 pub fn list_suite(path: &Path) -> Result<Vec<Entry>, FileError> {
+    list_files(path, &[])
+}
+
+/// The same, and files with the `further` extensions are cases too.
+pub fn list_files(path: &Path, further: &[String]) -> Result<Vec<Entry>, FileError> {
+    let mut extensions = vec!["hlsl", "fx", "test"];
+    extensions.extend(further.iter().map(|extension| extension.trim_start_matches('.')));
     // This gives a clearer error for a missing path than the walk does.
     fs_err::metadata(path)?;
     let mut entries = Vec::new();
@@ -44,7 +51,7 @@ pub fn list_suite(path: &Path) -> Result<Vec<Entry>, FileError> {
             indexes.insert(folder.to_owned(), index::read(folder)?);
         }
         let rows = indexes[folder].get(&*found.file_name().to_string_lossy()).cloned().unwrap_or_default();
-        if found.depth() == 0 || !rows.is_empty() || has_extension(file, &["hlsl", "fx", "test"]) {
+        if found.depth() == 0 || !rows.is_empty() || has_extension(file, &extensions) {
             entries.push(Entry { path: file.into(), rows });
         }
     }

@@ -40,7 +40,7 @@ fn read(request: &Request) -> Result<LastShader, Stop> {
         Format::Spirv => Code::Spirv(spirv_module::words(&request.code)),
         Format::Hlsl | Format::Glsl => return Err(Stop::Unsupported("text".into())),
     };
-    let shader = Shader::read(&code, &request.inputs, &request.semantics)?;
+    let shader = Shader::read(&code, &request.semantics)?;
     Ok(LastShader { code: request.code.clone(), semantics: request.semantics.clone(), shader })
 }
 
@@ -50,7 +50,7 @@ fn interpret(last: &mut Option<LastShader>, request: &Request) -> Result<Execute
         return Err(Stop::Unsupported("a specialization constant".into()));
     }
     let kept = match last.take() {
-        Some(kept) if kept.code == *code && kept.semantics == *semantics && kept.shader.fits(inputs) => kept,
+        Some(kept) if kept.code == *code && kept.semantics == *semantics => kept,
         _ => read(request)?,
     };
     let shader = &last.insert(kept).shader;

@@ -188,6 +188,14 @@ fn fits_image(module: &Module, image: &Instruction, texture: &Texture, is_writab
         Shape::Cube => Dim::DimCube,
         Shape::Row => Dim::DimBuffer,
         Shape::Flat | Shape::Array => Dim::Dim2D,
+        Shape::Line
+        | Shape::LineArray
+        | Shape::Volume
+        | Shape::CubeArray
+        | Shape::Multisampled
+        | Shape::MultisampledArray => {
+            return false;
+        }
     };
     let arrayed = u32::from(texture.shape == Shape::Array);
     let multisampled = 0;

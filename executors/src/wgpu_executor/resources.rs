@@ -136,9 +136,10 @@ fn create_texture(
     };
     let view_dimension = match texture.shape {
         Shape::Row => wgpu::TextureViewDimension::D1,
-        Shape::Flat => wgpu::TextureViewDimension::D2,
         Shape::Array => wgpu::TextureViewDimension::D2Array,
         Shape::Cube => wgpu::TextureViewDimension::Cube,
+        // No module that has a texture of another shape gets this far.
+        _ => wgpu::TextureViewDimension::D2,
     };
     let view = gpu
         .device

@@ -15,6 +15,8 @@ pub(crate) struct AnalysedCase<'a> {
     pub inputs_are_made_up: bool,
     as_hlsl_2018: OnceCell<Reference<'a>>,
     as_hlsl_2021: OnceCell<Reference<'a>>,
+    /// The same two, for a pipeline that is not the one that the flags are for.
+    for_another_compiler: [OnceCell<Reference<'a>>; 2],
     declarations: OnceCell<Option<Declarations>>,
     wave_size_demand: OnceCell<WaveSizeDemand>,
     /// A case with the same program, whose parsing and checking this one shares.
@@ -28,6 +30,7 @@ impl<'a> AnalysedCase<'a> {
             inputs_are_made_up: false,
             as_hlsl_2018: OnceCell::new(),
             as_hlsl_2021: OnceCell::new(),
+            for_another_compiler: Default::default(),
             declarations: OnceCell::new(),
             wave_size_demand: OnceCell::new(),
             sibling: None,
@@ -52,6 +55,16 @@ impl<'a> AnalysedCase<'a> {
             Some(sibling) => sibling.reference(language).with_inputs_of(self.case),
             None => Reference::new(self.case, language),
         })
+    }
+
+    /// The same, for a pipeline that is not the compiler and the back end that the flags name.
+    pub fn reference_for_another_compiler(&self, language: Language) -> &Reference<'a> {
+        let usual = self.reference(language);
+        if !usual.is_for_one_compiler() {
+            return usual;
+        }
+        let cell = &self.for_another_compiler[usize::from(language == Language::Hlsl2021)];
+        cell.get_or_init(|| Reference::for_another_compiler(self.case, language))
     }
 
     /// The reference in the language version that the case's flags give.
@@ -90,8 +103,8 @@ impl WaveSizeDemand {
         if !case.texts().any(|text| text.contains("[WaveSize")) {
             return Self::Nothing;
         }
-        match unit.guess() {
-            Ok(lenient) => lenient.wave_size().map_or(Self::Nothing, Self::Size),
+        match unit.runnable() {
+            Ok(program) => program.wave_size().map_or(Self::Nothing, Self::Size),
             Err(_) => Self::Unknown,
         }
     }

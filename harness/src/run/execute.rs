@@ -206,7 +206,7 @@ pub(crate) async fn lane_layout(
     adapter: &Adapter,
     outputs: Option<&Outputs>,
 ) -> Option<Layout> {
-    let program = job.reference().program().ok()?;
+    let program = job.reference().runnable().ok()?;
     if adapter.facts().is_interpreter() {
         return Some(Layout::linear(adapter.facts().fixed_wave_size()?, program.group_size()));
     }

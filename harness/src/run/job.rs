@@ -2,7 +2,7 @@
 
 use executors::Adapter;
 use hlsl::{Construct, Declarations, Program};
-use model::{AdapterId, Case, Inputs, JobResult, Language, Stage};
+use model::{AdapterId, Case, Format, Inputs, JobResult, Language, Stage};
 use oracles::observation::{Cause, StageError};
 use oracles::{JobFacts, Peer, Reference};
 
@@ -56,7 +56,13 @@ impl<'j, 'c> Job<'j, 'c> {
 
     /// The right answers, in the language version in which this pipeline reads the case.
     pub fn reference(self) -> &'j Reference<'c> {
-        self.analysed.reference(self.language())
+        let (flags, first) = (&self.case().flags, &self.pipeline.first().config);
+        let named_output = if flags.option("-spirv").is_some() { Format::Spirv } else { Format::Dxil };
+        if first.stage == Stage::Dxc && first.output == named_output && flags.profile.major >= 6 {
+            self.analysed.reference(self.language())
+        } else {
+            self.analysed.reference_for_another_compiler(self.language())
+        }
     }
 
     pub fn declarations(self) -> Option<&'j Declarations> {
@@ -69,7 +75,7 @@ impl<'j, 'c> Job<'j, 'c> {
         let profile = &case.flags.profile;
         let generates_rays = profile.is_library() && self.reference().program().is_ok();
         if !profile.can_execute() && !generates_rays {
-            return Err(not_executable("only compute, pixel and ray generation shaders are executed"));
+            return Err(not_executable(format!("a shader for `{profile}` is not executed")));
         }
         if let Some(what) = &case.terms.compile_only {
             return Err(not_executable(format!("the executor does not take {what}")));
@@ -95,10 +101,14 @@ impl<'j, 'c> Job<'j, 'c> {
         if self.case().flags.profile.is_library() {
             return Err(not_executable("only the interpreter executes a library"));
         }
+        let runnable = self.reference().runnable().ok();
+        let profile = &self.case().flags.profile;
+        let of_stage = (!profile.is_compute() && !profile.is_pixel()).then_some("this stage");
+        if let Some(what) = runnable.and_then(Program::for_interpreter).or(of_stage) {
+            return Err(not_executable(format!("only the interpreter executes {what}")));
+        }
         // Our own compiler turns such a choice into branches.
-        if self.pipeline.first().config.stage != Stage::Builtin
-            && self.reference().program().is_ok_and(chooses_descriptors)
-        {
+        if self.pipeline.first().config.stage != Stage::Builtin && runnable.is_some_and(chooses_descriptors) {
             return Err(not_executable(
                 "only the interpreter has a descriptor heap, and a choice of descriptor by thread",
             ));

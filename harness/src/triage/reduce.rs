@@ -21,6 +21,7 @@ use crate::error::{NotReducible, Result, TextRisk};
 use crate::pipeline::Pipeline;
 use crate::pool::WorkerPool;
 use crate::run::analysed_case::AnalysedCase;
+use crate::run::execute::USUAL_WAVE_SIZE;
 use crate::run::job::Job;
 use crate::run::options::{Route, RunOptions};
 
@@ -94,7 +95,7 @@ pub async fn reduce(pools: &mut [WorkerPool<'_>], task: ReductionTask<'_>) -> Re
         }
     }
 
-    // Once the strict interpreter convicts a stage, the typed passes can go on.
+    // Once the interpreter convicts a stage, the typed passes can go on.
     if fault.outcome == Outcome::Differs && best.result.outcome == Outcome::WrongCode {
         let name = oracles::provisional_name(&best.result);
         let original = Example { name: &name, case: &best.case, result: &best.result };
@@ -252,8 +253,13 @@ impl<'a> ReductionTask<'a> {
             let smaller = |case: &Case| generators::smaller_breakers(case).unwrap_or_default();
             reducer::reduce_by_steps(case, smaller, predicate).await
         } else if fault.outcome == Outcome::Differs {
-            // The typed passes keep a case well defined for the strict interpreter, which this one is not.
+            // The typed passes need a case that the interpreter can run, which this one is not.
             reducer::reduce_text(&without_expectation(case)?, goal.width, predicate).await
+        } else if fault.outcome == Outcome::WrongCode && is_only_tracked(case) {
+            match reducer::reduce_tracked(case, goal, &mut predicate).await {
+                Ok(reduction) => reduction,
+                Err(error) => reducer::reduce_text(&self.as_text(case, error)?, goal.width, predicate).await,
+            }
         } else {
             match reducer::reduce(case, goal, &mut predicate).await {
                 Ok(reduction) => reduction,
@@ -311,13 +317,21 @@ impl<'a> ReductionTask<'a> {
     }
 }
 
-/// The form in which a case that `differs` is reduced. The judge turns down each smaller one that the lenient interpreter
-/// finds undefined.
+/// The form in which a case that `differs` is reduced. The judge turns down each smaller one that the interpreter finds
+/// undefined.
 fn without_expectation(case: &Case) -> Result<Case, NotReducible> {
     if case.original().is_some() {
         return Err(NotReducible::Twin);
     }
     Ok(Case { expected: None, ..case.clone() })
+}
+
+/// Whether it takes a tracking run to judge `case`, and that knows some of what it writes.
+fn is_only_tracked(case: &Case) -> bool {
+    let analysed = AnalysedCase::new(case);
+    let reference = analysed.own_reference();
+    let is_judged = matches!(reference.interpretation(USUAL_WAVE_SIZE), oracles::Interpretation::Answer { reach, .. } if reach.words_compared > 0);
+    is_judged && case.original().is_none() && reference.shown_defined().is_err()
 }
 
 fn short_limits(full: Limits, took: Duration) -> Limits {

@@ -66,7 +66,7 @@ impl CaseVerdict {
     }
 }
 
-/// Gives a confirmed result for each pipeline. A compute or pixel shader without inputs gets some from `seed`.
+/// Gives a confirmed result for each pipeline. A shader without inputs gets some from `seed`.
 pub async fn judge_case(
     pool: &mut WorkerPool<'_>,
     given: &Case,

@@ -7,10 +7,12 @@ use model::{Register, RegisterClass};
 use super::{Checker, Symbol, invalid, unsupported};
 use crate::error::Result;
 use crate::ir::{Expr, ExprKind, Home, Resource, ResourceId, ResourceKind};
-use crate::syntax::{self, Argument, Declarator, Module, Span};
+use crate::syntax::{self, Argument, Count, Declarator, Module, Span};
 use crate::{Construct, Type};
 
-const MAX_RESOURCES: usize = 256;
+const MAX_RESOURCES: usize = 1024;
+/// An array without a length gets this many elements. What lies past them is not known.
+const UNBOUNDED_LENGTH: u32 = 16;
 
 /// What a declaration says of its register.
 #[derive(Clone, Copy)]
@@ -47,7 +49,9 @@ impl Checker<'_> {
                 && !self.flags.profile.at_least(5, 1)
             {
                 return invalid(span, "shader model 5.0 has 14 constant buffers");
-            } else if register.space != 0 && !self.flags.profile.at_least(5, 1) {
+            } else if ![0, Register::COUNTER_SPACE].contains(&register.space)
+                && !self.flags.profile.at_least(5, 1)
+            {
                 return invalid(span, "a register space needs shader model 5.1");
             }
         }
@@ -59,6 +63,8 @@ impl Checker<'_> {
             kind: kind.clone(),
             home,
             compared: false,
+            is_reached: true,
+            is_element: name.ends_with(']'),
             constants: Vec::new(),
         });
         Ok(Expr::constant(resources.len() as i128 - 1, kind.clone().into()))
@@ -87,7 +93,7 @@ impl Checker<'_> {
             }
             let names = names.iter().take(1).map(|name| name.replace("[0]", "")).collect();
             self.unplaced.push(Unplaced { resources: first..self.program.resources.len(), space, names });
-            self.rebinds = true;
+            self.program.rebinds = true;
         }
         Ok(added)
     }
@@ -96,7 +102,7 @@ impl Checker<'_> {
     pub(super) fn slot(&mut self, declarator: &mut Declarator, register: Option<Register>) -> Result<Slot> {
         let span = declarator.span;
         if declarator.attributes.extract_if(.., |attribute| attribute.name == "vk::binding").count() > 0 {
-            self.rebinds = true;
+            self.program.rebinds = true;
             if !self.shader_model_6() {
                 self.rules.doubt(span, "`vk::binding` before shader model 6");
             }
@@ -127,6 +133,16 @@ impl Checker<'_> {
     /// A resource, or a uniform.
     pub(super) fn global(&mut self, declarator: &Declarator, register: Option<Register>) -> Result<()> {
         let mut declarator = declarator.clone();
+        let is_pushed = |attribute: &mut syntax::Attribute| attribute.name == "vk::push_constant";
+        if self.flags.option("-spirv").is_some()
+            && declarator.attributes.extract_if(.., is_pushed).count() > 0
+        {
+            let value = self.push_constants(&declarator)?;
+            return self.define(&declarator.name, Symbol::Value(value), declarator.span);
+        } else if let Some(length @ Count::Open) = declarator.ty.dimensions.first_mut() {
+            self.rules.leave_to_interpreter(declarator.span, "an array of resources without a length");
+            *length = UNBOUNDED_LENGTH.into();
+        }
         let slot = self.slot(&mut declarator, register)?;
         let Declarator { ty, name, span, .. } = &declarator;
         let value = if ty.name == "ConstantBuffer" {
@@ -138,12 +154,21 @@ impl Checker<'_> {
         } else {
             match (self.declared_type(&declarator)?, slot) {
                 (Type::Resource(kind), _) => {
-                    self.add_resources(std::slice::from_ref(name), &kind, slot, *span)?.remove(0)
+                    let resource =
+                        self.add_resources(std::slice::from_ref(name), &kind, slot, *span)?.remove(0);
+                    if self.has_counters
+                        && matches!(*kind, ResourceKind::Buffer { writable: true, element: Some(_) })
+                    {
+                        self.add_counter(name, *span)?;
+                    }
+                    resource
                 }
                 (ref array @ Type::Array(ref element, length), _)
-                    if let Type::Resource(kind) = &**element
-                        && self.flags.profile.at_least(5, 1) =>
+                    if let Type::Resource(kind) = &**element =>
                 {
+                    if !self.flags.profile.at_least(5, 1) {
+                        self.rules.doubt(*span, "an array of resources, before shader model 5.1");
+                    }
                     self.note(Construct::ResourceArray);
                     let names: Vec<String> = (0..length).map(|at| format!("{name}[{at}]")).collect();
                     Expr::implied(
@@ -157,6 +182,25 @@ impl Checker<'_> {
             }
         };
         self.define(name, Symbol::Value(value), *span)
+    }
+
+    fn add_counter(&mut self, buffer: &str, span: Span) -> Result<()> {
+        self.rules.leave_to_interpreter(span, "a buffer with a counter");
+        let index = self.program.resources.len() as u32;
+        let home =
+            Home::Bound(Register { class: RegisterClass::Writable, index, space: Register::COUNTER_SPACE });
+        let kind = ResourceKind::Buffer { writable: true, element: None };
+        self.add_resource(&model::Resource::counter_name(buffer), &kind, home, span).map(drop)
+    }
+
+    /// The number in a global's `vk::constant_id`, if the flags give that a meaning.
+    pub(super) fn specialization_id(&mut self, variable: &syntax::Variable) -> Result<Option<u32>> {
+        let Declarator { attributes, span, .. } = &variable.declarator;
+        let attribute = attributes.iter().find(|attribute| attribute.name == "vk::constant_id");
+        let id = attribute.and_then(|attribute| attribute.arguments.first());
+        let Some(id) = id.filter(|_| self.flags.option("-spirv").is_some()) else { return Ok(None) };
+        self.rules.leave_to_one_compiler(*span, "`vk::constant_id`");
+        self.attribute_number(id, *span).map(Some)
     }
 
     /// As DXC does it: those that the code names get the first free registers, in the order of their declarations.

@@ -15,8 +15,10 @@ pub(super) fn memory(buffer: Expr, address: Expr, cells: Vec<Cell>, ty: Type) ->
 impl Checker<'_> {
     pub(super) fn check_storable(&self, ty: &Type, span: Span) -> Result<()> {
         let is_minimum = ty.holds(&|part| part.component().is_some_and(Scalar::is_minimum));
-        if !is_data(ty) || is_minimum {
+        if !is_data(ty) {
             return unsupported(span, format!("`{ty}` in a buffer"));
+        } else if is_minimum && !ty.has_bit_fields() {
+            self.rules.doubt(span, format!("`{ty}` in a buffer"));
         } else if !ty.is_storable() {
             self.rules.leave_open_everywhere(span, format!("`{ty}` in a buffer"));
         }

@@ -1,7 +1,7 @@
 //! Calls: what the name means, which overload it picks, and how arguments are passed.
 
 use super::convert;
-use super::function::Definition;
+use super::function::{Definition, is_intrinsic};
 use super::intrinsic::Arguments;
 use super::{Checker, Symbol, access, invalid, ray, unsupported};
 use crate::error::Result;
@@ -24,15 +24,36 @@ impl Checker<'_> {
         if callee.owner.is_some() {
             return unsupported(span, format!("a call of `{callee}`"));
         }
-        let list = self.expressions(arguments)?;
-        if self.frame.later_methods.iter().any(|method| method.declarator.name == name) {
-            return unsupported(span, format!("a call of the method `{name}` before its last declaration"));
-        } else if let Some(this) =
+        let is_text = |argument: &syntax::Expr| {
+            name.ends_with("f") && matches!(argument.kind, syntax::ExprKind::Text(_))
+        };
+        let list = self.expressions(&arguments[usize::from(arguments.first().is_some_and(is_text))..])?;
+        if let Some(last) = self.frame.later_methods.iter().rposition(|method| method.declarator.name == name)
+        {
+            let what = format!("a call of the method `{name}` before its last declaration");
+            // The first of them is the caller, which cannot mean itself.
+            if last > 0 || !self.this().is_some_and(|this| self.has_method(&this.ty, name)) {
+                return unsupported(span, what);
+            }
+            self.rules.doubt(span, what);
+        }
+        if let Some(this) =
             self.this().filter(|this| self.local(name).is_none() && self.has_method(&this.ty, name))
         {
             return self.method(this, callee, list, span);
         }
         match self.lookup(name) {
+            Some(Symbol::Functions(overloads))
+                if is_intrinsic(name) && !overloads.iter().any(|&own| self.fits_exactly(own, &list)) =>
+            {
+                if overloads.iter().any(|&own| self.parameter_types(own).len() == list.len()) {
+                    self.rules.leave_open(
+                        span,
+                        format!("a call that may mean the intrinsic `{name}` or an overload of it"),
+                    );
+                }
+                self.builtin_function(Arguments { name, list, span, rules: self.rules })
+            }
             Some(Symbol::Functions(overloads)) if callee.arguments.is_empty() => {
                 let function = self.overload(&overloads.clone(), &list, span)?;
                 self.apply(function, None, list, span)
@@ -107,6 +128,15 @@ impl Checker<'_> {
         match (object.ty.clone(), path.arguments.as_slice()) {
             _ if path.owner.is_some() => unsupported(span, format!("the method `{path}`")),
             (Type::Resource(_), []) if path.name == "GetDimensions" => self.dimensions(object, arguments),
+            (Type::Resource(_), [])
+                if ["Append", "Consume", "IncrementCounter", "DecrementCounter"]
+                    .contains(&path.name.as_str()) =>
+            {
+                self.counter_method(object, arguments)
+            }
+            (ty, []) if let Some(vertex) = super::signature::streamed(&ty).cloned() => {
+                self.stream_method(&vertex, arguments)
+            }
             (Type::Resource(kind), [])
                 if matches!(*kind, ResourceKind::Texels { .. }) && path.name == "Load" =>
             {
@@ -143,18 +173,19 @@ impl Checker<'_> {
         }
     }
 
+    fn fits_exactly(&self, function: usize, arguments: &[Expr]) -> bool {
+        let types = self.parameter_types(function);
+        arguments.len() <= types.len()
+            && arguments.iter().zip(types).all(|(argument, ty)| !argument.literal && argument.ty == *ty)
+    }
+
     /// The compilers rank conversions differently, so the count or the exact types must decide.
     fn overload(&self, overloads: &[usize], arguments: &[Expr], span: Span) -> Result<usize> {
         let takes_so_many = |&&function: &&usize| {
             let defaults = &self.signatures[function].defaults;
             defaults.get(arguments.len()..).is_some_and(|rest| rest.iter().all(Option::is_some))
         };
-        let is_exact = |&function: &usize| {
-            arguments
-                .iter()
-                .zip(self.parameter_types(function))
-                .all(|(argument, ty)| !argument.literal && argument.ty == *ty)
-        };
+        let is_exact = |&function: &usize| self.fits_exactly(function, arguments);
         let mut viable: Vec<usize> = overloads.iter().filter(takes_so_many).copied().collect();
         if viable.is_empty() {
             let name = &self.program.functions[overloads[0]].name;

@@ -18,6 +18,7 @@ pub(super) struct OpenBuffer {
     resource: ResourceId,
     /// In bits.
     end: u32,
+    packing: Packing,
 }
 
 impl Checker<'_> {
@@ -25,17 +26,21 @@ impl Checker<'_> {
         self.note(Construct::ConstantBuffer);
         self.check_direct3d_layout(span)?;
         self.add_resources(&[name.into()], &ResourceKind::Constants { bytes: 0 }, slot, span)?;
-        Ok(OpenBuffer { resource: self.program.resources.len() - 1, end: 0 })
+        Ok(OpenBuffer {
+            resource: self.program.resources.len() - 1,
+            end: 0,
+            packing: Packing::constants(self.flags),
+        })
     }
 
     /// Gives the member's place.
     fn add_constant(&mut self, buffer: &mut OpenBuffer, name: &str, ty: Type, span: Span) -> Result<Expr> {
         self.check_storable(&ty, span)?;
-        if Packing::constants(self.flags).is_disputed(&ty) {
+        if buffer.packing.is_disputed(&ty) {
             self.rules.leave_open_everywhere(span, "a `row_major` matrix of one row in a constant buffer");
         }
         let mut cells = Vec::new();
-        buffer.end = Packing::constants(self.flags).place(&ty, buffer.end, &mut cells);
+        buffer.end = buffer.packing.place(&ty, buffer.end, &mut cells);
         if buffer.end > 8 * MAX_CONSTANT_BYTES {
             return unsupported(span, format!("a constant buffer past {MAX_CONSTANT_BYTES} bytes"));
         }
@@ -114,6 +119,22 @@ impl Checker<'_> {
         }
         let mut buffer = self.open_buffer(name, slot, *span)?;
         self.add_constant(&mut buffer, name, content, *span)
+    }
+
+    /// DXC lays these out as it does a structured buffer.
+    pub(super) fn push_constants(&mut self, Declarator { ty, name, span, .. }: &Declarator) -> Result<Expr> {
+        self.rules.leave_to_one_compiler(*span, "`vk::push_constant`");
+        let content = match ty.plain_arguments().as_deref() {
+            Some([content]) if ty.name == "ConstantBuffer" => self.named_type(content, *span)?,
+            _ => self.named_type(ty, *span)?,
+        };
+        let buffer = self.open_buffer(name, Slot::Fixed(Register::PUSH_CONSTANTS), *span)?;
+        self.add_constant(
+            &mut OpenBuffer { packing: Packing::structured(self.flags), ..buffer },
+            name,
+            content,
+            *span,
+        )
     }
 
     /// A global that is not static.

@@ -212,7 +212,7 @@ impl Rules<'_> {
         if kind.is_signed()
             && let Some(narrower) = typed.iter().find(is_unsigned)
         {
-            self.doubt(span, format!("`{kind}` beside the narrower `{narrower}`"));
+            self.leave_open(span, format!("`{kind}` beside the narrower `{narrower}`"));
         }
         Ok(kind)
     }

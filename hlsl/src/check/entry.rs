@@ -1,5 +1,7 @@
 //! The flags, the entry point and its record of the lane layout.
 
+use model::ShaderStage;
+
 use super::{Checker, Symbol, invalid, unsupported};
 use crate::error::Result;
 use crate::ir::SystemValue;
@@ -58,6 +60,36 @@ const DOUBTFUL_OPTIONS: &[&str] = &[
     "-fvk-t-shift",
     "-fvk-s-shift",
     "-fvk-u-shift",
+    "-fvk-use-dx-position-w",
+    "-fspv-preserve-",
+    "-fspv-use-",
+    "-fspv-reduce-load-size",
+    "-rootsig-define",
+    "-force-rootsig-ver",
+    "-force_rootsig_ver",
+    "-validator-version",
+    "-res-may-alias",
+    "-res_may_alias",
+    "-enable_unbounded_descriptor_tables",
+    "-enable-unbounded-descriptor-tables",
+    "-enable-lifetime-markers",
+    "-disable-lifetime-markers",
+    "-enable-payload-qualifiers",
+    "-disable-payload-qualifiers",
+    "-auto-binding-space",
+    "-flegacy-resource-reservation",
+    "-ffinite-math-only",
+    "-fdiagnostics-",
+    "-fno-diagnostics-",
+    "-opt-enable",
+    "-opt-disable",
+    "-denorm",
+    "-pack",
+    "-w",
+    "-Cc",
+    "-Ni",
+    "-No",
+    "-Lx",
 ];
 
 /// The statement with which a shader records its lane layout: for each thread the wave size, its
@@ -86,6 +118,10 @@ impl Checker<'_> {
         let known = match (profile.major, profile.minor) {
             (6, 3..=9) => profile.can_execute() || profile.is_library(),
             (5, 0..=1) | (6, 0..=2) => profile.can_execute(),
+            (4, 0..=1) => {
+                self.rules.doubt(Span::default(), format!("the profile `{profile}`"));
+                profile.can_execute()
+            }
             (3, 0) => profile.stage == "ps",
             (2, 0) => profile.stage == "fx",
             _ => false,
@@ -145,7 +181,11 @@ impl Checker<'_> {
         if self.program.is_library {
             return Ok(());
         } else if self.is_pixel() {
-            return self.pixel_signature(module, entry);
+            return self.signature(ShaderStage::Pixel, module, entry);
+        } else if let Some(stage) =
+            self.flags.profile.classic_stage().filter(|&stage| stage != ShaderStage::Compute)
+        {
+            return self.signature(stage, module, entry);
         }
         let span = entry.declarator.span;
         if self.program.functions[index].result != crate::Type::Void {
@@ -194,10 +234,14 @@ impl Checker<'_> {
         for (parameter, &(_, id)) in entry.parameters.iter().zip(&self.program.functions[index].parameters) {
             let value = parameter.semantic.as_ref().and_then(|semantic| semantic.parse().ok());
             match (value, parameter.direction, self.program.variables[id].ty.numeric()) {
-                (Some(value), Direction::In, Some((Scalar::Uint | Scalar::Int, width)))
-                    if width <= if value == SystemValue::GroupIndex { 1 } else { 3 }
+                (Some(value), Direction::In, Some((kind, width)))
+                    if kind.is_integer()
+                        && width <= if value == SystemValue::GroupIndex { 1 } else { 3 }
                         && !self.program.system_values.contains(&value) =>
                 {
+                    if !matches!(kind, Scalar::Uint | Scalar::Int) {
+                        self.rules.doubt(parameter.declarator.span, "this parameter of the entry point");
+                    }
                     self.program.system_values.push(value);
                 }
                 _ => return unsupported(parameter.declarator.span, "this parameter of the entry point"),
@@ -207,7 +251,7 @@ impl Checker<'_> {
         Ok(())
     }
 
-    fn attribute_number(&mut self, argument: &Argument, span: Span) -> Result<u32> {
+    pub(super) fn attribute_number(&mut self, argument: &Argument, span: Span) -> Result<u32> {
         let value = match argument {
             Argument::Number(number) => return Ok(*number),
             Argument::Word(name) => Expr { span, ..Expr::name(name) },

@@ -38,7 +38,7 @@ pub(super) struct Template<'a> {
     structs: HashMap<Vec<Type>, Type>,
 }
 
-fn is_intrinsic(name: &str) -> bool {
+pub(super) fn is_intrinsic(name: &str) -> bool {
     name.parse::<Intrinsic>().is_ok()
         || name.parse::<ir::Math>().is_ok()
         || WaveOp::named(name).is_some()
@@ -48,9 +48,13 @@ fn is_intrinsic(name: &str) -> bool {
 impl<'a> Checker<'a> {
     pub(super) fn function_item(&mut self, function: &'a Function) -> Result<()> {
         let Declarator { name, span, .. } = &function.declarator;
-        if is_intrinsic(name) || name.starts_with("operator") {
-            return unsupported(*span, format!("an overload of `{name}` outside a struct"));
-        } else if !function.template.is_empty() {
+        let what = || format!("an overload of `{name}` outside a struct");
+        if name.starts_with("operator") {
+            return unsupported(*span, what());
+        } else if is_intrinsic(name) {
+            self.rules.doubt(*span, what());
+        }
+        if !function.template.is_empty() {
             return self.template_item(name, Definition::Function(function), *span);
         }
         // Defined only after its body, which rules out recursion.
@@ -138,10 +142,8 @@ impl<'a> Checker<'a> {
                 self.rules.doubt(*span, "an array as a template's result");
             }
         }
-        if matches!(result, Type::Resource(_)) {
-            self.rules.doubt(*span, format!("`{result}` as a result"));
-        } else if result != Type::Void && (!is_data(&result) || result.size() == 0) {
-            return unsupported(*span, format!("`{result}` as a result"));
+        if result != Type::Void {
+            self.check_value(&result, *span, "as a result")?;
         }
         let defaults = self.defaults(&function.parameters)?;
         self.frame.result = Some(result.clone()).filter(|result| *result != Type::Void);
@@ -153,7 +155,12 @@ impl<'a> Checker<'a> {
             Ok((parameters.collect::<Result<Vec<_>>>()?, checker.statements(&function.body)?))
         })?;
         if result != Type::Void && statement::can_complete(&body) {
-            return invalid(*span, format!("`{name}` can end without returning a value"));
+            let what = format!("`{name}` can end without returning a value");
+            // A compiler may see that the end is never reached.
+            if self.reached.is_none() {
+                return invalid(*span, what);
+            }
+            self.rules.doubt(*span, what);
         }
         let effects = std::mem::take(&mut self.frame.effects);
         if let Some(this) = self.frame.this.take() {
@@ -181,9 +188,7 @@ impl<'a> Checker<'a> {
             (Direction::InOut, _) if is_data(&ty) || ray::is_query(&ty) => {
                 self.note(Construct::InoutParameter)
             }
-            _ if !is_data(&ty) => {
-                return unsupported(declarator.span, format!("this parameter of type `{ty}`"));
-            }
+            _ if !is_data(&ty) => self.check_value(&ty, declarator.span, "as a parameter")?,
             (Direction::Out, _) => self.note(Construct::OutParameter),
             _ => {}
         }
@@ -207,8 +212,10 @@ impl<'a> Checker<'a> {
                 None => None,
                 Some(value) => {
                     let (ty, value) = (self.declared_type(declarator)?, self.expression(value)?);
-                    if *direction != Direction::In || ty.component().is_none() || !is_constant(&value) {
+                    if *direction != Direction::In || !self.is_pure(&value) {
                         return unsupported(value.span, "this default argument");
+                    } else if ty.component().is_none() || !is_constant(&value) {
+                        self.rules.doubt(value.span, "this default argument");
                     }
                     Some(self.rules.implicit(value, &ty)?)
                 }

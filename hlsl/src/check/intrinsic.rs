@@ -142,6 +142,10 @@ impl Checker<'_> {
             Ok(checked) => return checked,
             Err(arguments) => arguments,
         };
+        let arguments = match self.expanded_function(arguments) {
+            Ok(checked) => return checked,
+            Err(arguments) => arguments,
+        };
         let Arguments { name, span, .. } = arguments;
         if ["select", "and", "or"].contains(&name) {
             self.need_hlsl_2021(span, &format!("`{name}`"))?;

@@ -1,4 +1,4 @@
-//! The types of the functions on floats whose accuracy we do not bound.
+//! The types of the functions on floats whose accuracy follows from their formulas.
 
 use super::Checker;
 use super::intrinsic::{Arguments, FLOAT_LIKE};

@@ -2,7 +2,7 @@
 //!
 //! A compiler that refuses a program accepted here gets a `rejected` finding. So wherever the
 //! compilers differ, or we are unsure, the answer is `Unsupported`. Where we know what DXC does, that
-//! is a [doubt](Rules::doubt), past which a lenient check goes on.
+//! is a [doubt](Rules::doubt), past which the check goes on for a program that is only to be run.
 
 mod access;
 mod binding;
@@ -13,6 +13,7 @@ mod constants;
 mod convert;
 mod direct3d9;
 mod entry;
+mod expansion;
 mod expression;
 mod function;
 mod intrinsic;
@@ -22,10 +23,12 @@ mod operator;
 mod order;
 mod pixel;
 mod ray;
+mod reach;
 mod reserved;
 mod resource;
 mod rules;
 mod scope;
+mod signature;
 mod statement;
 mod texels;
 mod texture;
@@ -39,12 +42,11 @@ use model::{Flags, Language};
 use crate::error::{ErrorKind, Result};
 use crate::ir::{self, Program, VariableId};
 use crate::syntax::{self, Count, Declarator, Item, Module, Path, Span, with_stack};
-use crate::{Construct, Declarations, Packing, Type};
+use crate::{Construct, Declarations, Order, Packing, Type};
 use rules::{Doubts, Rules};
 use scope::{Frame, Symbol};
 
 pub use entry::{LAYOUT_BUFFER, is_layout_record, layout_record};
-pub(crate) use rules::OpenPoint;
 
 /// The most scalars in one value.
 const MAX_SCALARS: usize = 1 << 14;
@@ -55,30 +57,41 @@ const MAX_DEPTH: usize = 256;
 
 pub fn check(module: &Module, flags: &Flags) -> Result<Program> {
     let doubts = Doubts::default();
-    let checked = Checker::new(flags, &doubts).module(module);
+    let checked = Checker::new(flags, &doubts).module(module, module);
     doubts.first.into_inner().map_or(checked, Err)
 }
 
-pub(crate) fn leniently(module: &Module, flags: &Flags) -> (Result<Program>, Vec<OpenPoint>) {
-    let doubts = Doubts::default();
-    let checked = Checker::new(flags, &doubts).module(module);
-    (checked, doubts.open_points.into_inner())
+pub(crate) fn typed(module: &Module, flags: &Flags) -> Result<Program> {
+    Checker::new(flags, &Doubts::default()).module(module, module)
+}
+
+pub(crate) fn runnable(module: &Module, flags: &Flags) -> Result<Program> {
+    // A library and an effect have no one name from which all that runs is reached.
+    if !flags.profile.has_entry() {
+        return typed(module, flags);
+    } else if let Ok(program) = check(module, flags) {
+        return Ok(program);
+    }
+    let (reached, doubts) = (reach::reached(module, &flags.entry), Doubts::default());
+    Checker { reached: Some(&reached.names), ..Checker::new(flags, &doubts) }.module(&reached.module, module)
 }
 
 pub(crate) fn declarations(module: &Module, flags: &Flags) -> Declarations {
-    let doubts = Doubts::default();
-    let mut checker = Checker { skims: true, ..Checker::new(flags, &doubts) };
-    // Skimming stops only at the limit of nesting, and what came before that still holds.
-    let _ = checker.items(&module.items);
-    checker.allocate_registers(module);
     // Only the code tells which textures are compared, and what the entry point takes.
-    let program = leniently(module, flags).0.unwrap_or(checker.program);
+    let program = runnable(module, flags).unwrap_or_else(|_| {
+        let doubts = Doubts::default();
+        let mut checker = Checker { skims: true, ..Checker::new(flags, &doubts) };
+        // Skimming stops only at the limit of nesting, and what came before that still holds.
+        let _ = checker.items(&module.items);
+        checker.allocate_registers(module);
+        checker.program
+    });
     Declarations {
         interpolants: program.pixel_inputs,
         constants: program.constants,
         resources: program.resources,
         packing: Packing::structured(flags),
-        rebinds: checker.rebinds,
+        rebinds: program.rebinds,
     }
 }
 
@@ -94,8 +107,16 @@ struct Checker<'a> {
     /// The values of integer constants.
     known: HashMap<VariableId, i128>,
     unplaced: Vec<binding::Unplaced>,
-    /// Whether a resource has no register, or a Vulkan binding.
-    rebinds: bool,
+    /// The names that the entry point may reach, if all other items are only there for their registers.
+    reached: Option<&'a reach::Names>,
+    /// Whether each structured buffer that is writable gets a counter.
+    has_counters: bool,
+    /// From `#pragma pack_matrix`.
+    matrix_order: Option<Order>,
+    /// The declarators of each struct's own members.
+    members: HashMap<Path, Vec<Declarator>>,
+    /// The namespaces that `using namespace` has opened, each ending in `::`.
+    opened_namespaces: Vec<String>,
     /// The buffer of the uniform globals, once there is one.
     uniforms: Option<constants::OpenBuffer>,
     /// By name with namespaces, each with how many there were before it.
@@ -134,7 +155,11 @@ impl<'a> Checker<'a> {
             depth: 0,
             known: HashMap::new(),
             unplaced: Vec::new(),
-            rebinds: false,
+            reached: None,
+            has_counters: false,
+            matrix_order: None,
+            members: HashMap::new(),
+            opened_namespaces: Vec::new(),
             uniforms: None,
             globals: HashMap::new(),
             frame: Frame::default(),
@@ -149,8 +174,15 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn module(mut self, module: &'a Module) -> Result<Program> {
+    /// `module` may be a part of the `whole` one.
+    fn module(mut self, module: &'a Module, whole: &Module) -> Result<Program> {
         self.check_flags()?;
+        let counts = |names: &reach::Names| {
+            ["IncrementCounter", "DecrementCounter", "AppendStructuredBuffer", "ConsumeStructuredBuffer"]
+                .iter()
+                .any(|name| names.contains(*name))
+        };
+        self.has_counters = self.reached.is_some_and(counts);
         if self.flags.profile.stage == "fx" {
             let entry = direct3d9::entry_of_effect(module);
             self.entry =
@@ -158,12 +190,15 @@ impl<'a> Checker<'a> {
         }
         self.items(&module.items)?;
         self.check_templates_are_used();
-        self.allocate_registers(module);
+        self.allocate_registers(whole);
         self.entry_point(module)?;
         if self.flags.profile.is_direct3d9() {
             self.check_constructs_for_shader_model_3();
         }
-        Ok(self.program)
+        let rules::Notes { open_points, for_interpreter, for_one_compiler } = self.rules.0.notes.take();
+        // DXC's SPIR-V has no mark for it.
+        let follows_ieee = self.flags.option("-Gis").is_some() && self.flags.option("-spirv").is_none();
+        Ok(Program { open_points, for_interpreter, for_one_compiler, follows_ieee, ..self.program })
     }
 
     fn deeper<T>(&mut self, span: Span, inside: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
@@ -179,9 +214,30 @@ impl<'a> Checker<'a> {
     fn items(&mut self, items: &'a [Item]) -> Result<()> {
         self.deeper(Span::default(), |checker| {
             items.iter().try_for_each(|item| {
+                if checker.is_idle(item) {
+                    checker.idle_item(item);
+                    return Ok(());
+                }
                 checker.item(item).or_else(|error| if checker.skims { Ok(()) } else { Err(error) })
             })
         })
+    }
+
+    /// Whether the item declares something, and the entry point reaches none of that.
+    fn is_idle(&self, item: &Item) -> bool {
+        let Some(reached) = self.reached.filter(|_| !matches!(item, Item::Namespace(..))) else {
+            return false;
+        };
+        let names = reach::declared(item);
+        !names.is_empty() && !names.into_iter().any(|name| reached.contains(name))
+    }
+
+    /// Nothing that we lack or doubt in it matters.
+    fn idle_item(&mut self, item: &'a Item) {
+        let (notes, first) = (self.rules.0.notes.take(), self.program.resources.len());
+        let _ = self.item(item);
+        self.rules.0.notes.replace(notes);
+        self.program.resources[first..].iter_mut().for_each(|resource| resource.is_reached = false);
     }
 
     fn item(&mut self, item: &'a Item) -> Result<()> {
@@ -198,6 +254,15 @@ impl<'a> Checker<'a> {
                 self.define(&alias.name, Symbol::Type(ty), alias.span)?;
             }
             Item::Resource(declarator, register) => self.global(declarator, Some(*register))?,
+            Item::Global(variable) if let Some(id) = self.specialization_id(variable)? => {
+                let declarator = Declarator { attributes: Vec::new(), ..variable.declarator.clone() };
+                let declaration =
+                    self.declaration(&syntax::Variable { declarator, constant: false, ..variable.clone() })?;
+                if let ir::Stmt::Declare(declared, _) = declaration {
+                    self.program.variables[declared].specialization = Some(id);
+                }
+                self.program.prologue.push(declaration);
+            }
             Item::Global(variable) => {
                 if variable.initializer.is_some() {
                     self.rules
@@ -232,8 +297,15 @@ impl<'a> Checker<'a> {
                     "a specialization, or a template with more than plain type parameters",
                 );
             }
+            Item::Using(path, true) if self.frame.namespace.is_empty() => {
+                self.rules.doubt(nowhere, format!("`using {path}`"));
+                self.opened_namespaces.push(format!("{}::", path.name));
+            }
             Item::Using(path, _) => return unsupported(nowhere, format!("`using {path}`")),
-            Item::MatrixOrder(_) => return unsupported(nowhere, "`#pragma pack_matrix`"),
+            Item::MatrixOrder(order) => {
+                self.rules.doubt(nowhere, "`#pragma pack_matrix`");
+                self.matrix_order = Some(*order);
+            }
         }
         Ok(())
     }
@@ -281,6 +353,7 @@ impl<'a> Checker<'a> {
 
     fn variable(&mut self, declarator: &Declarator, ty: Type, constant: bool) -> Result<VariableId> {
         let id = self.anonymous_variable(&declarator.name, ty, constant, declarator.span)?;
+        self.program.variables[id].precise = declarator.ty.modifiers.contains(&syntax::Modifier::Precise);
         self.define(&declarator.name, Symbol::Variable(id), declarator.span).map(|()| id)
     }
 
@@ -293,7 +366,14 @@ impl<'a> Checker<'a> {
                 .doubt(span, format!("more than {MAX_SCALARS} scalars in variables, before shader model 6"));
         }
         let global = self.frame.scopes.is_empty();
-        self.program.variables.push(ir::Variable { name: name.into(), ty, global, constant });
+        self.program.variables.push(ir::Variable {
+            name: name.into(),
+            ty,
+            global,
+            constant,
+            precise: false,
+            specialization: None,
+        });
         Ok(self.program.variables.len() - 1)
     }
 }

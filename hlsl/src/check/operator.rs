@@ -1,5 +1,5 @@
 use super::convert::{common_shape, component};
-use super::types::is_data;
+use super::types::is_value;
 use super::{Checker, Rules, convert, invalid, unsupported};
 use crate::error::Result;
 use crate::ir::{Expr, ExprKind, Intrinsic};
@@ -87,7 +87,7 @@ impl Checker<'_> {
         let condition = self.rules.to_scalar(self.expression(condition)?, Scalar::Bool)?;
         let (accept, reject) = (self.expression(accept)?, self.expression(reject)?);
         if accept.ty.component().is_none()
-            && is_data(&accept.ty)
+            && is_value(&accept.ty)
             && accept.ty == reject.ty
             && condition.ty == Type::BOOL
         {
@@ -154,7 +154,7 @@ impl Checker<'_> {
                     span,
                 );
             }
-        } else if !is_data(&ty) && !matches!(ty, Type::Resource(_)) {
+        } else if !is_value(&ty) {
             return unsupported(span, format!("a copy of `{ty}`"));
         }
         Ok(Expr::new(

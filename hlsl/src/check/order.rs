@@ -93,7 +93,7 @@ impl Checker<'_> {
             ExprKind::IsHelperLane => effects.touched.extend([Location::Memory]),
             ExprKind::Assign { .. } | ExprKind::Atomic(_) => effects.write(location(&expr.operands[0])),
             ExprKind::Scatter => expr.operands[1..].iter().for_each(|target| effects.write(location(target))),
-            ExprKind::Barrier | ExprKind::Discard => effects.write(Some(Location::Memory)),
+            ExprKind::Barrier | ExprKind::Discard | ExprKind::Emit => effects.write(Some(Location::Memory)),
             ExprKind::TraceRay => {
                 effects.write(Some(Location::Memory));
                 effects.write(expr.operands.last().and_then(location));
@@ -116,6 +116,8 @@ impl Checker<'_> {
             | ExprKind::Dimensions
             | ExprKind::TextureLoad
             | ExprKind::Sample(_)
+            | ExprKind::SampleCompare(_)
+            | ExprKind::Counter
             | ExprKind::Derivative { .. }
             | ExprKind::Gather { .. }
             | ExprKind::Trace => {}

@@ -1,12 +1,12 @@
 //! Pixel shaders: their signature, and the operations that only they have.
 
-use model::Raster;
-
 use super::intrinsic::Arguments;
+use super::signature::{Interface, semantic_of};
 use super::{Checker, invalid, unsupported};
 use crate::error::Result;
 use crate::ir::{Axis, Expr, ExprKind, Intrinsic, PixelInput};
-use crate::syntax::{BinaryOp, Declarator, Direction, Function, Item, Modifier, Module, Span};
+use crate::signature::{Holder, Leaf};
+use crate::syntax::{BinaryOp, Declarator, Direction, Function, Modifier, Span};
 use crate::{Construct, Scalar, Type};
 
 /// What every Vulkan adapter can take from a vertex buffer, beside the position.
@@ -15,19 +15,12 @@ const MAX_INTERPOLANTS: usize = 15;
 /// The draw has no perspective and one sample, so only the first of these makes a difference.
 const INTERPOLATIONS: [Modifier; 3] = [Modifier::NoInterpolation, Modifier::Linear, Modifier::NoPerspective];
 
-fn semantic_of(declarator: &Declarator) -> Option<&str> {
-    match &declarator.suffixes[..] {
-        [only] if only.arguments.is_empty() => Some(&only.name),
-        _ => None,
-    }
-}
-
 impl Checker<'_> {
     pub(super) fn is_pixel(&self) -> bool {
         self.flags.profile.is_pixel()
     }
 
-    /// Takes out what [`Self::pixel_signature`] checks.
+    /// Takes out what [`Self::signature`] checks.
     pub(super) fn without_signature(&self, declarator: &Declarator) -> Declarator {
         let mut bare = declarator.clone();
         if self.is_pixel() {
@@ -35,47 +28,77 @@ impl Checker<'_> {
             if count > 1 || (count > 0 && self.flags.profile.is_direct3d9()) {
                 self.rules.doubt(bare.span, "this kind of interpolation");
             }
-            if semantic_of(&bare).is_some() {
+            if semantic_of(&bare).is_some() && bare.suffixes.len() == 1 {
                 bare.suffixes.clear();
             }
         }
         bare
     }
 
-    pub(super) fn pixel_signature(&mut self, module: &Module, entry: &Function) -> Result<()> {
-        let (span, function) = (entry.declarator.span, &self.program.functions[self.program.entry]);
+    /// Finds the inputs that the draw gives values to. A driver gets only a shader that has no others, and one target.
+    pub(super) fn check_draw(&mut self, entry: &Function, interface: &mut Interface) -> Result<()> {
+        let (span, is_old) = (entry.declarator.span, self.flags.profile.is_direct3d9());
         if !entry.attributes.is_empty() {
             self.rules.doubt(span, "an attribute on a pixel shader");
         }
-        let target = if self.flags.profile.is_direct3d9() { "COLOR0" } else { "SV_TARGET0" };
-        match &leaves(module, &entry.declarator, semantic_of(&entry.declarator), &function.result)?[..] {
-            [PixelInput { semantic: Some(semantic), width: 4, flat: false }] if semantic == target => {}
-            _ => return unsupported(span, format!("a result other than one `float4` in `{target}`")),
+        let target = if is_old { "COLOR0" } else { "SV_TARGET0" };
+        let is_target = |leaf: &Leaf| {
+            leaf.semantic.as_deref() == Some(target) && leaf.width == 4 && leaf.kind == Scalar::Float
+        };
+        let what = format!("a result other than one `float4` in `{target}`");
+        match &mut interface.outputs[..] {
+            [only] if is_target(only) => {
+                if only.holder != Holder::Result || only.flat {
+                    self.rules.doubt(span, what);
+                }
+                only.semantic = Some("SV_TARGET0".into());
+            }
+            _ if is_old => return unsupported(span, what),
+            _ => self.rules.leave_to_interpreter(span, what),
+        }
+        let is_plain = |parameter: &crate::syntax::Parameter| {
+            let ty = &self.program.types[&parameter.declarator.span];
+            let is_unusual = |part: &Type| {
+                matches!(part, Type::Array(..)) || part.definition().is_some_and(|own| own.base().is_some())
+            };
+            let is_marked = parameter.semantic.is_some()
+                || parameter.declarator.ty.modifiers.contains(&Modifier::NoInterpolation);
+            parameter.direction == Direction::In
+                && parameter.default.is_none()
+                && !ty.holds(&is_unusual)
+                && !(ty.definition().is_some() && is_marked)
+        };
+        const INPUT: &str = "this input of a pixel shader";
+        if let Some(other) = entry.parameters.iter().find(|parameter| !is_plain(parameter)) {
+            self.rules.leave_to_interpreter(other.declarator.span, INPUT);
         }
         let mut inputs: Vec<PixelInput> = Vec::new();
-        for (parameter, &(direction, id)) in entry.parameters.iter().zip(&function.parameters) {
-            let (declarator, ty) = (&parameter.declarator, &self.program.variables[id].ty);
-            for mut input in leaves(module, declarator, parameter.semantic.as_deref(), ty)? {
-                let is_position = input.semantic.take_if(|name| name == "SV_POSITION0").is_some();
-                let is_known = match (input.semantic.as_deref(), self.flags.profile.is_direct3d9()) {
-                    (None, is_old) => is_position && !is_old && input.width == 4 && !input.flat,
-                    (Some(name), true) => {
-                        ["COLOR0", "COLOR1"].contains(&name)
-                            || matches!(name.strip_prefix("TEXCOORD").map(str::parse), Some(Ok(0..8)))
-                    }
-                    (Some(name), false) => {
-                        !["SV_", "POSITION", "VPOS", "VFACE"].iter().any(|start| name.starts_with(start))
-                    }
-                };
-                if !is_known
-                    || direction != Direction::In
-                    || parameter.default.is_some()
-                    || inputs.len() > MAX_INTERPOLANTS
-                    || inputs.iter().any(|other| other.semantic == input.semantic)
-                {
-                    return unsupported(declarator.span, "this input of a pixel shader");
-                }
-                inputs.push(input);
+        for (leaf, &location) in interface.inputs.iter().zip(&interface.locations) {
+            let name = leaf.semantic.as_deref().unwrap_or("SV_");
+            let is_position = name == "SV_POSITION0" && !is_old;
+            let count = inputs.iter().filter(|input| input.semantic.is_some()).count();
+            let is_known_to_old = ["COLOR0", "COLOR1"].contains(&name)
+                || matches!(name.strip_prefix("TEXCOORD").map(str::parse), Some(Ok(0..8)));
+            if (is_old && !is_known_to_old)
+                || inputs.iter().any(|other| other.semantic.as_deref() == Some(name))
+            {
+                return unsupported(span, INPUT);
+            } else if ["POSITION", "VPOS", "VFACE"].iter().any(|start| name.starts_with(start))
+                || (is_position && (leaf.width != 4 || leaf.flat))
+            {
+                self.rules.doubt(span, INPUT);
+            }
+            let is_drawn = is_position || (leaf.kind.is_float() && !name.starts_with("SV_"));
+            let is_in_place = is_position || location.is_none_or(|location| location as usize == count);
+            if !is_drawn || leaf.kind != Scalar::Float || !is_in_place || inputs.len() > MAX_INTERPOLANTS {
+                self.rules.leave_to_interpreter(span, INPUT);
+            }
+            if is_drawn {
+                inputs.push(PixelInput {
+                    semantic: (!is_position).then(|| name.into()),
+                    width: leaf.width,
+                    flat: leaf.flat,
+                });
             }
         }
         if inputs.iter().any(|input| input.semantic.is_some()) {
@@ -87,7 +110,7 @@ impl Checker<'_> {
         {
             return unsupported(span, "`groupshared` memory or a barrier in a pixel shader");
         } else if self.program.constructs.contains(&Construct::Atomic) {
-            return unsupported(span, "atomics in a pixel shader, which give helper lanes no result");
+            self.rules.doubt(span, "atomics in a pixel shader, which give helper lanes no result");
         }
         // Before shader model 6, the target takes the first writable register.
         let takes_target = |register: model::Register| {
@@ -96,7 +119,7 @@ impl Checker<'_> {
         if !self.shader_model_6() && self.program.registers().any(takes_target) {
             self.rules.doubt(span, "the register `u0` in a pixel shader, before shader model 6");
         }
-        (self.program.pixel_inputs, self.program.threads) = (Some(inputs), [Raster::THREADS as u32, 1, 1]);
+        self.program.pixel_inputs = Some(inputs);
         Ok(())
     }
 
@@ -121,6 +144,11 @@ impl Checker<'_> {
             ("ddy", "" | "fine" | "coarse") => self.derivative(Axis::Y, precision, arguments),
             ("fwidth", "") => self.derivative(Axis::Width, precision, arguments),
             ("clip", "") => self.clip(arguments),
+            ("EvaluateAttributeAtSample" | "EvaluateAttributeCentroid" | "EvaluateAttributeSnapped", "")
+                if let Some(ty) = arguments.list.first().map(|attribute| attribute.ty.clone()) =>
+            {
+                self.unmodelled(arguments.list, &ty, name, arguments.span)
+            }
             ("IsHelperLane", "") => self.is_helper_lane(arguments),
             ("tex2D" | "tex2Dgrad" | "tex2Dlod" | "tex2Dbias", "") => self.combined_sample(arguments),
             _ => return Err(arguments),
@@ -134,8 +162,11 @@ impl Checker<'_> {
             return invalid(span, format!("`{name}` needs shader model 5"));
         }
         self.note(Construct::Derivative);
-        match arguments.alike(1, |kind| kind == Scalar::Float)? {
-            (operands, ty @ Type::Numeric(..)) => {
+        match arguments.alike(1, super::intrinsic::FLOAT_LIKE)? {
+            (operands, ty @ Type::Numeric(kind, _)) => {
+                if kind != Scalar::Float {
+                    self.rules.doubt(span, format!("`{name}` on `{ty}`"));
+                }
                 Ok(Expr::new(ExprKind::Derivative { axis, fine: precision == "fine" }, operands, ty, span))
             }
             (_, ty) => unsupported(span, format!("`{name}` on `{ty}`")),
@@ -144,7 +175,10 @@ impl Checker<'_> {
 
     fn clip(&mut self, arguments: Arguments<'_>) -> Result<Expr> {
         let span = arguments.span;
-        let (mut operands, ty) = arguments.alike(1, |kind| kind == Scalar::Float)?;
+        let (mut operands, ty) = arguments.alike(1, super::intrinsic::FLOAT_LIKE)?;
+        if ty.component() != Some(Scalar::Float) {
+            self.rules.doubt(span, format!("`clip` on `{ty}`"));
+        }
         operands.push(self.rules.implicit(Expr::constant(0, Type::FLOAT), &ty)?);
         let below = Expr::implied(ExprKind::Binary(BinaryOp::Less), operands, ty.of(Scalar::Bool));
         self.discard(Expr::implied(ExprKind::Intrinsic(Intrinsic::Any), vec![below], Type::BOOL), span)
@@ -156,34 +190,5 @@ impl Checker<'_> {
         self.need_shader_model_6(6, span, name)?;
         self.note(Construct::HelperLane);
         Ok(Expr::new(ExprKind::IsHelperLane, arguments.converted(&[])?, Type::BOOL, span))
-    }
-}
-
-/// The vectors of a parameter or a result, each with its semantic.
-fn leaves(
-    module: &Module,
-    declarator: &Declarator,
-    semantic: Option<&str>,
-    ty: &Type,
-) -> Result<Vec<PixelInput>> {
-    let definition = module.items.iter().find_map(|item| match item {
-        Item::Struct(definition) if definition.name == declarator.ty.name && definition.base.is_none() => {
-            Some(definition)
-        }
-        _ => None,
-    });
-    match (ty, semantic, definition) {
-        (&Type::Numeric(Scalar::Float, width), Some(semantic), _) => {
-            let flat = declarator.ty.modifiers.contains(&Modifier::NoInterpolation);
-            Ok(vec![PixelInput { semantic: Some(model::semantic(semantic)), width, flat }])
-        }
-        (Type::Struct(_), None, Some(definition))
-            if !declarator.ty.modifiers.contains(&Modifier::NoInterpolation) =>
-        {
-            let members = definition.members.iter().map(|member| &member.declarator).zip(ty.parts());
-            let parts = members.map(|(member, ty)| leaves(module, member, semantic_of(member), &ty));
-            Ok(parts.collect::<Result<Vec<_>>>()?.concat())
-        }
-        _ => unsupported(declarator.span, "an input or a result that is not floats with a semantic"),
     }
 }

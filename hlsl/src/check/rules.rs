@@ -1,20 +1,22 @@
 use std::cell::{OnceCell, RefCell};
 
 use crate::error::{Error, ErrorKind};
+use crate::ir::OpenPoint;
 use crate::syntax::Span;
-
-/// A part of a program whose meaning the specifications do not fix. It matters only if it runs.
-pub(crate) struct OpenPoint {
-    /// The default span stands for the whole program.
-    pub span: Span,
-    pub what: String,
-}
 
 /// What a check has noted on its way.
 #[derive(Default)]
 pub(super) struct Doubts {
     pub first: OnceCell<Error>,
-    pub open_points: RefCell<Vec<OpenPoint>>,
+    pub notes: RefCell<Notes>,
+}
+
+/// What a run of the program must know.
+#[derive(Default)]
+pub(super) struct Notes {
+    pub open_points: Vec<OpenPoint>,
+    pub for_interpreter: Option<String>,
+    pub for_one_compiler: Option<String>,
 }
 
 /// The rules of conversion, and a note of the places where compilers may not share ours.
@@ -31,7 +33,21 @@ impl Rules<'_> {
     pub fn leave_open(self, span: Span, what: impl Into<String>) {
         let what = what.into();
         self.doubt(span, &what);
-        self.0.open_points.borrow_mut().push(OpenPoint { span, what });
+        self.0.notes.borrow_mut().open_points.push(OpenPoint { span, what });
+    }
+
+    /// A doubt about something that we cannot give a driver.
+    pub fn leave_to_interpreter(self, span: Span, what: impl Into<String>) {
+        let what = what.into();
+        self.doubt(span, &what);
+        self.0.notes.borrow_mut().for_interpreter.get_or_insert(what);
+    }
+
+    /// A doubt about something that has our meaning only in the back end that the flags name.
+    pub fn leave_to_one_compiler(self, span: Span, what: impl Into<String>) {
+        let what = what.into();
+        self.doubt(span, &what);
+        self.0.notes.borrow_mut().for_one_compiler.get_or_insert(what);
     }
 
     /// The same for a declaration, which has its effect outside its own span.

@@ -44,6 +44,7 @@ impl Checker<'_> {
     pub(super) fn lookup(&self, name: &str) -> Option<&Symbol> {
         let namespace = &self.frame.namespace;
         let prefixes = namespace.rmatch_indices("::").map(|(at, _)| &namespace[..at + 2]).chain([""]);
+        let prefixes = prefixes.chain(self.opened_namespaces.iter().map(String::as_str));
         let visible = |(position, _): &&(usize, Symbol)| self.frame.horizon.is_none_or(|end| *position < end);
         let mut globals =
             prefixes.filter_map(|prefix| self.globals.get(&format!("{prefix}{name}")).filter(visible));

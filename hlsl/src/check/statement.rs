@@ -1,6 +1,5 @@
 use std::collections::HashSet;
 
-use super::types::is_data;
 use super::{Checker, invalid, ray, unsupported};
 use crate::error::Result;
 use crate::ir::{Block, Expr, ExprKind, Label, Stmt};
@@ -76,8 +75,7 @@ impl Checker<'_> {
             (Type::Resource(_), given) if is_local || given.is_some() => {
                 self.rules.doubt(span, format!("this variable of type `{ty}`"))
             }
-            _ if !is_data(&ty) => return unsupported(span, format!("this variable of type `{ty}`")),
-            _ => {}
+            _ => self.check_value(&ty, span, "as a variable")?,
         }
         // A variable is in scope in its own initializer.
         let id = self.variable(&variable.declarator, ty.clone(), variable.constant)?;
@@ -193,7 +191,7 @@ impl Checker<'_> {
             if self.hlsl_2021() {
                 self.rules.doubt(whole.span, what);
             } else {
-                self.rules.leave_open(whole.span, what);
+                self.rules.leave_open_everywhere(whole.span, what);
             }
         }
         self.statement(start, block)

@@ -2,36 +2,68 @@
 
 use model::Shape;
 
+use super::Checker;
 use super::intrinsic::Arguments;
-use super::{Checker, unsupported};
 use crate::Scalar::{self, Float, Int};
 use crate::error::Result;
 use crate::ir::{Detail, Expr, ExprKind, ResourceKind};
+use crate::syntax::Span;
 use crate::{Construct, Type};
-
-const OFFSET: Type = Type::Numeric(Int, 2);
 
 impl Checker<'_> {
     pub(super) fn texture_method(
         &mut self,
         texture: Expr,
         (shape, scalar, width): (Shape, Scalar, u8),
-        arguments: Arguments<'_>,
+        mut arguments: Arguments<'_>,
     ) -> Result<Expr> {
         let Arguments { name, span, .. } = arguments;
-        let (compare, axes) = (name.starts_with("GatherCmp"), if shape == Shape::Flat { 2 } else { 3 });
+        let (compare, axes, is_float) = (name.contains("Cmp"), shape.coordinates(), scalar.is_float());
         let mut types = vec![ResourceKind::Sampler { comparison: compare }.into(), Float.times(axes)];
         let (kind, most_offsets, width) = match name {
-            "Load" if shape != Shape::Cube => {
+            "Load" if !shape.is_cube() => {
+                if shape.is_multisampled() && arguments.list.len() >= 2 {
+                    let parts = arguments.list.drain(..2).zip([Int.times(axes), Type::INT]);
+                    let parts =
+                        parts.map(|(part, ty)| self.rules.implicit(part, &ty)).collect::<Result<_>>()?;
+                    arguments
+                        .list
+                        .insert(0, self.rules.construct(parts, &Int.times(axes + 1), Span::default())?);
+                }
                 types = vec![Int.times(axes + 1)];
                 (ExprKind::TextureLoad, 1, width)
             }
-            "Sample" | "SampleBias" | "SampleLevel" | "SampleGrad" if scalar == Float => {
+            "CalculateLevelOfDetail" | "CalculateLevelOfDetailUnclamped" | "GetSamplePosition" => {
+                let ty = Float.times(if name == "GetSamplePosition" { 2 } else { 1 });
+                return self.unmodelled(arguments.list, &ty, name, span);
+            }
+            "SampleCmp" | "SampleCmpLevel" | "SampleCmpLevelZero"
+                if is_float && arguments.list.len() >= 3 =>
+            {
+                self.rules.doubt(span, format!("`{name}`"));
+                types.push(Type::FLOAT);
+                if name == "SampleCmp" {
+                    self.need_pixel_shader(span, name)?;
+                } else {
+                    types.push(Type::FLOAT);
+                }
+                if name == "SampleCmpLevelZero" {
+                    arguments.list.insert(3, Expr::constant(0, Type::FLOAT));
+                }
+                (
+                    ExprKind::SampleCompare(if name == "SampleCmp" {
+                        Detail::Implicit
+                    } else {
+                        Detail::Level
+                    }),
+                    1,
+                    1,
+                )
+            }
+            "Sample" | "SampleBias" | "SampleLevel" | "SampleGrad" if is_float => {
                 let (detail, more) = match name {
                     "SampleLevel" => (Detail::Level, vec![Type::FLOAT]),
-                    "SampleGrad" => {
-                        (Detail::Gradients, vec![Float.times(if shape == Shape::Cube { 3 } else { 2 }); 2])
-                    }
+                    "SampleGrad" => (Detail::Gradients, vec![Float.times(shape.axes()); 2]),
                     "SampleBias" => (Detail::Biased, vec![Type::FLOAT]),
                     _ => (Detail::Implicit, Vec::new()),
                 };
@@ -44,7 +76,7 @@ impl Checker<'_> {
             _ if let Some(colour) = name.strip_prefix(if compare { "GatherCmp" } else { "Gather" }) => {
                 let channel =
                     ["", "Red", "Green", "Blue", "Alpha"].iter().position(|&channel| channel == colour);
-                let channels = if compare { u8::from(scalar == Float) } else { width };
+                let channels = if compare { u8::from(is_float) } else { width };
                 let Some(channel) =
                     channel.map(|at| at.saturating_sub(1) as u8).filter(|&channel| channel < channels)
                 else {
@@ -56,25 +88,28 @@ impl Checker<'_> {
             _ => return arguments.unsupported(),
         };
         let (first_offset, offsets) = (types.len(), arguments.list.len().saturating_sub(types.len()));
-        if offsets > 0 && (shape == Shape::Cube || ![1, most_offsets].contains(&offsets)) {
+        if offsets > 0 && (shape.is_cube() || ![1, most_offsets].contains(&offsets)) {
             return arguments.unsupported();
         }
-        types.extend(vec![OFFSET; offsets]);
+        let offset = Int.times(shape.filtered_axes() as u8);
+        types.extend(vec![offset.clone(); offsets]);
         let mut operands = arguments.converted(&types)?;
         let immediate = operands[first_offset..].iter().all(Expr::is_immediate_offset);
+        if !immediate && !matches!(kind, ExprKind::Gather { .. }) {
+            self.rules.doubt(span, "an offset that is not spelled out in -8..7");
+        }
         let construct = match (&kind, offsets) {
             (ExprKind::Gather { .. }, 0) => Construct::Gather,
             (ExprKind::Gather { .. }, 4) => Construct::GatherFourOffsets,
             (ExprKind::Gather { .. }, _) if immediate => Construct::GatherImmediateOffset,
             (ExprKind::Gather { .. }, _) => Construct::GatherProgrammableOffset,
-            _ if !immediate => return unsupported(span, "an offset that is not spelled out in -8..7"),
             (ExprKind::TextureLoad, _) => Construct::TextureLoad,
             (ExprKind::Sample(Detail::Level), _) => Construct::SampleLevel,
             (ExprKind::Sample(Detail::Gradients), _) => Construct::SampleGrad,
             _ => Construct::Sample,
         };
         let others = [
-            (compare, Construct::GatherCompare),
+            (name.starts_with("GatherCmp"), Construct::GatherCompare),
             (shape == Shape::Array, Construct::TextureArray),
             (shape == Shape::Cube, Construct::TextureCube),
         ];
@@ -82,27 +117,29 @@ impl Checker<'_> {
             others.into_iter().filter_map(|(holds, other)| holds.then_some(other)).chain([construct]),
         );
         if offsets == 0 {
-            operands.push(self.rules.implicit(Expr::constant(0, Type::INT), &OFFSET)?);
+            operands.push(self.rules.implicit(Expr::constant(0, Type::INT), &offset)?);
         }
-        self.settle_texture_use(&texture, compare)?;
+        self.settle_texture_use(&texture, compare);
         operands.insert(0, texture);
         Ok(Expr::new(kind, operands, scalar.times(width), span))
     }
 
-    /// A texture is either compared or read, since only depth textures can be compared in Vulkan.
-    fn settle_texture_use(&mut self, texture: &Expr, compare: bool) -> Result<()> {
-        match texture.resource() {
-            None if compare => return unsupported(texture.span, "a comparison through a variable"),
-            None => {}
-            Some(id) if compare => self.program.resources[id].compared = true,
-            Some(id) => self.read_textures.push(id),
+    /// Only a depth texture can be compared in Vulkan, and only the interpreter compares any other.
+    fn settle_texture_use(&mut self, texture: &Expr, compare: bool) {
+        let Some(id) = texture.resource() else {
+            if compare {
+                self.rules.leave_to_interpreter(texture.span, "a comparison through a variable");
+            }
+            return;
+        };
+        if !compare {
+            self.read_textures.push(id);
         }
-        match texture
-            .resource()
-            .filter(|&id| self.program.resources[id].compared && self.read_textures.contains(&id))
-        {
-            Some(_) => unsupported(texture.span, "a texture that is both compared and read"),
-            None => Ok(()),
+        let is_read = self.read_textures.contains(&id);
+        let compared = &mut self.program.resources[id].compared;
+        if is_read && (compare || *compared) {
+            self.rules.leave_to_interpreter(texture.span, "a texture that is both compared and read");
         }
+        *compared = compare && !is_read;
     }
 }

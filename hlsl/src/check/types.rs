@@ -19,6 +19,11 @@ pub(super) fn is_data(ty: &Type) -> bool {
     *ty != Type::Void && !ty.holds(&|part| matches!(part, Type::Resource(_)) || ray::is_query(part))
 }
 
+/// Whether a variable can hold it. We give a resource no place in memory, but copy it like a number.
+pub(super) fn is_value(ty: &Type) -> bool {
+    *ty != Type::Void && !ty.holds(&ray::is_query)
+}
+
 impl<'a> Checker<'a> {
     pub(super) fn named_type(&mut self, path: &Path, span: Span) -> Result<Type> {
         self.deeper(span, |checker| checker.named_type_here(path, span))
@@ -51,9 +56,21 @@ impl<'a> Checker<'a> {
                     | Modifier::Precise
                     | Modifier::GloballyCoherent
                     | Modifier::Export
-                    | Modifier::Inline,
+                    | Modifier::Inline
+                    | Modifier::Linear
+                    | Modifier::Centroid
+                    | Modifier::NoInterpolation
+                    | Modifier::NoPerspective
+                    | Modifier::Point
+                    | Modifier::Line
+                    | Modifier::Triangle
+                    | Modifier::LineAdj
+                    | Modifier::TriangleAdj,
                     _,
                 ) => {}
+                (Modifier::Sample | Modifier::Unorm | Modifier::Snorm, _) => {
+                    self.rules.leave_to_interpreter(span, &what)
+                }
                 _ => return unsupported(span, what),
             }
             self.rules.doubt(span, what);
@@ -102,7 +119,7 @@ impl<'a> Checker<'a> {
     }
 
     /// Of a vector or a matrix.
-    fn side(&mut self, side: &TemplateArgument, span: Span) -> Result<i128> {
+    pub(super) fn side(&mut self, side: &TemplateArgument, span: Span) -> Result<i128> {
         match side {
             TemplateArgument::Path(path) if let Ok(number) = path.name.parse() => Ok(number),
             TemplateArgument::Path(path) => {
@@ -127,6 +144,15 @@ impl<'a> Checker<'a> {
             }
             ("RayQuery", [TemplateArgument::Path(flags)]) => Some(self.query_type(flags, span)?),
             (name, []) if let Some(ty) = self.sized_type(name, span) => Some(ty),
+            ("vector" | "matrix", []) => {
+                self.rules.doubt(span, format!("the type `{path}`"));
+                Some(if path.name == "vector" {
+                    Scalar::Float.times(4)
+                } else {
+                    Type::matrix(Scalar::Float, 4, 4)
+                })
+            }
+            _ if let Some(ty) = self.stage_type(path, span)? => return Ok(ty),
             _ => self.resource_kind(path, span)?.map(Type::from),
         };
         let Some(ty) = ty else { return unsupported(span, format!("the type `{path}`")) };
@@ -137,6 +163,16 @@ impl<'a> Checker<'a> {
         match ty.component() {
             Some(Scalar::Half) if path.name.starts_with("half") && !self.has_16_bit_types() => {
                 Ok(ty.of(Scalar::Float))
+            }
+            Some(scalar) if scalar.is_minimum() && self.has_16_bit_types() => {
+                self.rules.doubt(span, format!("`{scalar}` beside 16-bit types"));
+                Ok(ty.of(if scalar.is_float() {
+                    Scalar::Half
+                } else if scalar.is_signed() {
+                    Scalar::Int16
+                } else {
+                    Scalar::Uint16
+                }))
             }
             Some(scalar) => self.check_scalar(scalar, span).map(|()| ty),
             None => Ok(ty),
@@ -158,7 +194,6 @@ impl<'a> Checker<'a> {
 
     pub(super) fn check_scalar(&self, scalar: Scalar, span: Span) -> Result<()> {
         match (scalar.bits(), scalar.is_minimum(), self.has_16_bit_types()) {
-            (16, true, true) => unsupported(span, format!("`{scalar}` beside 16-bit types")),
             (16, false, false) => invalid(span, format!("`{scalar}` needs `-enable-16bit-types`")),
             (64, ..) if scalar.is_integer() => self.need_shader_model_6(0, span, "a 64-bit integer"),
             _ => Ok(()),
@@ -167,9 +202,18 @@ impl<'a> Checker<'a> {
 
     pub(super) fn declared_type(&mut self, declarator: &Declarator) -> Result<Type> {
         let what = "an attribute, a semantic or an annotation here";
-        if declarator.attributes.iter().any(|attribute| attribute.name.starts_with("vk::")) {
-            // One such as `vk::offset` holds for one back end only.
-            self.rules.leave_open_everywhere(declarator.span, what);
+        let for_vulkan = declarator.attributes.iter().filter(|attribute| attribute.name.starts_with("vk::"));
+        if let Some(name) = for_vulkan
+            .map(|attribute| attribute.name.as_str())
+            .find(|name| !["vk::location", "vk::counter_binding"].contains(name))
+        {
+            let what = format!("the attribute `{name}`");
+            if ["vk::builtin", "vk::index", "vk::image_format", "vk::combinedImageSampler"].contains(&name) {
+                self.rules.leave_to_interpreter(declarator.span, what);
+            } else {
+                // One such as `vk::offset` holds for one back end only.
+                self.rules.leave_open_everywhere(declarator.span, what);
+            }
         } else if !(declarator.attributes.is_empty()
             && declarator.suffixes.is_empty()
             && declarator.effects.is_empty())
@@ -180,7 +224,10 @@ impl<'a> Checker<'a> {
             ty if ty.size() == 0 => {
                 invalid(declarator.span, format!("`{}` would hold nothing", declarator.name))
             }
-            ty => {
+            mut ty => {
+                if self.matrix_order.is_some() && ty.qualified_path().order.is_none() {
+                    ty = ty.ordered(self.matrix_order);
+                }
                 self.program.types.insert(declarator.span, ty.clone());
                 Ok(ty)
             }
@@ -192,6 +239,16 @@ impl<'a> Checker<'a> {
             ty if is_data(&ty) => Ok(ty),
             ty => unsupported(declarator.span, format!("`{ty}` in this kind of declaration")),
         }
+    }
+
+    /// Only plain data is sure to be taken in the `place` of a member, a parameter or a result.
+    pub(super) fn check_value(&self, ty: &Type, span: Span, place: &str) -> Result<()> {
+        if !is_value(ty) {
+            return unsupported(span, format!("`{ty}` {place}"));
+        } else if !is_data(ty) {
+            self.rules.doubt(span, format!("`{ty}` {place}"));
+        }
+        Ok(())
     }
 
     pub(super) fn struct_item(&mut self, definition: &'a StructDecl) -> Result<()> {
@@ -238,6 +295,10 @@ impl<'a> Checker<'a> {
             }
             members.push(self.member_declaration(member)?);
         }
+        self.members.insert(
+            name.clone(),
+            definition.members.iter().map(|member| member.declarator.clone()).collect(),
+        );
         let ty = Type::structure(name, members);
         if ty.depth() > MAX_TYPE_DEPTH || ty.size() > MAX_SCALARS {
             return unsupported(
@@ -253,7 +314,8 @@ impl<'a> Checker<'a> {
             return unsupported(declarator.span, "a bit field without a name");
         }
         self.rules.check_name(&declarator.name, declarator.span);
-        let ty = self.data_type(&self.without_signature(declarator))?;
+        let ty = self.declared_type(&self.without_signature(declarator))?;
+        self.check_value(&ty, declarator.span, "in this kind of declaration")?;
         let bits = bits.as_ref().map(|bits| self.count(bits, declarator.span)).transpose()?;
         if let Some(bits) = &bits {
             self.note(Construct::BitField);

@@ -10,9 +10,6 @@ pub(super) fn unary(op: UnaryOp, operand: Word) -> Defined<Word> {
         (UnaryOp::Not, _) => Ok(Word::bool(!operand.is_true())),
         (UnaryOp::Complement, _) => Word::whole(operand.kind(), !operand.integer()),
         (UnaryOp::Negate, Word::Float(value)) => Ok(Word::Float(value.negate())),
-        (UnaryOp::Negate, Word::Rounded(kind, bits)) => {
-            Ok(Word::Rounded(kind, bits ^ 1 << (kind.bits() - 1)))
-        }
         (UnaryOp::Negate, _) => binary(BinaryOp::Subtract, Word::whole(operand.kind(), 0)?, operand),
     }
 }
@@ -22,7 +19,6 @@ pub(super) fn binary(op: BinaryOp, left: Word, right: Word) -> Defined<Word> {
     let order = || left.compare(right);
     match (op, left, right) {
         _ if left.is_loose() || right.is_loose() => Err(Undefined::InexactOperand),
-        (_, Word::Rounded(..), _) | (_, _, Word::Rounded(..)) => super::rounded::binary(op, left, right),
         (Less, ..) => Ok(Word::bool(order().is_lt())),
         (LessEqual, ..) => Ok(Word::bool(order().is_le())),
         (Greater, ..) => Ok(Word::bool(order().is_gt())),
@@ -72,16 +68,6 @@ fn integer(op: BinaryOp, left: Word, b: i128) -> Defined<Word> {
     }
 }
 
-/// Atomics wrap on signed overflow, where the operators promise nothing.
-pub(super) fn wrapping(op: BinaryOp, a: Word, b: Word) -> Defined<Word> {
-    let (kind, unsigned) = (a.kind(), a.kind().unsigned());
-    if kind.is_signed() && !kind.is_minimum() {
-        binary(op, a.convert(unsigned)?, b.convert(unsigned)?)?.convert(kind)
-    } else {
-        binary(op, a, b)
-    }
-}
-
 /// Adds `terms`, which must not overflow in any order.
 pub(super) fn sum(terms: &[Word]) -> Defined<Word> {
     let zero = Word::whole(terms[0].kind(), 0)?;
@@ -93,9 +79,9 @@ pub(super) fn sum(terms: &[Word]) -> Defined<Word> {
 }
 
 pub(super) fn min(a: Word, b: Word) -> Word {
-    if a.number().is_nan() || (b.compare(a).is_lt() && !b.number().is_nan()) { b } else { a }.computed()
+    if b.compare(a).is_lt() { b } else { a }.computed()
 }
 
 pub(super) fn max(a: Word, b: Word) -> Word {
-    if a.number().is_nan() || (b.compare(a).is_gt() && !b.number().is_nan()) { b } else { a }.computed()
+    if b.compare(a).is_gt() { b } else { a }.computed()
 }

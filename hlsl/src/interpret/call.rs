@@ -3,13 +3,14 @@
 use super::expression::in_thread_order;
 use super::loans::Loan;
 use super::place::Place;
+use super::tracked::stray::Region;
 use super::undefined::Undefined;
-use super::value::{Value, all_of};
+use super::value::{Value, Word, all_of};
 use super::{Defined, Machine, Thread, located};
+use crate::Type;
 use crate::error::Result;
 use crate::ir::{Expr, VariableId};
 use crate::syntax::Direction;
-use crate::{Scalar, Type};
 
 /// An `out` or `inout` argument.
 struct Outgoing<'e> {
@@ -55,27 +56,42 @@ impl Machine<'_> {
                 self.memory.lend(address, cells);
             }
         }
-        let outer = std::mem::take(&mut self.flow.returned);
-        self.block(&function.body, active.to_vec())?;
-        let returned = std::mem::replace(&mut self.flow.returned, outer);
+        let results = self.run_function(callee, active)?;
         self.memory.end_loans_after(earlier_words);
         for loan in &loans {
             self.loans.end(loan);
         }
 
         located(self.copy_out(&outgoing, active), call.span)?;
-        Ok(if function.result == Type::Void {
-            vec![Value::new(); active.len()]
-        } else {
-            in_thread_order(returned)
-        })
+        Ok(results)
+    }
+
+    /// Runs a function whose parameters are set, and gives each thread's result.
+    pub(super) fn run_function(&mut self, index: usize, active: &[Thread]) -> Result<Vec<Value>> {
+        let function = &self.program.functions[index];
+        let outer = std::mem::take(&mut self.flow.returned);
+        let (fell_off, strayed) = self
+            .in_region(Region::Function(index), |machine| machine.block(&function.body, active.to_vec()))?;
+        let mut returned = std::mem::replace(&mut self.flow.returned, outer);
+        if function.result == Type::Void {
+            return Ok(vec![Value::new(); active.len()]);
+        }
+        for thread in fell_off {
+            let kinds = function.result.scalars().into_iter();
+            returned.push((thread, kinds.map(|kind| Word::unknown(kind, Undefined::NoResult)).collect()));
+        }
+        for (thread, doubt) in strayed {
+            let words = returned.iter_mut().filter(|(own, _)| *own == thread).flat_map(|(_, value)| value);
+            words.for_each(|word| *word = word.doubted(doubt));
+        }
+        Ok(in_thread_order(returned))
     }
 
     fn copy_in(&mut self, places: &[Place<'_>], parameter: VariableId) -> Defined<Vec<Value>> {
         let kinds = self.program.variables[parameter].ty.scalars();
         all_of(places.iter().map(|place| {
             let value = self.read(place)?;
-            self.passed(&value, &kinds)
+            self.rigour.converted(value.iter(), &kinds)
         }))
     }
 
@@ -86,20 +102,11 @@ impl Machine<'_> {
             for (Outgoing { parameter, places, .. }, kinds) in outgoing.iter().zip(&kinds) {
                 let value = self.variables.read_whole(*parameter, thread);
                 let value = value.or(Err(Undefined::UnwrittenOutParameter))?;
-                writes.push((&places[position], self.passed(&value, kinds)?));
+                writes.push((&places[position], self.rigour.converted(value.iter(), kinds)?));
             }
             self.write_all(&writes)?;
         }
         Ok(())
-    }
-
-    /// Converts an argument on its way in or out.
-    fn passed(&self, value: &Value, kinds: &[Scalar]) -> Defined<Value> {
-        let mut converted = self.rigour.converted(value.iter(), kinds)?;
-        if let Some(latitude) = self.latitude {
-            latitude.conversion(value.iter(), &mut converted);
-        }
-        Ok(converted)
     }
 
     /// The variables for which a compiler may pass the address of a static.
@@ -116,7 +123,7 @@ impl Machine<'_> {
                 let mut others = outgoing[..at].iter().chain(&outgoing[at + 1..]);
                 let must_be_copied = others.any(|other| match &other.places[position] {
                     Place::Scalars(theirs) => theirs.iter().any(|scalar| scalars.contains(scalar)),
-                    Place::Memory(..) => false,
+                    Place::Memory(..) | Place::Somewhere(..) => false,
                 });
                 if !must_be_copied {
                     loans.push(Loan {

@@ -7,7 +7,7 @@ use super::place::{Place, part};
 use super::rigour::Rigour;
 use super::undefined::Undefined;
 use super::value::{Value, Word, all_of, value_of};
-use super::{Defined, Machine, Thread, intrinsic, located, ray, texture};
+use super::{Defined, Machine, Thread, arithmetic, intrinsic, located, ray, texture};
 use crate::error::Result;
 use crate::ir::{AtomicOp, Expr, ExprKind, Intrinsic};
 use crate::syntax::BinaryOp;
@@ -19,9 +19,9 @@ impl Machine<'_> {
             return Ok(Vec::new());
         }
         self.spend(active.len() * expr.ty.size().div_ceil(4).max(1), expr.span)?;
-        let values = self.deeper(expr.span, |machine| machine.compute(expr, active))?;
-        if let Some(latitude) = self.latitude {
-            latitude.values(&values);
+        let mut values = self.deeper(expr.span, |machine| machine.compute(expr, active))?;
+        if self.rigour == Rigour::Tracking {
+            self.finish_values(expr, active, &mut values);
         }
         if let Some(history) = self.trace.as_deref_mut().and_then(|trace| trace.history.as_mut()) {
             for (&thread, value) in active.iter().zip(&values) {
@@ -61,6 +61,9 @@ impl Machine<'_> {
             }
             ExprKind::Scatter => return self.scatter(expr, active),
             ExprKind::Atomic(op) => return self.atomic(op, expr, active),
+            ExprKind::Conditional if self.rigour == Rigour::Tracking => {
+                return self.tracked_conditional(expr, active);
+            }
             ExprKind::Conditional => return self.conditional(&expr.operands, active),
             ExprKind::Call(callee) => return self.call(callee, expr, active),
             ExprKind::Barrier if active.len() < self.layout.threads() => {
@@ -80,13 +83,7 @@ impl Machine<'_> {
         let operand =
             |operand| if only_copies { self.evaluate(operand, active) } else { self.exact(operand, active) };
         let operands = all_of(expr.operands.iter().map(operand))?;
-        if let ExprKind::Wave(op) = expr.kind {
-            let mut values = located(self.wave(op, &operands, active), expr.span)?;
-            if let (Some(latitude), Some(terms)) = (self.latitude, operands.first()) {
-                latitude.wave(op, terms, &mut values);
-            }
-            return Ok(values);
-        } else if let Some(values) = self.among_pixels(expr, &operands, active) {
+        if let Some(values) = self.among_threads(expr, &operands, active) {
             return located(values, expr.span);
         }
         let kinds = expr.ty.scalars();
@@ -102,32 +99,43 @@ impl Machine<'_> {
                 self.in_one_thread(expr, &kinds, &operands)
             })),
         };
-        let mut values = located(values, expr.span)?;
-        if self.rigour == Rigour::Lenient {
-            for word in values.iter_mut().flatten() {
-                if let Word::Float(exact) = *word {
-                    *word = Word::rounded(exact.kind, exact.value());
+        located(values, expr.span)
+    }
+
+    /// `None` for an operation that a thread can do alone.
+    fn among_threads(
+        &mut self,
+        expr: &Expr,
+        operands: &[Vec<Value>],
+        active: &[Thread],
+    ) -> Option<Defined<Vec<Value>>> {
+        match (&expr.kind, self.rigour) {
+            (&ExprKind::Wave(op), Rigour::Strict) => Some(self.wave(op, operands, active, &[])),
+            (&ExprKind::Wave(op), Rigour::Tracking) => {
+                Some(Ok(self.tracked_wave(op, expr, operands, active)))
+            }
+            (ExprKind::Emit, _) => {
+                for (position, &thread) in active.iter().enumerate() {
+                    self.stream.emit(thread, operands.first().map(|vertices| &vertices[position]));
                 }
+                Some(Ok(vec![Value::new(); active.len()]))
             }
+            (_, Rigour::Strict) => self.among_pixels(expr, operands, active),
+            (_, Rigour::Tracking) => self.tracked_among_pixels(expr, operands, active).map(Ok),
         }
-        if let Some(latitude) = self.latitude {
-            for (position, value) in values.iter_mut().enumerate() {
-                let operands: SmallVec<[&Value; 4]> =
-                    operands.iter().map(|values| &values[position]).collect();
-                latitude.operation(expr, &operands, value);
-            }
-        }
-        Ok(values)
     }
 
     fn in_one_thread(&self, expr: &Expr, kinds: &[Scalar], operands: &[&Value]) -> Defined<Value> {
+        if self.rigour == Rigour::Tracking {
+            return Ok(self.tracked_step(expr, kinds, operands));
+        }
         let content = |position: usize| self.memory.content(operands[position]);
         match expr.kind {
             ExprKind::Constant(value) => Ok(smallvec![Word::whole(kinds[0], value)?]),
             ExprKind::Real(value) if kinds[0] == Scalar::Float => {
-                Ok(smallvec![self.rigour.float(kinds[0], (value as f32).into())?])
+                Ok(smallvec![Word::float(kinds[0], (value as f32).into())?])
             }
-            ExprKind::Real(value) => Ok(smallvec![self.rigour.float(kinds[0], value)?]),
+            ExprKind::Real(value) => Ok(smallvec![Word::float(kinds[0], value)?]),
             ExprKind::Member(_) | ExprKind::Index | ExprKind::Swizzle(_) => {
                 part(expr, operands[0], operands.get(1).map(|index| index[0]))
             }
@@ -137,18 +145,15 @@ impl Machine<'_> {
             ExprKind::Below(_) | ExprKind::Construct { .. } => {
                 self.rigour.converted(operands.iter().flat_map(|operand| operand.iter()), kinds)
             }
-            ExprKind::Unary(op) => value_of(operands[0].iter().map(|&word| self.rigour.unary(op, word))),
+            ExprKind::Unary(op) => value_of(operands[0].iter().map(|&word| arithmetic::unary(op, word))),
             ExprKind::Binary(op) => by_component(self.rigour, op, operands[0], operands[1]),
-            ExprKind::Intrinsic(which) => intrinsic::apply(which, expr, operands, kinds[0], self.rigour),
+            ExprKind::Intrinsic(which) => intrinsic::apply(which, expr, operands, kinds[0]),
             ExprKind::Barrier | ExprKind::TraceRay => Ok(Value::new()),
             ExprKind::Sequence => Ok(operands.last().map(|&last| last.clone()).unwrap_or_default()),
             ExprKind::TexelAddress
                 if let Some(Content::Texture(texture) | Content::RwTexture(texture)) = content(0) =>
             {
                 Ok(smallvec![texture::address(texture, operands[1])?])
-            }
-            ExprKind::Dimensions if let Some(content) = content(0) => {
-                Ok(texture::dimensions(content).into_iter().take(kinds.len()).map(Word::uint).collect())
             }
             ExprKind::Trace if let Some(Content::Scene(scene)) = content(0) => {
                 ray::trace(scene, &operands[1..])
@@ -168,11 +173,12 @@ impl Machine<'_> {
                 }
             }
             ExprKind::TexelAddress
-            | ExprKind::Dimensions
             | ExprKind::Trace
             | ExprKind::TextureLoad
             | ExprKind::Sample(_)
             | ExprKind::Gather { .. } => Err(Undefined::UnboundResource),
+            // The strict check declines these.
+            ExprKind::Dimensions | ExprKind::SampleCompare(_) | ExprKind::Counter => Err(Undefined::Mistyped),
             // These need a place or other threads, so `compute` evaluates them.
             ExprKind::Variable(_)
             | ExprKind::Memory(_)
@@ -184,6 +190,7 @@ impl Machine<'_> {
             | ExprKind::Atomic(_)
             | ExprKind::Derivative { .. }
             | ExprKind::Discard
+            | ExprKind::Emit
             | ExprKind::IsHelperLane => Err(Undefined::Mistyped),
         }
     }
@@ -197,17 +204,21 @@ impl Machine<'_> {
     ) -> Result<Vec<Value>> {
         let values = self.evaluate(&expr.operands[1], active)?;
         let places = self.places(&expr.operands[0], active)?;
+        let is_precise = expr.operands[0].root().is_some_and(|root| self.program.variables[root].precise);
         let results = places.iter().zip(values).map(|(place, value)| {
             let old = op.map(|_| self.read(place)).transpose()?;
             let mut new = op
                 .zip(old.as_ref())
                 .map_or_else(|| Ok(value.clone()), |(op, old)| by_component(self.rigour, op, old, &value))?;
-            if let (Some(latitude), Some(op), Some(old)) = (self.latitude, op, &old) {
-                latitude.binary(op, old, &value, &mut new);
-                latitude.values(std::slice::from_ref(&new));
+            if is_precise || self.program.follows_ieee {
+                new.iter_mut().for_each(|word| *word = word.settled());
             }
             if let Some(bits) = bits {
-                new[0] = Word::truncated(new[0].kind(), new[0].to_bits()?.into(), bits);
+                let cut = Word::truncated(new[0].kind(), new[0].integer(), bits);
+                new[0] = match new[0].doubt() {
+                    Some(doubt) => cut.doubted(doubt),
+                    None => new[0].to_bits().map(|_| cut)?,
+                };
             }
             self.write(place, &new)?;
             Ok(old.filter(|_| yields_old).unwrap_or(new))
@@ -236,14 +247,39 @@ impl Machine<'_> {
             .collect::<Result<Vec<_>>>()?;
         let (places, fetches) = (self.places(&expr.operands[0], active)?, expr.ty != Type::Void);
         let old = |(position, place): (usize, &Place<'_>)| {
-            let &Place::Memory(address, cells, _) = place else {
-                return Err(Undefined::AtomicOnVariable);
-            };
             let operands: Value = operands.iter().map(|values| values[position][0]).collect();
-            let old = self.memory.atomic(address, cells[0], op, &operands, fetches)?;
+            let old = self.atomic_at(place, op, &operands, fetches)?;
             Ok(fetches.then_some(old).into_iter().collect())
         };
         located(places.iter().enumerate().map(old).collect(), expr.span)
+    }
+
+    /// Gives the old value.
+    fn atomic_at(
+        &mut self,
+        place: &Place<'_>,
+        op: AtomicOp,
+        operands: &[Word],
+        fetches: bool,
+    ) -> Defined<Word> {
+        let kind = operands[0].kind();
+        match *place {
+            Place::Scalars(_) => Err(Undefined::AtomicOnVariable),
+            Place::Memory(address, ..) if self.pixels.is_helper(address.thread) => {
+                Ok(Word::unknown(kind, Undefined::QuadAfterWritableRead))
+            }
+            Place::Memory(address, cells, _) => {
+                self.doubt_store_of(address);
+                match self.memory.atomic(address, cells[0], op, operands, fetches) {
+                    Err(why) if self.survives(why) => {
+                        self.store_anywhere(&[address.buffer], why.into());
+                        Ok(Word::unknown(kind, why))
+                    }
+                    old => old,
+                }
+            }
+            Place::Somewhere(.., doubt) => self.write(place, &[]).map(|()| Word::unknown(kind, doubt)),
+        }
     }
 
     fn conditional(&mut self, operands: &[Expr], active: &[Thread]) -> Result<Vec<Value>> {

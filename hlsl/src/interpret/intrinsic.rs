@@ -1,33 +1,20 @@
-//! Intrinsics that involve one thread only.
+//! Intrinsics that involve one thread only, for a strict run.
 
 use smallvec::smallvec;
 
 use super::arithmetic::{binary, max, min, sum, unary};
-use super::rigour::Rigour;
 use super::undefined::Undefined;
 use super::value::{Value, Word};
-use super::{Defined, inexact, rounded};
+use super::{Defined, inexact};
 use crate::ir::{Expr, Intrinsic};
 use crate::syntax::BinaryOp::{Add, Multiply, Subtract};
 use crate::syntax::UnaryOp;
 use crate::{Scalar, Type};
 
 /// `kind` is that of the result.
-pub(super) fn apply(
-    which: Intrinsic,
-    call: &Expr,
-    operands: &[&Value],
-    kind: Scalar,
-    rigour: Rigour,
-) -> Defined<Value> {
+pub(super) fn apply(which: Intrinsic, call: &Expr, operands: &[&Value], kind: Scalar) -> Defined<Value> {
     use Intrinsic::*;
     let first = operands[0];
-    if rigour == Rigour::Lenient
-        && first[0].kind().is_float()
-        && let Some(value) = rounded::intrinsic(which, operands, kind)
-    {
-        return Ok(value);
-    }
     let columns = |operand: usize| {
         if let Type::Matrix(matrix) = call.operands[operand].ty { usize::from(matrix.columns) } else { 1 }
     };
@@ -37,10 +24,6 @@ pub(super) fn apply(
     Ok(smallvec![match which {
         Any => Word::bool(first.iter().any(|word| word.is_true())),
         All => Word::bool(first.iter().all(|word| word.is_true())),
-        Dot if rigour == Rigour::Lenient => first.iter().zip(operands[1]).try_fold(
-            Word::whole(kind, 0)?,
-            |total, (&a, &b)| rigour.binary(Add, total, rigour.binary(Multiply, a, b)?)
-        )?,
         Dot => dot(first.iter(), operands[1].iter())?,
         Dot2Add => {
             // The sum is a `float`'s. Nothing says how wide the products are, so a `half` must hold each.
@@ -81,7 +64,7 @@ pub(super) fn apply(
         _ => {
             let operand = |index: usize, component: usize| operands.get(index).unwrap_or(&first)[component];
             return (0..first.len())
-                .map(|at| component(which, [0, 1, 2].map(|index| operand(index, at)), kind, rigour))
+                .map(|at| component(which, [0, 1, 2].map(|index| operand(index, at)), kind))
                 .collect();
         }
     }])
@@ -126,19 +109,19 @@ fn masked_differences(operands: &[&Value], at: usize) -> Defined<Word> {
     if total > 0xffff { Err(Undefined::Msad4Overflow) } else { Word::whole(Scalar::Uint, total) }
 }
 
-fn component(which: Intrinsic, [a, b, c]: [Word; 3], kind: Scalar, rigour: Rigour) -> Defined<Word> {
+fn component(which: Intrinsic, [a, b, c]: [Word; 3], kind: Scalar) -> Defined<Word> {
     use Intrinsic::*;
     let (number, float) = (a.number(), |value| Word::float(kind, value));
     let position = |bit: Option<u32>| Ok(Word::uint(bit.unwrap_or(u32::MAX)));
     match which {
-        Abs if number < 0.0 => rigour.unary(UnaryOp::Negate, a),
+        Abs if number < 0.0 => unary(UnaryOp::Negate, a),
         Abs => Ok(a.computed()),
         Sign => Word::whole(kind, i128::from(number > 0.0) - i128::from(number < 0.0)),
         Min => Ok(min(a, b)),
         Max => Ok(max(a, b)),
-        Clamp if b.compare(c).is_gt() && rigour == Rigour::Strict => Err(Undefined::ReversedClamp),
+        Clamp if b.compare(c).is_gt() => Err(Undefined::ReversedClamp),
         Clamp => Ok(min(max(a, b), c)),
-        Mad => rigour.binary(Add, rigour.binary(Multiply, a, b)?, c),
+        Mad => binary(Add, binary(Multiply, a, b)?, c),
         // Both ways to expand it must be exact.
         Lerp => binary(Multiply, a, binary(Subtract, float(1.0)?, c)?).and(binary(
             Add,
@@ -159,10 +142,10 @@ fn component(which: Intrinsic, [a, b, c]: [Word; 3], kind: Scalar, rigour: Rigou
         FirstBitHigh => position(a.integer().max(!a.integer()).checked_ilog2()),
         FirstBitLow => position(a.is_true().then(|| a.integer().trailing_zeros())),
         Reinterpret if let Word::Loose { value, error, .. } = a => Ok(Word::Loose { kind, value, error }),
-        Reinterpret => rigour.decode(kind, a.to_bits()?),
-        AsDouble => rigour.decode(kind, b.to_bits()? << 32 | a.to_bits()?),
+        Reinterpret => Word::from_bits(kind, a.to_bits()?),
+        AsDouble => Word::from_bits(kind, b.to_bits()? << 32 | a.to_bits()?),
         ToHalfBits => Word::from_bits(kind, a.to_bits().and(a.convert(Scalar::Half))?.to_bits()?),
-        FromHalfBits => rigour.decode(Scalar::Half, a.to_bits()? & 0xffff)?.convert(kind),
+        FromHalfBits => Word::from_bits(Scalar::Half, a.to_bits()? & 0xffff)?.convert(kind),
         Select => Ok(if a.is_true() { b } else { c }.computed()),
         Rcp | Sqrt | Rsqrt | Exp2 | Log2 | Sin | Cos | Math(_) => inexact::function(which, number),
         // These mix components, so `apply` computes them.

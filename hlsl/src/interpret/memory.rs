@@ -1,20 +1,17 @@
 //! Buffers and `groupshared` variables, and who has used which of their words.
 
-use std::collections::BTreeMap;
-
-use foldhash::HashMap;
-use model::{Content, Inputs, Outputs};
+use foldhash::{HashMap, HashSet};
+use model::{Content, Inputs};
 
 use super::Defined;
-use super::arithmetic::{binary, max, min, wrapping};
-use super::latitude::Latitude;
 use super::rigour::Rigour;
-use super::run::Slack;
+use super::run::{Answer, Slack};
 use super::trace::UsedWord;
+use super::tracked::{Doubt, Order, Unknown, operator};
 use super::undefined::Undefined;
 use super::value::{Value, Word, value_of};
 use crate::error::{ErrorKind, Result};
-use crate::ir::{AtomicOp, Home, Program, ResourceId};
+use crate::ir::{AtomicOp, Home, Program, ResourceId, ResourceKind};
 use crate::syntax::{BinaryOp, Span};
 use crate::{Cell, Scalar};
 
@@ -40,6 +37,25 @@ struct Users {
     first: u64,
     several: bool,
     access: Access,
+    /// Whether an atomic operation has given one of them the old value.
+    fetched: bool,
+}
+
+/// What a tracking run has found to be unknown. Its threads take turns in one order of many, so an earlier read may have
+/// missed that, and the run must start again with these known from the start.
+#[derive(Clone, Default)]
+pub(super) struct Doubts {
+    /// The resources of which any word may have been written.
+    spoiled: HashMap<ResourceId, Doubt>,
+    raced: HashSet<(ResourceId, usize)>,
+    /// The words whose old value an atomic operation gives to several threads.
+    contended: HashSet<(ResourceId, usize)>,
+}
+
+impl Doubts {
+    pub fn count(&self) -> usize {
+        self.spoiled.len() + self.raced.len() + self.contended.len()
+    }
 }
 
 /// A word that the program has used.
@@ -49,6 +65,7 @@ struct Slot {
     /// The bits that are uninitialized or inexact.
     open: u32,
     users: Option<Users>,
+    is_written: bool,
     /// The type that it was last read or written as, and whether it is the upper word of that scalar.
     usage: (Scalar, bool),
 }
@@ -56,7 +73,9 @@ struct Slot {
 pub(super) struct Memory<'a> {
     program: &'a Program,
     rigour: Rigour,
-    latitude: Option<&'a Latitude>,
+    pub doubts: Doubts,
+    /// Whether the run has read anything that it could also write.
+    pub has_read_writable: bool,
     /// By the program's resource. `None` where the inputs have nothing in its register.
     bound: Vec<Option<&'a model::Resource>>,
     slots: HashMap<(ResourceId, usize), Slot>,
@@ -84,12 +103,7 @@ impl Address {
 }
 
 impl<'a> Memory<'a> {
-    pub fn bind(
-        program: &'a Program,
-        inputs: &'a Inputs,
-        rigour: Rigour,
-        latitude: Option<&'a Latitude>,
-    ) -> Result<Self> {
+    pub fn bind(program: &'a Program, inputs: &'a Inputs, rigour: Rigour, doubts: Doubts) -> Result<Self> {
         let bound = program.resources.iter().map(|declared| {
             match declared.register().and_then(|register| inputs.at(register)) {
                 Some(given) if !declared.accepts(&given.content) => {
@@ -102,7 +116,8 @@ impl<'a> Memory<'a> {
         Ok(Self {
             program,
             rigour,
-            latitude,
+            doubts,
+            has_read_writable: false,
             bound: bound.collect::<Result<_>>()?,
             slots: HashMap::default(),
             floats: HashMap::default(),
@@ -123,7 +138,6 @@ impl<'a> Memory<'a> {
         self.slots.iter().filter_map(writer).collect()
     }
 
-    /// Orders the group's uses of `groupshared` memory. Buffers stay open to other groups.
     /// Each word of a bound buffer that was read or written.
     pub fn used_words(&self) -> Vec<UsedWord> {
         let used = |(&(id, word), slot): (&(ResourceId, usize), &Slot)| {
@@ -133,6 +147,12 @@ impl<'a> Memory<'a> {
         self.slots.iter().filter_map(used).collect()
     }
 
+    /// Notes that any word of `resource` may hold anything.
+    pub fn spoil(&mut self, resource: ResourceId, doubt: Doubt) {
+        self.doubts.spoiled.entry(resource).or_insert(doubt);
+    }
+
+    /// Orders the group's uses of `groupshared` memory. Buffers stay open to other groups.
     pub fn barrier(&mut self) {
         let is_shared = |id: ResourceId| self.program.resources[id].register().is_none();
         self.slots.iter_mut().filter(|((id, _), _)| is_shared(*id)).for_each(|(_, slot)| slot.users = None);
@@ -179,18 +199,32 @@ impl<'a> Memory<'a> {
                 _ => return Err(Undefined::UnboundResource),
             };
         let bits = *first.ok_or(Undefined::OutsideBuffer)?;
-        let slot = self.slots.entry((buffer, position)).or_insert(Slot { bits, open, users: None, usage });
+        let fresh = Slot { bits, open, users: None, is_written: false, usage };
+        let slot = self.slots.entry((buffer, position)).or_insert(fresh);
         slot.usage = usage;
-        let users = slot.users.get_or_insert(Users { first: thread, several: false, access });
+        let users = slot.users.get_or_insert(Users { first: thread, several: false, access, fetched: false });
         users.several |= users.first != thread;
         users.access = if users.access == access { access } else { Access::Write };
         if users.several && users.access == Access::Write {
-            self.rigour.left_open(Undefined::Race, self.latitude)?;
+            if self.rigour == Rigour::Strict {
+                return Err(Undefined::Race);
+            }
+            self.doubts.raced.insert((buffer, position));
         }
         Ok(slot)
     }
 
+    /// Why the word may hold anything, whatever this run has stored in it.
+    fn doubt_of(&self, buffer: ResourceId, position: usize) -> Option<Doubt> {
+        let raced = || self.doubts.raced.contains(&(buffer, position)).then_some(Undefined::Race.into());
+        self.doubts.spoiled.get(&buffer).copied().or_else(raced)
+    }
+
     fn read(&mut self, address: Address, cell: Cell, kind: Scalar, access: Access) -> Defined<Word> {
+        if cell.width > kind.bits() {
+            let wide = self.read(address, cell, kind.widened(), access)?;
+            return self.rigour.convert(wide, kind);
+        }
         let (first, mut bits, mut open) = (address.first_bit(cell, kind)?, 0, false);
         for (position, mask, shift) in words(first, cell.width) {
             let slot = self.slot(address, position, access, (kind, shift > 0))?;
@@ -198,33 +232,42 @@ impl<'a> Memory<'a> {
             open |= slot.open & mask != 0;
         }
         let bits = (bits >> (first % 32)) as u64;
-        match self.floats.get(&(address.buffer, first)) {
-            Some(&stored) if stored.kind() == kind && cell.width == kind.bits() => Ok(stored),
+        let stored = self.floats.get(&(address.buffer, first)).copied();
+        if self.rigour == Rigour::Tracking {
+            self.has_read_writable |=
+                self.program.resources[address.buffer].kind.class() == model::RegisterClass::Writable;
+            let doubt =
+                words(first, cell.width).find_map(|(position, ..)| self.doubt_of(address.buffer, position));
+            let word = tracked_word(kind, cell, bits, stored, open);
+            return Ok(doubt.map_or(word, |doubt| word.doubted(doubt)));
+        }
+        match stored {
+            Some(stored) if stored.kind() == kind && cell.width == kind.bits() => Ok(stored),
             _ if open => Err(Undefined::UnknownMemory),
             _ if cell.width < kind.bits() => Ok(Word::truncated(kind, bits.into(), cell.width)),
-            _ => {
-                if kind == Scalar::Bool && bits > 1 {
-                    // A compiler may copy it as a word.
-                    self.rigour.left_open(Undefined::BoolBits, self.latitude)?;
-                }
-                self.rigour.decode(kind, bits)
-            }
+            // A compiler may copy it as a word.
+            _ if kind == Scalar::Bool && bits > 1 => Err(Undefined::BoolBits),
+            _ => self.rigour.decode(kind, bits),
         }
     }
 
-    fn write(&mut self, address: Address, cell: Cell, word: Word, access: Access) -> Defined<()> {
+    fn write(&mut self, address: Address, cell: Cell, mut word: Word, access: Access) -> Defined<()> {
+        if cell.width > word.kind().bits() {
+            word = self.rigour.convert(word, word.kind().widened())?;
+        }
         let first = address.first_bit(cell, word.kind())?;
-        let (bits, open) = match word {
+        let open = match word {
             Word::Loose { error: f64::INFINITY, .. } => return Err(Undefined::InexactOperand),
-            Word::Loose { value, .. } => ((value as f32).to_bits().into(), u64::MAX),
-            Word::Float(value) => (value.bits(), u64::from(value.is_computed_zero()) << (cell.width - 1)),
-            Word::Integer(_, bits) | Word::Rounded(_, bits) => (bits, 0),
+            Word::Float(value) => u64::from(value.is_computed_zero()) << (cell.width - 1),
+            _ if Slack::of_float(word, first).is_some() => Unknown::ANYTHING,
+            _ => word.open_bits(),
         };
         for (position, mask, shift) in words(first, cell.width) {
             let merged =
                 |old: u32, new: u64| old & !mask | (u128::from(new) << (first % 32) >> shift) as u32 & mask;
             let slot = self.slot(address, position, access, (word.kind(), shift > 0))?;
-            (slot.bits, slot.open) = (merged(slot.bits, bits), merged(slot.open, open));
+            (slot.bits, slot.open) = (merged(slot.bits, word.nominal_bits()), merged(slot.open, open));
+            slot.is_written = true;
         }
         for start in (first.saturating_sub(48) / 16 * 16..first + cell.width as usize).step_by(16) {
             let key = (address.buffer, start);
@@ -232,7 +275,7 @@ impl<'a> Memory<'a> {
                 self.floats.remove(&key);
             }
         }
-        if !matches!(word, Word::Integer(..) | Word::Rounded(..)) {
+        if !matches!(word, Word::Integer(..)) && cell.width == word.kind().bits() {
             self.floats.insert((address.buffer, first), word);
         }
         Ok(())
@@ -246,7 +289,7 @@ impl<'a> Memory<'a> {
         cells.iter().zip(value).try_for_each(|(&cell, &word)| self.write(address, cell, word, Access::Write))
     }
 
-    /// Gives the old value. Where that is used, or the order matters, no other thread may take part.
+    /// Gives the old value. Where that is used, or the order matters, no other thread may take part in a strict run.
     pub fn atomic(
         &mut self,
         address: Address,
@@ -256,39 +299,107 @@ impl<'a> Memory<'a> {
         fetches: bool,
     ) -> Defined<Word> {
         let (kind, value) = (operands[0].kind(), operands[operands.len() - 1]);
-        let ordered = fetches || matches!(op, AtomicOp::Exchange | AtomicOp::CompareExchange);
+        let rigour = self.rigour;
+        let ordered = matches!(op, AtomicOp::Exchange | AtomicOp::CompareExchange)
+            || (fetches && rigour == Rigour::Strict);
         let access = if ordered { Access::Write } else { Access::Combine(op, kind) };
         let old = self.read(address, cell, kind, access)?;
         let new = match op {
             _ if old.is_loose() => return Err(Undefined::InexactOperand),
-            AtomicOp::Add => wrapping(BinaryOp::Add, old, value)?,
-            AtomicOp::And => binary(BinaryOp::And, old, value)?,
-            AtomicOp::Or => binary(BinaryOp::Or, old, value)?,
-            AtomicOp::Xor => binary(BinaryOp::Xor, old, value)?,
-            AtomicOp::Min => min(old, value),
-            AtomicOp::Max => max(old, value),
+            AtomicOp::Add => rigour.combine(BinaryOp::Add, old, value)?,
+            AtomicOp::And => rigour.binary(BinaryOp::And, old, value)?,
+            AtomicOp::Or => rigour.binary(BinaryOp::Or, old, value)?,
+            AtomicOp::Xor => rigour.binary(BinaryOp::Xor, old, value)?,
+            AtomicOp::Min => rigour.min(old, value),
+            AtomicOp::Max => rigour.max(old, value),
+            AtomicOp::CompareExchange if let Some(doubt) = old.doubt().or(operands[0].doubt()) => {
+                old.doubted(doubt)
+            }
             AtomicOp::CompareExchange if old.compare(operands[0]).is_ne() => old,
             AtomicOp::Exchange | AtomicOp::CompareExchange => value,
         };
-        self.write(address, cell, new, access).map(|()| old)
+        self.write(address, cell, new, access)?;
+
+        let key = (address.buffer, address.first_bit(cell, kind)? / 32);
+        if let Some(users) = self.slots.get_mut(&key).and_then(|slot| slot.users.as_mut()) {
+            users.fetched |= fetches;
+            if users.several && users.fetched {
+                self.doubts.contended.insert(key);
+            }
+        }
+        Ok(if self.doubts.contended.contains(&key) { old.doubted(Undefined::OrderOfAtomics) } else { old })
     }
 
-    pub fn into_outputs(self, inputs: &Inputs) -> (Outputs, BTreeMap<(String, usize), Slack>) {
-        let (mut outputs, mut slack) = (inputs.untouched_outputs(), BTreeMap::new());
-        for (&(id, position), slot) in &self.slots {
-            let Some((resource, words)) =
-                self.bound[id].and_then(|given| Some((given, outputs.get_mut(&given.name)?)))
+    /// The slack of a word that was written, and why it has any.
+    fn slack_of(&self, id: ResourceId, position: usize, mut open: u32) -> (Vec<Slack>, Option<Doubt>) {
+        if self.doubts.spoiled.contains_key(&id) {
+            return (vec![Slack::All], self.doubt_of(id, position));
+        } else if let Some(doubt) = self.doubt_of(id, position) {
+            return (vec![Slack::Bits { word: position, open: u32::MAX }], Some(doubt));
+        }
+        let (mut slack, mut doubt) = (Vec::new(), None);
+        // A `double` may start in the word before, and a `half` in the middle of this one.
+        for start in
+            ((32 * position).saturating_sub(32)..32 * position + 32).step_by(16).filter(|_| open != 0)
+        {
+            let Some(&stored) = self.floats.get(&(id, start)) else { continue };
+            let Some((_, mask, _)) = words(start, stored.kind().bits()).find(|word| word.0 == position)
             else {
                 continue;
             };
-            words[position] = slot.bits;
-            let allowed = match self.floats.get(&(id, 32 * position)) {
-                Some(&Word::Loose { value, error, .. }) => Slack::Near { value, error },
-                _ if slot.open != 0 => Slack::Bits(slot.open),
-                _ => continue,
-            };
-            slack.insert((resource.name.clone(), position), allowed);
+            match Slack::of_float(stored, start) {
+                Some(range) => slack.push((range, mask)),
+                None => doubt = doubt.or(stored.doubt()),
+            }
         }
-        (outputs, slack)
+        slack.iter().for_each(|(_, mask)| open &= !mask);
+        let bits = (open != 0).then_some(Slack::Bits { word: position, open });
+        (slack.into_iter().map(|(range, _)| range).chain(bits).collect(), doubt)
+    }
+
+    pub fn answer(&self, inputs: &Inputs) -> Answer {
+        let mut answer = Answer::new(inputs.untouched_outputs());
+        let mut written: Vec<_> = self.slots.iter().filter(|(_, slot)| slot.is_written).collect();
+        written.sort_unstable_by_key(|&(&key, _)| key);
+        for (&(id, position), slot) in written {
+            let Some(given) = self.bound[id] else { continue };
+            let (slack, doubt) = self.slack_of(id, position, slot.open);
+            answer.wrote(&given.name, position, slot.bits, &slack, doubt);
+            // A store leaves open the channels that the shader's type for the texture lacks.
+            if let (&ResourceKind::Texels { width, .. }, Content::RwTexture(texture)) =
+                (&self.program.resources[id].kind, &given.content)
+                && position.is_multiple_of(texture.channels as usize)
+            {
+                for word in position + usize::from(width)..position + texture.channels as usize {
+                    answer.allow(&given.name, Slack::Bits { word, open: u32::MAX });
+                }
+            }
+        }
+        for (id, given) in self.bound.iter().enumerate() {
+            if let Some((given, &doubt)) = given.zip(self.doubts.spoiled.get(&id)) {
+                answer.allow(&given.name, Slack::All);
+                answer.doubt = answer.doubt.or(Some(doubt));
+            }
+        }
+        answer
+    }
+}
+
+/// What a tracking run reads from a cell with these `bits`, of which some may be `open`. `stored` starts at the same bit.
+fn tracked_word(kind: Scalar, cell: Cell, bits: u64, stored: Option<Word>, open: bool) -> Word {
+    let plain = if cell.width < kind.bits() {
+        Word::truncated(kind, bits.into(), cell.width)
+    } else {
+        operator::decode(kind, bits)
+    };
+    match stored.filter(|stored| stored.kind().bits() == cell.width && cell.width == kind.bits()) {
+        // `precise` does not reach back through memory.
+        Some(stored) if (stored.kind() == Scalar::Bool) == (kind == Scalar::Bool) => {
+            operator::reinterpret(stored, kind).with_order(Order::Any)
+        }
+        _ if open => plain.doubted(Undefined::UnknownMemory),
+        // A compiler may copy it as a word.
+        _ if kind == Scalar::Bool && bits > 1 => plain.doubted(Undefined::BoolBits),
+        _ => plain,
     }
 }

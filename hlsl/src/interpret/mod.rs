@@ -1,18 +1,16 @@
 //! The reference interpreter.
 //!
 //! It runs all threads of a group in step. Every statement and expression is evaluated for a list of
-//! active threads, and control flow splits and rejoins those lists exactly as the source shows. It
-//! stops at the first thing that has no single right answer.
+//! active threads, and control flow splits and rejoins those lists exactly as the source shows. A
+//! strict run stops at the first thing that has no single right answer. A [tracking](Interpreter::tracking) one goes on.
 
 mod arithmetic;
 mod call;
 mod expression;
 mod float;
-pub(crate) mod guess;
 mod history;
 mod inexact;
 mod intrinsic;
-mod latitude;
 mod layout;
 mod loans;
 mod memory;
@@ -20,12 +18,12 @@ mod pixel;
 mod place;
 mod ray;
 mod rigour;
-mod rounded;
 mod run;
+mod stage;
 mod statement;
 mod texture;
-mod tolerance;
 mod trace;
+mod tracked;
 mod undefined;
 mod value;
 mod variables;
@@ -36,7 +34,6 @@ use model::Inputs;
 use crate::error::{Cause, ErrorKind, Result};
 use crate::ir::{Program, SystemValue};
 use crate::syntax::Span;
-use latitude::Latitude;
 use rigour::Rigour;
 use undefined::Undefined;
 use value::{Value, Word};
@@ -45,6 +42,7 @@ pub use history::{History, ValueSeries};
 pub use layout::Layout;
 pub use run::Run;
 pub use trace::{Trace, UsedWord};
+pub(crate) use tracked::branches_in;
 
 /// The most operations that one dispatch may take, summed over its threads.
 const MAX_STEPS: u64 = 20_000_000;
@@ -53,6 +51,9 @@ const MAX_GROUP_SCALARS: usize = 1 << 24;
 /// Bounds the stack, which calls add to the nesting of each function.
 const MAX_DEPTH: usize = 700;
 
+/// A tracking run starts again at most this often because it has found more memory to be unknown.
+const MAX_RESTARTS: usize = 6;
+
 /// How to run a program.
 pub struct Interpreter<'a> {
     program: &'a Program,
@@ -60,12 +61,16 @@ pub struct Interpreter<'a> {
     rigour: Rigour,
     max_steps: u64,
     trace: Option<&'a mut Trace>,
-    latitude: Option<&'a Latitude>,
 }
 
 impl<'a> Interpreter<'a> {
     pub fn new(program: &'a Program, inputs: &'a Inputs) -> Self {
-        Self { program, inputs, rigour: Rigour::Strict, max_steps: MAX_STEPS, trace: None, latitude: None }
+        Self { program, inputs, rigour: Rigour::Strict, max_steps: MAX_STEPS, trace: None }
+    }
+
+    /// Goes on past what has several right answers, and tells for each word of the outputs which those are.
+    pub fn tracking(self) -> Self {
+        Self { rigour: Rigour::Tracking, ..self }
     }
 
     /// Gives up earlier on a program that may not end.
@@ -83,8 +88,12 @@ impl<'a> Interpreter<'a> {
     }
 
     fn dispatch(&mut self, layout: &Layout) -> Result<Run> {
-        let (program, inputs, quads) = (self.program, self.inputs, Layout::linear(4, model::Raster::THREADS));
-        let layout = if program.pixel_inputs.is_some() { &quads } else { layout };
+        let program = self.program;
+        let quads = Layout::linear(4, program.group_size());
+        let layout = if program.signature.is_some() { &quads } else { layout };
+        if let Some(point) = program.open_points.iter().find(|point| point.span == Span::default()) {
+            return Err(ErrorKind::Undefined.at(Span::default(), &point.what));
+        }
         if layout.threads() != program.group_size() {
             return Err(ErrorKind::Internal.at(Span::default(), "the lane layout is for another group size"));
         } else if program.variables.iter().map(|variable| variable.ty.size()).sum::<usize>()
@@ -96,15 +105,33 @@ impl<'a> Interpreter<'a> {
                 format!("more than {MAX_GROUP_SCALARS} scalars in a group's variables"),
             ));
         }
-        let mut machine = Machine {
-            program,
+        let mut doubts = memory::Doubts::default();
+        for _ in 0..MAX_RESTARTS {
+            let known = doubts.count();
+            let mut machine = self.machine(layout, doubts)?;
+            let run = machine.run()?;
+            if machine.memory.doubts.count() == known || !machine.memory.has_read_writable {
+                return Ok(run);
+            }
+            doubts = machine.memory.doubts;
+        }
+        Err(Undefined::Race.at(Span::default()))
+    }
+
+    fn machine<'m>(&'m mut self, layout: &'m Layout, doubts: memory::Doubts) -> Result<Machine<'m>> {
+        Ok(Machine {
+            program: self.program,
+            inputs: self.inputs,
             layout,
-            variables: variables::Variables::new(program),
+            variables: variables::Variables::new(self.program, self.rigour),
             loans: loans::Loans::default(),
-            memory: memory::Memory::bind(program, inputs, self.rigour, self.latitude)?,
+            memory: memory::Memory::bind(self.program, self.inputs, self.rigour, doubts)?,
             rigour: self.rigour,
             flow: statement::Flow::default(),
             pixels: pixel::Pixels::default(),
+            stream: stage::Stream::default(),
+            strays: tracked::stray::Strays::default(),
+            branches_taken: foldhash::HashSet::default(),
             first_thread: 0,
             steps: 0,
             max_steps: self.max_steps,
@@ -113,33 +140,7 @@ impl<'a> Interpreter<'a> {
             lane_counts_read: 0,
             lane_visits: 0,
             trace: self.trace.as_deref_mut(),
-            latitude: self.latitude,
-        };
-        if let Some(pixel_inputs) = &program.pixel_inputs {
-            machine
-                .start_draw(pixel_inputs, inputs.raster.as_ref())
-                .map_err(|why| ErrorKind::Unsupported.at(Span::default(), why.to_string()))?;
-        }
-        let [columns, rows, layers] = if program.pixel_inputs.is_some() { [1; 3] } else { inputs.groups };
-        for z in 0..layers {
-            for y in 0..rows {
-                (0..columns).try_for_each(|x| machine.group([x, y, z]))?;
-            }
-        }
-        let colors = program.pixel_inputs.as_ref().map(|_| machine.colors());
-        let Machine {
-            memory, needs_reconvergence, lane_counts_read, lane_visits, pixels, steps, trace, ..
-        } = machine;
-        if let Some(trace) = trace {
-            trace.writers = memory.writers();
-            trace.used_words = memory.used_words();
-        }
-        let (outputs, slack) = memory.into_outputs(inputs);
-        let reads_wave_size = lane_counts_read > u32::from(program.layout_record().is_some());
-        let needs_demotion = pixels.needs_demotion;
-        let mut run =
-            Run { outputs, slack, needs_reconvergence, needs_demotion, steps, lane_visits, reads_wave_size };
-        located(colors.map_or(Ok(()), |colors| run.paint(colors)), Span::default()).map(|()| run)
+        })
     }
 
     /// Runs under each of [`Layout::sample`] that can make a difference.
@@ -164,6 +165,7 @@ type Thread = usize;
 
 struct Machine<'a> {
     program: &'a Program,
+    inputs: &'a Inputs,
     layout: &'a Layout,
     rigour: Rigour,
     variables: variables::Variables,
@@ -171,6 +173,10 @@ struct Machine<'a> {
     memory: memory::Memory<'a>,
     flow: statement::Flow,
     pixels: pixel::Pixels,
+    stream: stage::Stream,
+    strays: tracked::stray::Strays,
+    /// The addresses of the blocks that branches and loops have led to, in a tracking run.
+    branches_taken: foldhash::HashSet<usize>,
     /// How many threads the earlier groups had.
     first_thread: u64,
     steps: u64,
@@ -180,7 +186,6 @@ struct Machine<'a> {
     lane_counts_read: u32,
     lane_visits: u64,
     trace: Option<&'a mut Trace>,
-    latitude: Option<&'a Latitude>,
 }
 
 /// A value, or why it is undefined. The caller knows where in the source that is.
@@ -190,14 +195,67 @@ fn located<T>(result: Defined<T>, span: Span) -> Result<T> {
     result.map_err(|why| why.at(span))
 }
 
-impl Machine<'_> {
-    fn group(&mut self, group: [u32; 3]) -> Result<()> {
+impl<'a> Machine<'a> {
+    fn run(&mut self) -> Result<Run> {
+        let program = self.program;
+        if program.pixel_inputs.is_some() {
+            self.start_draw().map_err(|why| ErrorKind::Unsupported.at(Span::default(), why.to_string()))?;
+        }
+        let [columns, rows, layers] = if program.signature.is_some() { [1; 3] } else { self.inputs.groups };
+        let mut stage_outputs = Vec::new();
+        for z in 0..layers {
+            for y in 0..rows {
+                for x in 0..columns {
+                    stage_outputs = self.group([x, y, z])?;
+                }
+            }
+        }
+        if let Some(trace) = self.trace.as_deref_mut() {
+            trace.writers = self.memory.writers();
+            trace.used_words = self.memory.used_words();
+        }
+        let mut answer = self.memory.answer(self.inputs);
+        if let Some(signature) = &program.signature {
+            located(self.paint(signature, &stage_outputs, &mut answer), Span::default())?;
+        }
+        Ok(Run {
+            outputs: answer.outputs,
+            slack: answer.slack,
+            is_tracked: self.rigour == Rigour::Tracking,
+            reach: answer.reach,
+            distinct_words: answer.distinct.len(),
+            branches_taken: self.branches_taken.len(),
+            doubt: answer.doubt.or(self.strays.vertices).map(|doubt| self.explain(doubt)),
+            may_not_end: self.strays.may_not_end,
+            needs_reconvergence: self.needs_reconvergence,
+            needs_demotion: self.pixels.needs_demotion,
+            steps: self.steps,
+            lane_visits: self.lane_visits,
+            reads_wave_size: self.lane_counts_read > u32::from(program.layout_record().is_some()),
+        })
+    }
+
+    fn explain(&self, doubt: tracked::Doubt) -> crate::Error {
+        let span = Span { start: doubt.at, end: doubt.at };
+        let error = match self.program.open_point_at(span) {
+            Some(point) if doubt.why == Undefined::LeftOpen => ErrorKind::Undefined.at(span, &point.what),
+            _ => doubt.why.at(span),
+        };
+        self.program.source.place(error)
+    }
+
+    /// Gives what a graphics stage puts out.
+    fn group(&mut self, group: [u32; 3]) -> Result<Vec<stage::Row<'a>>> {
         let program = self.program;
         let everyone: Vec<Thread> = (0..program.group_size()).collect();
         self.spend(everyone.len(), Span::default())?;
         self.flow = statement::Flow::default();
         self.memory.start_group();
+        self.strays.start_group();
         self.block(&program.prologue, everyone.clone())?;
+        if let Some(signature) = &program.signature {
+            return self.run_stage(signature, &everyone);
+        }
         let entry = &program.functions[program.entry];
         let [width, height, _] = program.threads;
         for (&(_, parameter), system_value) in entry.parameters.iter().zip(&program.system_values) {
@@ -216,7 +274,7 @@ impl Machine<'_> {
                 let value = components
                     .iter()
                     .zip(kinds)
-                    .map(|(&component, kind)| Word::uint(component).convert(kind));
+                    .map(|(&component, kind)| self.rigour.convert(Word::uint(component), kind));
                 self.variables.set(
                     parameter,
                     thread,
@@ -224,14 +282,9 @@ impl Machine<'_> {
                 );
             }
         }
-        self.block(&entry.body, everyone)?;
+        self.run_function(program.entry, &everyone)?;
         self.first_thread += program.group_size() as u64;
-        Ok(())
-    }
-
-    /// A strict run stops at something that has several right answers. A lenient one goes on with its own.
-    fn left_open(&self, what: Undefined) -> Defined<()> {
-        self.rigour.left_open(what, self.latitude)
+        Ok(Vec::new())
     }
 
     fn spend(&mut self, steps: usize, span: Span) -> Result<()> {

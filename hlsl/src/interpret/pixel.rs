@@ -1,14 +1,15 @@
-//! Pixel shaders: interpolants, helper lanes, derivatives and the target.
+//! Pixel shaders: helper lanes, and a strict run's derivatives.
 
-use model::{Content, Raster};
+use model::{Content, Interpolant, Raster};
 use smallvec::{SmallVec, smallvec};
 
-use super::run::{Run, Slack};
+use super::arithmetic::{binary, unary};
+use super::rigour::Rigour;
 use super::undefined::Undefined;
 use super::value::{Value, Word};
 use super::{Defined, Machine, Thread, texture};
 use crate::Scalar;
-use crate::ir::{Axis, Detail, Expr, ExprKind, PixelInput, WaveOp};
+use crate::ir::{Axis, Detail, Expr, ExprKind, WaveOp};
 use crate::syntax::{BinaryOp, UnaryOp};
 
 /// Interpolation is taken to be exact while its products fit in a float with this much to spare.
@@ -19,7 +20,8 @@ const LARGEST_CORNER: f64 = 256.0;
 pub(super) struct Pixels {
     /// A bit for each thread that has no effects: it lies outside the triangle, or was discarded.
     helpers: u32,
-    discarded: bool,
+    /// A bit for each thread that was discarded.
+    discarded: u32,
     /// Whether a wave operation has run, whose result in a helper lane is undefined.
     helpers_are_lost: bool,
     /// Whether a helper lane has read a writable resource, which gives it an undefined value.
@@ -32,53 +34,51 @@ impl Pixels {
     pub fn is_helper(&self, thread: u64) -> bool {
         thread < Raster::THREADS as u64 && self.helpers >> thread & 1 == 1
     }
+
+    pub fn was_discarded(&self, thread: Thread) -> bool {
+        thread < Raster::THREADS && self.discarded >> thread & 1 == 1
+    }
+
+    pub fn is_helper_from_the_start(&self, thread: Thread) -> bool {
+        self.is_helper(thread as u64) && !Raster::covers(thread)
+    }
+
+    pub fn discard(&mut self, thread: Thread) {
+        self.helpers |= 1 << thread;
+        self.discarded |= 1 << thread;
+    }
+}
+
+pub(super) fn is_exact(interpolant: &Interpolant) -> bool {
+    interpolant.components.as_flattened().iter().all(|&bits| {
+        let corner = f64::from(f32::from_bits(bits));
+        corner.abs() <= LARGEST_CORNER && (corner / FINEST_CORNER).fract() == 0.0
+    })
 }
 
 impl Machine<'_> {
-    pub(super) fn start_draw(&mut self, inputs: &[PixelInput], raster: Option<&Raster>) -> Defined<()> {
-        let given = raster.ok_or(Undefined::OtherInterpolants)?.interpolants.iter();
-        if Some(given.clone().map(|one| (one.semantic.as_str(), one.components.len() as u8)).collect())
-            != self.program.interpolants()
-        {
+    pub(super) fn start_draw(&mut self) -> Defined<()> {
+        let given = &self.inputs.raster.as_ref().ok_or(Undefined::OtherInterpolants)?.interpolants;
+        let widths = given.iter().map(|one| (one.semantic.as_str(), one.components.len() as u8));
+        if Some(widths.collect()) != self.program.interpolants() {
             return Err(Undefined::OtherInterpolants);
-        }
-        let is_coarse = |&bits: &u32| {
-            let corner = f64::from(f32::from_bits(bits));
-            corner.abs() <= LARGEST_CORNER && (corner / FINEST_CORNER).fract() == 0.0
-        };
-        if !given.clone().flat_map(|one| one.components.as_flattened()).all(is_coarse) {
-            self.left_open(Undefined::InexactInterpolant)?;
+        } else if self.rigour == Rigour::Strict && !given.iter().all(is_exact) {
+            return Err(Undefined::InexactInterpolant);
         }
         for thread in 0..Raster::THREADS {
             self.pixels.helpers |= u32::from(!Raster::covers(thread)) << thread;
-            let (mut given, mut numbers) = (given.clone(), Vec::new());
-            for input in inputs {
-                match input.semantic.as_ref().and_then(|_| given.next()) {
-                    Some(one) => numbers.extend(
-                        one.components
-                            .iter()
-                            .map(|&corners| Raster::interpolate(corners, thread, input.flat)),
-                    ),
-                    None => numbers.extend(Raster::position(thread)),
-                }
-            }
-            let mut words = numbers.into_iter().map(|number| self.rigour.float(Scalar::Float, number));
-            for &(_, parameter) in &self.program.functions[self.program.entry].parameters {
-                let value = words
-                    .by_ref()
-                    .take(self.program.variables[parameter].ty.size())
-                    .collect::<Defined<Value>>()?;
-                self.variables.set(parameter, thread, Some(&value));
-            }
         }
         Ok(())
     }
 
     /// A quad can count on its four lanes only where the whole draw is together.
     fn join_quads(&mut self, active: &[Thread]) -> Defined<()> {
-        self.pixels.needs_demotion |= self.pixels.discarded;
+        self.pixels.needs_demotion |= self.pixels.discarded != 0;
         if active.len() < Raster::THREADS || self.flow.parted_in_loop {
             Err(Undefined::DivergentQuad)
+        } else if self.rigour == Rigour::Tracking {
+            // Each value that a helper lane has lost is unknown by itself.
+            Ok(())
         } else if self.pixels.helpers_are_lost {
             Err(Undefined::QuadAfterWaveOperation)
         } else if self.pixels.helpers_read_writable {
@@ -88,7 +88,7 @@ impl Machine<'_> {
         }
     }
 
-    /// Which pixels share a wave is not known, so a wave operation must not depend on it.
+    /// Which pixels or vertices share a wave is not known, so a wave operation must not depend on it.
     pub(super) fn check_wave_of_pixels(
         &mut self,
         op: WaveOp,
@@ -100,7 +100,12 @@ impl Machine<'_> {
             return self.join_quads(active);
         }
         self.pixels.helpers_are_lost = true;
-        let same = |pair: &[Value]| pair[0].iter().zip(&pair[1]).all(|(a, &b)| a.compare(b).is_eq());
+        let same = |pair: &[Value]| {
+            pair[0]
+                .iter()
+                .zip(&pair[1])
+                .all(|(a, &b)| a.is_certain() && b.is_certain() && a.compare(b).is_eq())
+        };
         let ignores_count = matches!(
             op,
             ActiveAnyTrue
@@ -131,7 +136,7 @@ impl Machine<'_> {
                 for (&thread, _) in
                     active.iter().zip(&operands[0]).filter(|(_, condition)| condition[0].is_true())
                 {
-                    (self.pixels.helpers, self.pixels.discarded) = (self.pixels.helpers | 1 << thread, true);
+                    self.pixels.discard(thread);
                 }
                 Ok(vec![Value::new(); active.len()])
             }
@@ -167,21 +172,17 @@ impl Machine<'_> {
             Axis::Width => {
                 let [x, y] = [Axis::X, Axis::Y].map(|axis| {
                     let slope = self.derivative(values, (thread, component), axis, fine)?;
-                    if slope.number() < 0.0 { self.rigour.unary(UnaryOp::Negate, slope) } else { Ok(slope) }
+                    if slope.number() < 0.0 { unary(UnaryOp::Negate, slope) } else { Ok(slope) }
                 });
-                return self.rigour.binary(BinaryOp::Add, x?, y?);
+                return binary(BinaryOp::Add, x?, y?);
             }
         };
         let slope = |from: Thread| {
-            self.rigour.binary(
-                BinaryOp::Subtract,
-                values[from | step][component],
-                values[from & !step][component],
-            )
+            binary(BinaryOp::Subtract, values[from | step][component], values[from & !step][component])
         };
         let own = slope(thread)?;
         if !fine && slope(thread ^ across)?.compare(own).is_ne() {
-            self.left_open(Undefined::CoarseDerivative)?;
+            return Err(Undefined::CoarseDerivative);
         }
         Ok(own)
     }
@@ -220,35 +221,5 @@ impl Machine<'_> {
             [own[2], own[own.len() - 1]],
             kinds,
         )
-    }
-
-    /// The colours that reach the target, by thread.
-    pub(super) fn colors(&mut self) -> Vec<(Thread, Value)> {
-        let returned = std::mem::take(&mut self.flow.returned).into_iter();
-        returned.filter(|&(thread, _)| !self.pixels.is_helper(thread as u64)).collect()
-    }
-}
-
-impl Run {
-    pub(super) fn paint(&mut self, colors: Vec<(Thread, Value)>) -> Defined<()> {
-        let target = self.outputs.entry(Raster::TARGET.into()).or_insert_with(Raster::cleared_target);
-        for (position, word) in
-            colors.into_iter().flat_map(|(thread, color)| (Raster::first_word(thread)..).zip(color))
-        {
-            let slack;
-            (target[position], slack) = match word {
-                Word::Loose { error: f64::INFINITY, .. } => return Err(Undefined::InexactOperand),
-                Word::Loose { value, error, .. } => {
-                    ((value as f32).to_bits(), Some(Slack::Near { value, error }))
-                }
-                // Even a zero that was only copied may get another sign on its way to the target.
-                Word::Float(value) => {
-                    (value.bits() as u32, (value.value() == 0.0).then_some(Slack::Bits(1 << 31)))
-                }
-                _ => (word.to_bits()? as u32, None),
-            };
-            self.slack.extend(slack.map(|slack| ((Raster::TARGET.into(), position), slack)));
-        }
-        Ok(())
     }
 }

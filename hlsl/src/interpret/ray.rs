@@ -10,6 +10,8 @@ use crate::Scalar;
 
 /// How far a hit must be from an edge, from the ray's ends and from the next hit.
 const MARGIN: f64 = 1.0 / 256.0;
+/// A ray whose numbers are known this closely stays well inside the margin.
+pub(super) const FINEST_STEP: f64 = MARGIN / REACH / 8.0;
 /// Within this, a `float`'s rounding stays far inside the margin.
 const REACH: f64 = 64.0;
 

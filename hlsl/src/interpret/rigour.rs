@@ -1,52 +1,31 @@
 //! The two ways to compute.
 
 use super::Defined;
-use super::arithmetic::{self, wrapping};
-use super::latitude::Latitude;
-use super::undefined::Undefined;
+use super::arithmetic;
+use super::tracked::{Bounded, operator};
 use super::value::{Value, Word, value_of};
 use crate::Scalar;
-use crate::syntax::{BinaryOp, UnaryOp};
+use crate::syntax::BinaryOp;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Rigour {
-    /// Stops at anything that has more than one right answer.
+    /// Stops at anything that has more than one right answer. It is fast, and it shows that a program is well defined.
     Strict,
-    /// Gives one of the right answers: floats round as in IEEE 754, integers wrap, and threads that race go in order.
-    Lenient,
+    /// Goes on, and [tracks](super::tracked) the right answers of each value.
+    Tracking,
 }
 
 impl Rigour {
-    /// Whether a run goes on past `what`, which has several right answers.
-    pub fn left_open(self, what: Undefined, latitude: Option<&Latitude>) -> Defined<()> {
-        if let Some(latitude) = latitude {
-            latitude.note(what);
-        }
-        if self == Self::Strict { Err(what) } else { Ok(()) }
-    }
-
     pub fn float(self, kind: Scalar, value: f64) -> Defined<Word> {
-        if self == Self::Lenient { Ok(Word::rounded(kind, value)) } else { Word::float(kind, value) }
+        if self == Self::Tracking { Ok(Bounded::number(kind, value)) } else { Word::float(kind, value) }
     }
 
     pub fn decode(self, kind: Scalar, bits: u64) -> Defined<Word> {
-        match self {
-            Self::Lenient if kind.is_float() => Ok(Word::Rounded(kind, bits)),
-            _ => Word::from_bits(kind, bits),
-        }
+        if self == Self::Tracking { Ok(operator::decode(kind, bits)) } else { Word::from_bits(kind, bits) }
     }
 
     pub fn convert(self, word: Word, to: Scalar) -> Defined<Word> {
-        match word {
-            Word::Integer(..) if to.is_float() && self == Self::Lenient => {
-                // Going through a `double` would round twice.
-                Ok(Word::rounded(
-                    to,
-                    if to == Scalar::Float { (word.integer() as f32).into() } else { word.number() },
-                ))
-            }
-            _ => word.convert(to),
-        }
+        if self == Self::Tracking { Ok(operator::convert(word, to)) } else { word.convert(to) }
     }
 
     /// As a constructor does it: repeats a lone scalar or drops the surplus, and converts each.
@@ -58,23 +37,29 @@ impl Rigour {
         value_of(scalars.cycle().zip(kinds).map(|(&word, &kind)| self.convert(word, kind)))
     }
 
-    pub fn unary(self, op: UnaryOp, operand: Word) -> Defined<Word> {
-        match (op, operand) {
-            (UnaryOp::Negate, Word::Integer(kind, _)) => {
-                self.binary(BinaryOp::Subtract, Word::whole(kind, 0)?, operand)
-            }
-            _ => arithmetic::unary(op, operand),
+    pub fn binary(self, op: BinaryOp, left: Word, right: Word) -> Defined<Word> {
+        if self == Self::Tracking {
+            Ok(operator::binary(op, left, right))
+        } else {
+            arithmetic::binary(op, left, right)
         }
     }
 
-    pub fn binary(self, op: BinaryOp, left: Word, right: Word) -> Defined<Word> {
-        use BinaryOp::*;
-        match (self, op, left) {
-            (Self::Lenient, Add | Subtract | Multiply, Word::Integer(..)) => wrapping(op, left, right),
-            (Self::Lenient, Remainder, Word::Integer(kind, _)) if right.is_true() => {
-                Word::whole(kind, left.integer() % right.integer())
-            }
-            _ => arithmetic::binary(op, left, right),
+    /// Atomics and waves wrap on signed overflow, where the operators promise nothing. They combine in any order.
+    pub fn combine(self, op: BinaryOp, a: Word, b: Word) -> Defined<Word> {
+        let (kind, unsigned) = (a.kind(), a.kind().unsigned());
+        if kind.is_signed() && !kind.is_minimum() {
+            return self
+                .convert(self.binary(op, self.convert(a, unsigned)?, self.convert(b, unsigned)?)?, kind);
         }
+        Ok(self.binary(op, a, b)?.with_order(super::tracked::Order::Any))
+    }
+
+    pub fn min(self, a: Word, b: Word) -> Word {
+        if self == Self::Tracking { super::tracked::extreme(a, b, false) } else { arithmetic::min(a, b) }
+    }
+
+    pub fn max(self, a: Word, b: Word) -> Word {
+        if self == Self::Tracking { super::tracked::extreme(a, b, true) } else { arithmetic::max(a, b) }
     }
 }

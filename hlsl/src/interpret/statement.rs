@@ -1,5 +1,8 @@
 //! Control flow. Each function takes the threads that enter and returns those that come out below.
 
+use super::rigour::Rigour;
+use super::tracked::operator;
+use super::tracked::stray::Region;
 use super::value::Value;
 use super::{Machine, Thread};
 use crate::error::{Cause, ErrorKind, Result};
@@ -10,6 +13,8 @@ use crate::syntax::Span;
 const MAX_ROUNDS: u32 = 65_535;
 /// After this many rounds, a loop that has used half of all steps goes on with one thread or wave, only to see if it ends.
 const SUSPECT_ROUNDS: u32 = 256;
+/// A thread whose loop is in doubt leaves it after this many rounds. All that the loop writes is unknown by then.
+const STRAY_ROUNDS: u32 = 64;
 
 #[derive(Default)]
 pub(super) struct Flow {
@@ -36,9 +41,23 @@ impl Machine<'_> {
             if active.is_empty() {
                 break;
             }
-            active = self.deeper(Span::default(), |machine| machine.statement(statement, active))?;
+            let run = |machine: &mut Self| {
+                machine.deeper(Span::default(), |machine| machine.statement(statement, active))
+            };
+            active = match self.rigour {
+                Rigour::Strict => run(self)?,
+                Rigour::Tracking => self.in_region(Region::Statement(statement), run)?.0,
+            };
         }
         Ok(active)
+    }
+
+    /// For a block that a branch or a loop leads to.
+    fn branch(&mut self, block: &Block, active: Vec<Thread>) -> Result<Vec<Thread>> {
+        if self.rigour == Rigour::Tracking && !active.is_empty() && !block.is_empty() {
+            self.branches_taken.insert(std::ptr::from_ref(block).addr());
+        }
+        self.block(block, active)
     }
 
     /// The threads for which `condition` holds, and the others.
@@ -49,13 +68,16 @@ impl Machine<'_> {
     ) -> Result<(Vec<Thread>, Vec<Thread>)> {
         let (mut passed, mut failed) = (Vec::new(), Vec::new());
         for (&thread, value) in active.iter().zip(self.evaluate(condition, active)?) {
+            if let Some(doubt) = value[0].doubt() {
+                self.strays.begin(thread, doubt);
+            }
             if value[0].is_true() { &mut passed } else { &mut failed }.push(thread);
         }
         self.note_parting(!passed.is_empty() && !failed.is_empty());
         Ok((passed, failed))
     }
 
-    fn note_parting(&mut self, parted: bool) {
+    pub(super) fn note_parting(&mut self, parted: bool) {
         self.flow.parted_in_loop |= parted && self.flow.open_loops > 0;
     }
 
@@ -68,12 +90,20 @@ impl Machine<'_> {
                         self.variables.set(*variable, thread, Some(&value));
                     }
                 }
+                let declared = &self.program.variables[*variable];
+                if let Some(&bits) =
+                    declared.specialization.and_then(|id| self.inputs.specialization.get(&id))
+                {
+                    let value =
+                        declared.ty.scalars().into_iter().map(|kind| operator::decode(kind, bits)).collect();
+                    active.iter().for_each(|&thread| self.variables.set(*variable, thread, Some(&value)));
+                }
                 return Ok(active);
             }
             Stmt::Expr(expr) => return self.evaluate(expr, &active).map(|_| active),
             Stmt::If(condition, accept, reject) => {
                 let (passed, failed) = self.split(condition, &active)?;
-                return Ok(joined(self.block(accept, passed)?, self.block(reject, failed)?));
+                return Ok(joined(self.branch(accept, passed)?, self.branch(reject, failed)?));
             }
             Stmt::Loop { before, body, step, after, span } => {
                 return self.run_loop([before, step, after], body, *span, active);
@@ -118,12 +148,16 @@ impl Machine<'_> {
                 active.retain(|&thread| thread == first || shares_wave(thread));
                 is_probing |= active.len() < count;
             }
+            if rounds > STRAY_ROUNDS {
+                let strays = active.extract_if(.., |&mut thread| self.strays.leaves_innermost(thread));
+                self.flow.broken.extend(strays);
+            }
             self.spend(active.len(), Span::default())?;
             active = self.loop_test(before, active)?;
             if let Some(trace) = self.trace.as_deref_mut().filter(|_| rounds == 1 && !active.is_empty()) {
                 trace.reach(span);
             }
-            active = joined(self.block(body, active)?, std::mem::take(&mut self.flow.continued));
+            active = joined(self.branch(body, active)?, std::mem::take(&mut self.flow.continued));
             if let Some(step) = step {
                 self.evaluate(step, &active)?;
             }
@@ -163,6 +197,9 @@ impl Machine<'_> {
         let mut entering = vec![Vec::new(); cases.len() + 1];
         let case_with = |label: Label| cases.iter().position(|(labels, _)| labels.contains(&label));
         for (&thread, value) in active.iter().zip(self.exact(selector, &active)?) {
+            if let Some(doubt) = value[0].doubt() {
+                self.strays.begin(thread, doubt);
+            }
             selectors[thread] = value[0].integer() as i64;
             let case = case_with(Label::Value(selectors[thread])).or_else(|| case_with(Label::Default));
             entering[case.unwrap_or(cases.len())].push(thread);
@@ -173,7 +210,7 @@ impl Machine<'_> {
         let unmatched = entering.pop().unwrap_or_default();
         let mut falling = Vec::new();
         for ((_, body), entering) in cases.iter().zip(entering) {
-            falling = self.block(body, joined(falling, entering))?;
+            falling = self.branch(body, joined(falling, entering))?;
         }
         self.flow.selectors.pop();
         Ok(joined(joined(falling, unmatched), std::mem::replace(&mut self.flow.broken, outer)))

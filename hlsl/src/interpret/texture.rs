@@ -1,6 +1,6 @@
-//! Loads, point samples and gathers.
+//! Loads, point samples and gathers, for a strict run.
 
-use model::{Content, Filter, Sampler, Shape, TexelFormat, Texture};
+use model::{Filter, Sampler, Shape, TexelFormat, Texture};
 
 use super::Defined;
 use super::undefined::Undefined;
@@ -10,14 +10,17 @@ use crate::Scalar;
 /// Hardware keeps 8 bits of a position within a texel. This is safely coarser.
 const TEXEL_MARGIN: f64 = 1.0 / 64.0;
 /// Depth textures keep 16 bits. This is safely coarser.
-const DEPTH_MARGIN: f64 = 1.0 / 4096.0;
+pub(super) const DEPTH_MARGIN: f64 = 1.0 / 4096.0;
 /// The farthest from the origin, in texels, that fixed-point hardware is sure to reach.
-const FARTHEST_TEXEL: f64 = 16384.0;
+pub(super) const FARTHEST_TEXEL: f64 = 16384.0;
 
 /// Hardware keeps 4 bits of a level of detail's fraction.
-const DETAIL_MARGIN: f64 = 1.0 / 8.0;
+pub(super) const DETAIL_MARGIN: f64 = 1.0 / 8.0;
 /// The least that Vulkan lets a device clamp a bias to.
-const MAX_BIAS: f64 = 2.0;
+pub(super) const MAX_BIAS: f64 = 2.0;
+
+/// The texels of a gather, from its upper left one.
+pub(super) const FOOTPRINT: [[i64; 2]; 4] = [[0, 1], [1, 1], [1, 0], [0, 0]];
 
 fn pair(value: &[Word]) -> [i64; 2] {
     [0, 1].map(|axis| value[axis].integer() as i64)
@@ -54,7 +57,7 @@ struct Texel {
 
 /// The texel that holds the point `shift` texels before `coordinate`.
 fn texel_at(texture: &Texture, level: u32, coordinate: &[Word], shift: f64) -> Defined<Texel> {
-    let coordinate = [0, 1, 2].map(|axis| coordinate.get(axis).map_or(0.0, |word| word.number()));
+    let coordinate = [0, 1, 2, 3].map(|axis| coordinate.get(axis).map_or(0.0, |word| word.number()));
     let ((layer, point), size) = (texture.shape.locate(coordinate, texture.layers()), texture.size(level));
     let position = [0, 1].map(|axis| point[axis] * f64::from(size[axis]) - shift);
     let is_clear = |at: f64| (at - at.round()).abs() >= TEXEL_MARGIN && at.abs() <= FARTHEST_TEXEL;
@@ -133,7 +136,6 @@ pub(super) fn gather(
     operands: &[&Value],
     kind: Scalar,
 ) -> Defined<Value> {
-    const FOOTPRINT: [[i64; 2]; 4] = [[0, 1], [1, 1], [1, 0], [0, 0]];
     let corner = texel_at(texture, 0, operands[0], 0.5)?;
     let offsets = &operands[if sampler.comparison.is_some() { 2 } else { 1 }..];
     let component = |(within, offset): (&[i64; 2], &&Value)| {
@@ -159,22 +161,8 @@ pub(super) fn gather(
 pub(super) fn address(texture: &Texture, position: &[Word]) -> Defined<Word> {
     let [x, y, layer] = [0, 1, 2].map(|axis| position.get(axis).map_or(0, |word| word.integer() as u32));
     if x >= texture.width || y >= texture.height || layer >= texture.layers() {
-        return Err(Undefined::PositionOutsideResource);
+        return Err(Undefined::PositionOutsideTexture);
     }
     let in_layer = (y as usize * texture.width as usize + x as usize) * texture.channels as usize;
     Word::whole(Scalar::Uint, 4 * (layer as usize * texture.level_start(texture.levels) + in_layer) as i128)
-}
-
-/// What `GetDimensions` gives, as far as the resource has it.
-pub(super) fn dimensions(content: &Content) -> [u32; 3] {
-    match content {
-        Content::Texture(texture) | Content::RwTexture(texture) => {
-            [texture.width, texture.height, texture.layers()]
-        }
-        Content::Buffer(buffer) | Content::RwBuffer(buffer) => {
-            let stride = buffer.stride.unwrap_or(1).max(1);
-            [4 * buffer.words.len() as u32 / stride, stride, 0]
-        }
-        _ => [0; 3],
-    }
 }

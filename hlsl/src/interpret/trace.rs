@@ -13,6 +13,7 @@ pub struct Trace {
     pub used_words: Vec<UsedWord>,
     /// If this is set, it gets every value.
     pub history: Option<History>,
+    ignores_expressions: bool,
     /// The first and the last value. `None` for a place that was only written.
     seen: HashMap<Span, Option<[Value; 2]>>,
 }
@@ -31,12 +32,21 @@ impl Trace {
         Self { history: Some(History::default()), ..Self::default() }
     }
 
+    /// For a caller that wants only the words of buffers, and no slower a run.
+    pub fn of_memory() -> Self {
+        Self { ignores_expressions: true, ..Self::default() }
+    }
+
     pub(super) fn reach(&mut self, span: Span) {
-        self.seen.entry(span).or_default();
+        if !self.ignores_expressions {
+            self.seen.entry(span).or_default();
+        }
     }
 
     pub(super) fn note(&mut self, span: Span, values: &[Value]) {
-        if let (Some(first), Some(last)) = (values.first(), values.last()) {
+        if let (Some(first), Some(last)) = (values.first(), values.last())
+            && !self.ignores_expressions
+        {
             self.seen.entry(span).or_default().get_or_insert_with(|| [first.clone(), Value::new()])[1]
                 .clone_from(last);
         }
@@ -47,17 +57,13 @@ impl Trace {
         self.seen.contains_key(&span)
     }
 
-    /// Whether any expression inside `span` was evaluated.
-    pub(super) fn entered(&self, span: Span) -> bool {
-        self.seen.keys().any(|inner| span.start <= inner.start && inner.end <= span.end)
-    }
-
     /// The first and the last value of the expression at `span`, each as one literal per scalar.
     pub fn values(&self, span: Span) -> Vec<Vec<Expr>> {
         let literal = |word: &Word| match *word {
             Word::Integer(kind, _) => Some(Expr::integer(kind, word.integer())),
             Word::Float(value) => Some(Expr::real(value.kind, value.value())),
-            Word::Loose { .. } | Word::Rounded(..) => None,
+            Word::Bounded(float) if word.is_certain() => Some(Expr::real(float.kind, float.value)),
+            Word::Loose { .. } | Word::Bounded(_) | Word::Unknown(_) => None,
         };
         let values = self.seen.get(&span).into_iter().flatten().flatten();
         values.filter_map(|value| value.iter().map(literal).collect()).collect()

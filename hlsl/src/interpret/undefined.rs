@@ -3,7 +3,7 @@
 use crate::error::{Cause, Error, ErrorKind};
 use crate::syntax::Span;
 
-/// A strict run stops at each of these. A lenient run notes some of them, and goes on.
+/// A strict run stops at each of these. A tracking run goes on past most of them, with a value that is unknown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub(super) enum Undefined {
     // Variables and calls.
@@ -11,6 +11,8 @@ pub(super) enum Undefined {
     UninitializedValue,
     #[error("an `out` parameter is left unwritten")]
     UnwrittenOutParameter,
+    #[error("a function that ends without returning a value")]
+    NoResult,
     #[error("an index out of range")]
     IndexOutOfRange,
     #[error("a use of a variable that is also an `out` or `inout` argument, which may be passed by address")]
@@ -37,12 +39,14 @@ pub(super) enum Undefined {
     NotFinite,
     #[error("a denormal float, which a device may flush to zero")]
     Denormal,
-    #[error("a float that is too small for its type")]
-    Underflow,
     #[error("a float too small or too large to compare")]
     ExtremeFloat,
     #[error("a float result that depends on rounding")]
     DependsOnRounding,
+    #[error("a comparison, or a step such as `floor`, that rounding decides")]
+    DecidedByRounding,
+    #[error("a float whose rounding errors have grown large")]
+    WideRange,
     #[error("a computation on an inexact value")]
     InexactOperand,
     #[error("the bits of a zero that may have either sign")]
@@ -57,16 +61,8 @@ pub(super) enum Undefined {
     NoPromisedAccuracy,
     #[error("`clamp` with its bounds reversed")]
     ReversedClamp,
-    #[error("a fraction that rounds to one")]
-    FractionRoundsToOne,
-    #[error("`atan2` at the origin")]
-    Atan2AtOrigin,
-    #[error("`f32tof16` of a float that a half does not hold")]
-    InexactHalf,
-    #[error("`faceforward` along the surface")]
-    FaceForwardAlongSurface,
-    #[error("a product in `dot2add` that a half may not hold")]
-    Dot2AddOverflow,
+    #[error("`atan2` at the origin or on the negative axis")]
+    Atan2AtStep,
     #[error("a packed dot product that overflows, and may wrap or saturate")]
     Dot4AddOverflow,
     #[error("a sum of differences past 65535")]
@@ -85,6 +81,8 @@ pub(super) enum Undefined {
     BoolBits,
     #[error("a race: threads share a word that one of them writes")]
     Race,
+    #[error("the result of an atomic operation, which depends on the order of the threads")]
+    OrderOfAtomics,
     #[error("a barrier that not all threads reach")]
     DivergentBarrier,
 
@@ -92,7 +90,9 @@ pub(super) enum Undefined {
     #[error("a load outside the texture")]
     LoadOutsideTexture,
     #[error("a position outside the texture or buffer")]
-    PositionOutsideResource,
+    PositionOutsideTexture,
+    #[error("a channel that the texture does not have")]
+    MissingChannel,
     #[error("a texture with too little data")]
     ShortTexture,
     #[error("a read of a depth texture, which keeps only 16 bits")]
@@ -107,7 +107,7 @@ pub(super) enum Undefined {
     AcrossCubeEdge,
     #[error("gradients for which devices may take different levels")]
     AmbiguousLevel,
-    #[error("a gather offset outside -32..31")]
+    #[error("an offset outside -8..7, or for a gather outside -32..31")]
     GatherOffset,
 
     // Waves.
@@ -119,8 +119,6 @@ pub(super) enum Undefined {
     MasksNotAPartition,
     #[error("a wave operation in a switch case that lanes entered with different selectors")]
     WaveInMixedCase,
-    #[error("a wave operation in divergent flow, where only maximal reconvergence fixes its lanes")]
-    NeedsReconvergence,
 
     // Pixel shaders.
     #[error("interpolants other than the inputs have")]
@@ -141,8 +139,14 @@ pub(super) enum Undefined {
     NonUniformTexture,
     #[error("a bias that differs within a quad")]
     NonUniformBias,
-    #[error("a result that depends on which pixels share a wave")]
+    #[error("a result that depends on which pixels or vertices share a wave")]
     WaveOfPixels,
+
+    // Other stages.
+    #[error("an input of the stage that we make up no value for")]
+    UnmodelledInput,
+    #[error("more vertices than `[maxvertexcount]` allows")]
+    TooManyVertices,
 
     // Rays.
     #[error("a ray with run-time flags, or far from the origin")]
@@ -151,14 +155,16 @@ pub(super) enum Undefined {
     DegenerateRay,
     #[error("a ray for which rounding decides what it hits")]
     GrazingRay,
-    #[error("the distance to a ray's hit, which has no stated accuracy")]
-    HitDistance,
+    #[error("a property of a hit, where the ray hit nothing")]
+    NoHit,
+
+    /// The checker has the reason, as one of the program's open points.
+    #[error("something to which compilers may give different meanings")]
+    LeftOpen,
 
     // The checker should have ruled these out.
     #[error("an operator on the wrong types")]
     Mistyped,
-    #[error("an integer's operator on floats")]
-    IntegerOperatorOnFloats,
     #[error("an atomic operation on a variable")]
     AtomicOnVariable,
     #[error("a part of memory that has no address of its own")]

@@ -1,10 +1,10 @@
 use std::cmp::Ordering;
 
-use model::FloatWidth;
 use smallvec::SmallVec;
 
 use super::Defined;
 use super::float::Exact;
+use super::tracked::{Bounded, Unknown, width_of};
 use super::undefined::Undefined;
 use crate::Scalar;
 
@@ -13,15 +13,14 @@ use crate::Scalar;
 pub(super) enum Word {
     /// Also a `bool`, as 0 or 1. A signed one is sign-extended.
     Integer(Scalar, u64),
+    /// A float of a strict run.
     Float(Exact),
-    /// A float of a lenient run, as its bits.
-    Rounded(Scalar, u64),
-    /// A `float` within `error` of `value`, or its bits as an integer. It can only be copied and stored.
-    Loose {
-        kind: Scalar,
-        value: f64,
-        error: f64,
-    },
+    /// In a strict run, a `float` within `error` of `value`, or its bits as an integer. It can only be copied and stored.
+    Loose { kind: Scalar, value: f64, error: f64 },
+    /// A float of a tracking run.
+    Bounded(Bounded),
+    /// Only a tracking run has these.
+    Unknown(Unknown),
 }
 
 /// A value of any type, as its scalars in declaration order.
@@ -57,17 +56,6 @@ impl Word {
 
     pub fn float(kind: Scalar, value: f64) -> Defined<Self> {
         Exact::new(kind, value).map(Self::Float)
-    }
-
-    pub fn rounded(kind: Scalar, value: f64) -> Self {
-        Self::Rounded(
-            kind,
-            match kind.bits() {
-                16 => half::f16::from_f64(value).to_bits().into(),
-                32 => (value as f32).to_bits().into(),
-                _ => value.to_bits(),
-            },
-        )
     }
 
     /// `value` cut to the low `bits`, as a bit field keeps it.
@@ -108,17 +96,18 @@ impl Word {
             Self::Integer(kind, bits) => Ok(bits & u64::MAX >> (64 - kind.bits())),
             Self::Float(value) if value.is_computed_zero() => Err(Undefined::SignOfZero),
             Self::Float(value) => Ok(value.bits()),
-            Self::Rounded(_, bits) => Ok(bits),
-            Self::Loose { .. } => Err(Undefined::InexactOperand),
+            Self::Bounded(float) if float.has_fixed_bits() => Ok(float.bits()),
+            Self::Loose { .. } | Self::Bounded(_) | Self::Unknown(_) => Err(Undefined::InexactOperand),
         }
     }
 
     pub fn kind(self) -> Scalar {
         match self {
             Self::Integer(kind, _)
-            | Self::Rounded(kind, _)
+            | Self::Unknown(Unknown { kind, .. })
             | Self::Float(Exact { kind, .. })
             | Self::Loose { kind, .. } => kind,
+            Self::Bounded(float) => float.held_as.unwrap_or(float.kind),
         }
     }
 
@@ -127,6 +116,9 @@ impl Word {
         match self {
             Self::Integer(kind, bits) if kind.is_signed() => bits.cast_signed().into(),
             Self::Integer(_, bits) => bits.into(),
+            Self::Bounded(_) | Self::Unknown(_) if !self.kind().is_float() => {
+                Self::Integer(self.kind(), self.nominal_bits()).integer()
+            }
             _ => self.number() as i128,
         }
     }
@@ -137,11 +129,9 @@ impl Word {
             Self::Integer(..) => self.integer() as f64,
             Self::Float(value) => value.value(),
             Self::Loose { value, .. } => value,
-            Self::Rounded(kind, bits) => match kind.bits() {
-                16 => FloatWidth::Half.value(bits),
-                32 => FloatWidth::Single.value(bits),
-                _ => FloatWidth::Double.value(bits),
-            },
+            Self::Bounded(_) | Self::Unknown(_) if !self.kind().is_float() => self.integer() as f64,
+            Self::Bounded(float) => float.value,
+            Self::Unknown(unknown) => width_of(unknown.kind).value(unknown.bits),
         }
     }
 
@@ -163,7 +153,11 @@ impl Word {
 
     /// The same number after an operation such as `max`, into which a compiler may also turn a selection.
     pub fn computed(self) -> Self {
-        if let Self::Float(value) = self { Self::Float(value.computed()) } else { self }
+        match self {
+            Self::Float(value) => Self::Float(value.computed()),
+            Self::Bounded(float) if float.held_as.is_none() => Self::Bounded(float.computed()),
+            other => other,
+        }
     }
 
     pub fn convert(self, to: Scalar) -> Defined<Self> {
@@ -172,11 +166,8 @@ impl Word {
             Self::Loose { .. } => Err(Undefined::InexactOperand),
             _ if to == Scalar::Bool => Ok(Self::bool(self.is_true())),
             Self::Float(value) if to.is_float() => value.convert(to).map(Self::Float),
-            Self::Rounded(..) if to.is_float() => Ok(Self::rounded(to, self.number())),
-            Self::Float(_) | Self::Rounded(..)
-                if !to.range().contains(&self.integer())
-                    || self.number().is_nan()
-                    || (self.number() < 0.0 && !to.is_signed()) =>
+            Self::Float(_)
+                if !to.range().contains(&self.integer()) || (self.number() < 0.0 && !to.is_signed()) =>
             {
                 Err(Undefined::FloatToIntegerOverflow)
             }

@@ -1,3 +1,5 @@
+use super::rigour::Rigour;
+use super::tracked::Doubt;
 use super::undefined::Undefined;
 use super::value::{Value, Word, value_of};
 use super::{Defined, Thread};
@@ -7,19 +9,30 @@ use crate::ir::{Program, VariableId};
 pub(super) struct Variables {
     /// Where each variable starts among a thread's scalars, and after them the total.
     starts: Vec<usize>,
-    /// `None` until written.
     scalars: Vec<Option<Word>>,
+    /// What each of a thread's scalars holds until it is written: nothing in a strict run, and otherwise an unknown value.
+    unset: Vec<Option<Word>>,
+    /// The variables that are `precise`.
+    precise: Vec<bool>,
 }
 
 impl Variables {
-    pub fn new(program: &Program) -> Self {
+    pub fn new(program: &Program, rigour: Rigour) -> Self {
         let mut starts = vec![0];
         let mut total = 0;
         for variable in &program.variables {
             total += variable.ty.size();
             starts.push(total);
         }
-        Self { starts, scalars: vec![None; total * program.group_size()] }
+        let unset = match rigour {
+            Rigour::Strict => vec![None; total],
+            Rigour::Tracking => {
+                let kinds = program.variables.iter().flat_map(|variable| variable.ty.scalars());
+                kinds.map(|kind| Some(Word::unknown(kind, Undefined::UninitializedValue))).collect()
+            }
+        };
+        let precise = program.variables.iter().map(|variable| variable.precise).collect();
+        Self { starts, scalars: unset.repeat(program.group_size()), unset, precise }
     }
 
     pub fn range(&self, variable: VariableId, thread: Thread) -> std::ops::Range<u32> {
@@ -43,13 +56,23 @@ impl Variables {
     }
 
     pub fn forget(&mut self, place: &[u32]) {
-        place.iter().for_each(|&at| self.scalars[at as usize] = None);
+        place.iter().for_each(|&at| self.scalars[at as usize] = self.unset[at as usize % self.unset.len()]);
+    }
+
+    pub fn doubt(&mut self, place: &[u32], doubt: Doubt) {
+        for &at in place {
+            self.scalars[at as usize] = self.scalars[at as usize].map(|word| word.doubted(doubt));
+        }
     }
 
     /// Gives a whole variable a value, or makes it uninitialized.
     pub fn set(&mut self, variable: VariableId, thread: Thread, value: Option<&Value>) {
         for (component, at) in self.range(variable, thread).enumerate() {
-            self.scalars[at as usize] = value.map(|value| value[component]);
+            self.scalars[at as usize] = match value {
+                Some(value) if self.precise[variable] => Some(value[component].settled()),
+                Some(value) => Some(value[component]),
+                None => self.unset[self.starts[variable] + component],
+            };
         }
     }
 }

@@ -2,11 +2,14 @@ use std::borrow::Cow;
 
 use smallvec::smallvec;
 
-use super::arithmetic::{self, max, min, wrapping};
+use super::arithmetic;
+use super::rigour::Rigour;
+use super::tracked::Doubt;
 use super::undefined::Undefined;
 use super::value::{Value, Word};
 use super::{Defined, Machine, Thread};
 
+use crate::Scalar;
 use crate::ir::WaveOp;
 use crate::syntax::BinaryOp;
 
@@ -20,13 +23,15 @@ struct Lane<'a> {
 }
 
 impl Machine<'_> {
+    /// A tracking run gives a lane that has no one right answer unknown values of these `kinds`.
     pub(super) fn wave(
         &mut self,
         op: WaveOp,
         operands: &[Vec<Value>],
         active: &[Thread],
+        kinds: &[Scalar],
     ) -> Defined<Vec<Value>> {
-        if self.program.pixel_inputs.is_some() {
+        if self.program.signature.is_some() {
             self.check_wave_of_pixels(op, operands, active)?;
         }
         let seat = |position: usize| self.layout.seat(active[position]);
@@ -45,7 +50,7 @@ impl Machine<'_> {
                 wave.iter().any(|&at| selectors[active[at]] != selectors[active[wave[0]]])
             };
             if crosses_lanes && self.flow.selectors.iter().any(mixed) {
-                self.left_open(Undefined::WaveInMixedCase)?;
+                return Err(Undefined::WaveInMixedCase);
             }
             let lane = |&position: &usize| Lane {
                 index: seat(position).lane,
@@ -58,15 +63,49 @@ impl Machine<'_> {
                     results[position] = results[wave[0]].clone();
                     continue;
                 }
-                let partners = partners(op, own, &lanes)?;
-                if let Err(what) = check_one_answer(op, own, &partners) {
-                    self.left_open(what)?;
-                }
-                results[position] = result(op, own, &partners, self.layout.wave_size())?;
+                let answer = partners(op, own, &lanes).and_then(|partners| {
+                    check_one_answer(op, own, &partners)?;
+                    result(op, own, &partners, self.layout.wave_size(), self.rigour)
+                });
+                results[position] = match (answer, self.rigour) {
+                    (Err(why), Rigour::Tracking) => {
+                        kinds.iter().map(|&kind| Word::unknown(kind, why)).collect()
+                    }
+                    (Ok(value), Rigour::Tracking) if let Some(doubt) = doubt_in(op, own, &lanes) => {
+                        value.into_iter().map(|word| word.doubted(doubt)).collect()
+                    }
+                    (answer, _) => answer?,
+                };
             }
         }
         Ok(results)
     }
+}
+
+/// Why the result is not known, if an operation looks at a value that is not certain. Arithmetic and copies carry a
+/// value's doubt along by themselves.
+fn doubt_in(op: WaveOp, own: &Lane<'_>, lanes: &[Lane<'_>]) -> Option<Doubt> {
+    use WaveOp::*;
+    let looks_at_values = matches!(
+        op,
+        ActiveAnyTrue
+            | ActiveAllTrue
+            | ActiveAllEqual
+            | ActiveBallot
+            | ActiveCountBits
+            | PrefixCountBits
+            | Match
+            | MultiPrefixCountBits
+            | QuadAny
+            | QuadAll
+    );
+    let others = if op == ReadLaneAt { std::slice::from_ref(own) } else { lanes };
+    let mut words = others
+        .iter()
+        .flat_map(|lane| lane.second.iter().chain(lane.value.iter().filter(|_| looks_at_values)));
+    words
+        .find(|word| !word.is_certain())
+        .map(|word| word.doubt().unwrap_or(Undefined::DecidedByRounding.into()))
 }
 
 fn is_same_in_all_lanes(op: WaveOp) -> bool {
@@ -110,7 +149,8 @@ fn check_one_answer(op: WaveOp, own: &Lane<'_>, lanes: &[Lane<'_>]) -> Defined<(
     let is_prefix = !matches!(op, ActiveSum | ActiveProduct | ActiveAllEqual);
     for (at, word) in own.value.iter().enumerate() {
         let counted = lanes.iter().filter(|lane| !is_prefix || lane.index < own.index);
-        let mut terms = counted.map(|lane| lane.value[at]);
+        // Only a tracking run has a value that is in doubt, and its result will be too.
+        let mut terms = counted.map(|lane| lane.value[at]).filter(|term| term.doubt().is_none());
         match op {
             ActiveSum | PrefixSum | MultiPrefixSum if word.kind().is_signed() => {
                 let zero = Word::whole(word.kind(), 0)?;
@@ -136,20 +176,22 @@ fn check_one_answer(op: WaveOp, own: &Lane<'_>, lanes: &[Lane<'_>]) -> Defined<(
 }
 
 /// What `own` gets, among the `lanes` that are its partners.
-fn result(op: WaveOp, own: &Lane<'_>, lanes: &[Lane<'_>], wave_size: u32) -> Defined<Value> {
+fn result(op: WaveOp, own: &Lane<'_>, lanes: &[Lane<'_>], wave_size: u32, rigour: Rigour) -> Defined<Value> {
     use WaveOp::*;
     let earlier = &lanes[..lanes.partition_point(|lane| lane.index < own.index)];
     let votes = |lanes: &[Lane<'_>]| lanes.iter().filter(|lane| lane.value[0].is_true()).count() as u32;
     let components = 0..own.value.len();
     let fold = |lanes: &[Lane<'_>], identity: Option<i128>, combine: &dyn Fn(Word, Word) -> Defined<Word>| {
         let component = |at: usize| {
-            let start =
-                identity.map_or(Ok(own.value[at]), |identity| Word::whole(own.value[at].kind(), identity));
+            let start = identity.map_or(Ok(own.value[at]), |identity| {
+                rigour.convert(Word::truncated(Scalar::Int, identity, 32), own.value[at].kind())
+            });
             lanes.iter().try_fold(start?, |total, lane| combine(total, lane.value[at]))
         };
         components.clone().map(component).collect::<Defined<Value>>()
     };
-    let reduce = |lanes: &[Lane<'_>], identity, op| fold(lanes, Some(identity), &|a, b| wrapping(op, a, b));
+    let reduce =
+        |lanes: &[Lane<'_>], identity, op| fold(lanes, Some(identity), &|a, b| rigour.combine(op, a, b));
     let read = |index: i128| {
         lanes
             .iter()
@@ -186,8 +228,8 @@ fn result(op: WaveOp, own: &Lane<'_>, lanes: &[Lane<'_>], wave_size: u32) -> Def
         MultiPrefixBitAnd => reduce(earlier, -1, BinaryOp::And)?,
         MultiPrefixBitOr => reduce(earlier, 0, BinaryOp::Or)?,
         MultiPrefixBitXor => reduce(earlier, 0, BinaryOp::Xor)?,
-        ActiveMin => fold(lanes, None, &|a, b| Ok(min(a, b)))?,
-        ActiveMax => fold(lanes, None, &|a, b| Ok(max(a, b)))?,
+        ActiveMin => fold(lanes, None, &|a, b| Ok(rigour.min(a, b)))?,
+        ActiveMax => fold(lanes, None, &|a, b| Ok(rigour.max(a, b)))?,
         ReadLaneFirst => lanes[0].value.into(),
         ReadLaneAt => read(own.second[0].integer())?,
         QuadReadAcrossX => read((own.index ^ 1).into())?,

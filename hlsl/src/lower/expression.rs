@@ -81,6 +81,9 @@ impl Builder<'_, '_> {
             | ExprKind::Dimensions
             | ExprKind::TextureLoad
             | ExprKind::Sample(_)
+            | ExprKind::SampleCompare(_)
+            | ExprKind::Counter
+            | ExprKind::Emit
             | ExprKind::Discard
             | ExprKind::Gather { .. }
             | ExprKind::Trace

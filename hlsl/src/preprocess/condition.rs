@@ -40,6 +40,9 @@ impl<'a> Preprocessor<'a> {
         let expanded = self.expand(&asked, 0)?;
         if let Some(&word) = expanded.iter().find(|piece| piece.text == "true") {
             self.doubt_for_fxc(word, "`true` in a condition");
+            if self.flags.profile.major < 6 {
+                self.source.left_open.get_or_insert("`true` in a condition, which FXC takes for 0".into());
+            }
         }
         let text: String = expanded.iter().flat_map(|piece| [piece.text, " "]).collect();
         let condition =

@@ -88,7 +88,13 @@ impl<'a> Preprocessor<'a> {
 
     pub(super) fn note_use(&mut self, name: Piece<'a>) {
         if predefined::varies(name.text, self.flags) {
-            self.doubt(name, &format!("`{}`, which differs between the pipelines", name.text));
+            let what = format!("`{}`, which differs between the pipelines", name.text);
+            self.doubt(name, &what);
+            if predefined::follows_from_flags(name.text) {
+                self.source.for_one_compiler.get_or_insert(what);
+            } else {
+                self.source.left_open.get_or_insert(what);
+            }
         }
     }
 
@@ -139,6 +145,9 @@ impl<'a> Preprocessor<'a> {
         let (kind, text) = match name.text {
             "__LINE__" => {
                 self.doubt(name, "`__LINE__`");
+                self.source
+                    .left_open
+                    .get_or_insert("`__LINE__`, which the compilers count differently".into());
                 (TokenKind::Number, self.source.line(name.origin).to_string())
             }
             "__COUNTER__" => {

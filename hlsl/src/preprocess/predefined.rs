@@ -60,3 +60,9 @@ pub(super) fn varies(name: &str, flags: &Flags) -> bool {
         && OWN_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
         && !(in_every_dxc && flags.profile.major >= 6)
 }
+
+/// Whether each version of DXC gives a macro that [`varies`] the value that the flags call for.
+pub(super) fn follows_from_flags(name: &str) -> bool {
+    ["__hlsl_dx_compiler", "__spirv__", "__HLSL_VERSION", "__HLSL_ENABLE_16_BIT"].contains(&name)
+        || name.starts_with("__SHADER_")
+}

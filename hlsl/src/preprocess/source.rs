@@ -13,6 +13,10 @@ pub struct Source {
     origins: Vec<(u32, u32)>,
     /// Why a compiler may see another text.
     pub(crate) doubt: Option<Error>,
+    /// Why that text may mean something else, whichever compiler reads it.
+    pub(crate) left_open: Option<String>,
+    /// A macro that has our value only in the back end of DXC that the flags name.
+    pub(crate) for_one_compiler: Option<String>,
 }
 
 #[derive(Debug)]

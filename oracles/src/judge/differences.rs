@@ -1,5 +1,5 @@
-//! Outputs for which the strict interpreter has no answer. They can still differ from the lenient interpreter's or from
-//! another build's. That is a result, though nobody can be blamed for it.
+//! Outputs for which the interpreter has no answer. They can still differ from another build's. That is a result, though
+//! nobody can be blamed for it.
 
 use model::{Gap, JobResult, Outcome, Outputs};
 
@@ -8,7 +8,7 @@ use super::context::{Context, PeerRun, ResultOrQuestion};
 use crate::noise::Noise;
 use crate::observation::{Dispatch, Question};
 use crate::outputs::first_difference;
-use crate::reference::{LenientAnswer, NoAnswer};
+use crate::reference::NoAnswer;
 
 /// Makes a result for outputs that are not the `expected` ones, with no stage to blame.
 pub(super) fn differs(context: &Context<'_>, expected: Outputs, difference: &str, note: &str) -> JobResult {
@@ -32,7 +32,7 @@ fn compared_with(peer: &PeerRun<'_>, result: JobResult) -> JobResult {
     JobResult { compared: true, peer: Some(peer.name.clone()), ..result }
 }
 
-/// Judges `outputs` by the lenient interpreter or the peer. `why` says why the strict interpreter has no answer.
+/// Judges `outputs` by the peer. `why` says why the interpreter has no answer.
 pub(super) fn judge_without_answer(
     context: &Context<'_>,
     dispatch: &Dispatch,
@@ -40,50 +40,21 @@ pub(super) fn judge_without_answer(
     why: &str,
 ) -> ResultOrQuestion {
     let reference = context.job.reference;
-    let result = match reference.lenient_answer(dispatch.wave_size) {
-        LenientAnswer::Open(what) => {
-            context.not_checked(Gap::NoRightAnswer, None, format!("it has no one right answer: {what}"))
-        }
-        LenientAnswer::Unknown => match against_peer(context, outputs, &Noise::of_unknown_run(reference))? {
-            Some(result) => result,
-            None => context.not_checked(Gap::NoRightAnswer, None, why),
-        },
-        LenientAnswer::Outputs { outputs: answer, has_rounded } => {
-            let noise = Noise::of_lenient_run(has_rounded).without_unused_channels(reference);
-            against_lenient_answer(context, outputs, &answer, &noise, why)?
-        }
+    if reference.answer_for(dispatch, outputs).is_err_and(|why| why.is_undefined()) {
+        return Ok(context.not_checked(
+            Gap::NoRightAnswer,
+            None,
+            format!("it has no one right answer: {why}"),
+        ));
+    }
+    let Some(result) = against_peer(context, outputs, &Noise::of(reference))? else {
+        return Ok(context.not_checked(Gap::NoRightAnswer, None, why));
     };
     if result.outcome == Outcome::Differs && !context.evidence.steady.ok_or(Question::Steady)? {
         let detail = "the outputs vary between runs of one binary";
         return Ok(context.not_checked(Gap::NoRightAnswer, None, detail));
     }
     Ok(result)
-}
-
-fn against_lenient_answer(
-    context: &Context<'_>,
-    outputs: &Outputs,
-    answer: &Outputs,
-    noise: &Noise,
-    why: &str,
-) -> ResultOrQuestion {
-    let expected = noise.nearest(answer, outputs);
-    let Some(difference) = first_difference(&expected, outputs) else {
-        return Ok(JobResult { compared: true, ..context.passed("") });
-    };
-    // The baseline may be off as well, and a check of two builds asks whether the candidate changed that.
-    if let Some(peer) = context.peer()?
-        && peer.role == PeerRole::Baseline
-        && let Some(changed) = against_peer(context, outputs, noise)?
-        && changed.outcome == Outcome::Differs
-    {
-        return Ok(changed);
-    }
-    let reason = why.lines().next().unwrap_or_default();
-    let note = format!(
-        "The expected outputs are the lenient interpreter's. Nobody is blamed, since the strict one stops: {reason}"
-    );
-    Ok(differs(context, expected, &difference, &note))
 }
 
 /// Compares `outputs` with the peer's. It gives `None` if there are no outputs of a peer to compare with.
@@ -105,17 +76,11 @@ fn against_peer(
     Ok(Some(compared_with(&peer, result)))
 }
 
-/// Judges a dispatch that did not end. `why` says why the strict interpreter cannot show that it should.
-pub(super) fn judge_endless_without_answer(
-    context: &Context<'_>,
-    dispatch: &Dispatch,
-    why: &NoAnswer,
-) -> ResultOrQuestion {
+/// Judges a dispatch that did not end. `why` says why the interpreter cannot show that it should.
+pub(super) fn judge_endless_without_answer(context: &Context<'_>, why: &NoAnswer) -> ResultOrQuestion {
     let peer = leading_peer(context)?;
     let mut endless = context.fault(Outcome::Differs, None, "the compiled shader does not end");
-    if let LenientAnswer::Outputs { .. } = context.job.reference.lenient_answer(dispatch.wave_size) {
-        endless.evidence.push("It ends in the lenient interpreter. Nobody is blamed.".into());
-    } else if context.case().expected.is_some() {
+    if context.case().expected.is_some() {
         endless.evidence.push("The file expects it to end. Nobody is blamed.".into());
     } else if let Some(peer) = peer
         && peer.observation.outputs().is_some()

@@ -121,7 +121,7 @@ fn judge_endless_dispatch(context: &Context<'_>, dispatch: &Dispatch, hang: JobR
         return Ok(hang);
     }
     match context.job.reference.ends(dispatch.probed_layout.as_ref()) {
-        Err(why) => return differences::judge_endless_without_answer(context, dispatch, &why),
+        Err(why) => return differences::judge_endless_without_answer(context, &why),
         Ok(run) if !dispatch.promises_lanes_for(&run) => {
             let detail = "the dispatch did not end, and it needs lanes that this pipeline does not promise";
             return Ok(context.not_checked(Gap::NoRightAnswer, None, detail));
@@ -152,7 +152,7 @@ pub(super) fn judge_outputs(
     outputs: &Outputs,
 ) -> ResultOrQuestion {
     match context.job.reference.judge(dispatch, outputs) {
-        Judgement::Right => Ok(JobResult { compared: true, ..context.passed("") }),
+        Judgement::Right => Ok(right(context, dispatch, outputs)),
         Judgement::Allowed(why) => Ok(context.not_checked(Gap::NoRightAnswer, None, why)),
         Judgement::Disputed { expected, difference } => {
             let note = "The outputs are what the file expects. The interpreter gives others.";
@@ -163,6 +163,22 @@ pub(super) fn judge_outputs(
             judge_wrong_outputs(context, dispatch, outputs, &Mismatch { expected, difference, on_trust })
         }
     }
+}
+
+/// The result for `outputs` in which nothing is wrong. If none of their words could have been, nothing was compared.
+pub(super) fn right(context: &Context<'_>, dispatch: &Dispatch, outputs: &Outputs) -> JobResult {
+    let run = context.job.reference.answer_for(dispatch, outputs).ok();
+    let result = match &run {
+        Some(run) if run.reach.words_compared == 0 && context.case().expected.is_none() => {
+            let why = match &run.doubt {
+                Some(doubt) => format!("it has no one right answer: {doubt}"),
+                None => "it writes nothing on these inputs".into(),
+            };
+            context.not_checked(Gap::NoRightAnswer, None, why)
+        }
+        _ => JobResult { compared: true, ..context.passed("") },
+    };
+    JobResult { reach: run.map(|run| run.reach), ..result }
 }
 
 /// The fields of a [`Judgement::Wrong`].
@@ -211,9 +227,9 @@ fn wrong_code(context: &Context<'_>, stage: Stage, mismatch: &Mismatch) -> JobRe
 /// Whether the program has a loop, and ran a wave operation with only some of the lanes.
 fn depends_on_merge_point(context: &Context<'_>, dispatch: &Dispatch, outputs: &Outputs) -> bool {
     let reference = context.job.reference;
-    let has_loop = reference.program().is_ok_and(|program| program.constructs().contains(&Construct::Loop));
+    let has_loop = reference.runnable().is_ok_and(|program| program.constructs().contains(&Construct::Loop));
     let layout = reference.layout(outputs, dispatch.probed_layout.as_ref()).ok();
-    has_loop && reference.ends(layout.as_ref()).is_ok_and(|run| run.needs_reconvergence)
+    has_loop && reference.answer(layout.as_ref()).is_ok_and(|run| run.needs_reconvergence)
 }
 
 /// A fault that may be the driver's counts only if it also shows at a wave size that the driver's makers support.

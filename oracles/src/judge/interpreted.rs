@@ -33,7 +33,7 @@ fn hazard_sentence(ours: &Dispatch) -> Option<String> {
 }
 
 /// Gives the result of a job that `driver` has judged, and that the interpreter ran too. The interpreter counts only where
-/// the source has one right answer: with any other, each of the two may have picked its own.
+/// the right answers are known: elsewhere, each of the two may have picked its own.
 pub(super) fn settle(context: &Context<'_>, mut driver: JobResult, ours: &Dispatch) -> ResultOrQuestion {
     let reference = context.job.reference;
     let is_unchecked =
@@ -41,7 +41,10 @@ pub(super) fn settle(context: &Context<'_>, mut driver: JobResult, ours: &Dispat
     let mut fault = match &ours.outputs {
         Ok(outputs) => match reference.judge(ours, outputs) {
             Judgement::Right if is_unchecked => {
-                let mut passed = JobResult { compared: true, ..context.passed("") };
+                let mut passed = execution::right(context, ours, outputs);
+                if !passed.compared && driver.executed {
+                    return Ok(driver);
+                }
                 let why = driver.detail.lines().next().unwrap_or_default();
                 passed.evidence.push(format!("Only the interpreter checked it. With the driver, {why}."));
                 return Ok(as_interpreted(passed, ours));
@@ -89,7 +92,8 @@ fn weigh_driver(
     let name = &theirs.adapter;
     if hazard_sentence(ours).is_some() {
         fault.evidence.push(format!("{name} happens to give the right values."));
-    } else if theirs.wave_size != ours.wave_size && reference.program().is_ok_and(hlsl::Program::uses_waves) {
+    } else if theirs.wave_size != ours.wave_size && reference.runnable().is_ok_and(hlsl::Program::uses_waves)
+    {
         fault.evidence.push(format!("It needs a wave size of {}, and is right on {name}.", ours.wave_size));
     } else {
         // Nothing explains why they differ, so our reading of the code may be what is wrong.

@@ -1,7 +1,8 @@
 //! The interpreter's answer for a case, as it is shown to a user.
 
 use hlsl::ErrorKind;
-use model::{Case, Outputs};
+use hlsl::interpret::{Layout, Run};
+use model::{Outputs, Reach};
 
 use super::{NoAnswer, Reference};
 use crate::outputs::missed_expectation;
@@ -11,7 +12,10 @@ use crate::outputs::missed_expectation;
 pub enum Interpretation {
     Answer {
         outputs: Outputs,
-        /// Why other outputs may be right too. No compiler is blamed for differing from such an answer.
+        reach: Reach,
+        /// How many arms of branches and bodies of loops the inputs lead to, and how many there are.
+        branches: [usize; 2],
+        /// Why some of the words may be others too.
         doubt: Option<String>,
         /// Where the outputs are not those that the case expects.
         difference: Option<String>,
@@ -24,10 +28,6 @@ pub enum Interpretation {
 }
 
 impl Interpretation {
-    fn answer(case: &Case, outputs: Outputs, doubt: Option<String>) -> Self {
-        Self::Answer { difference: missed_expectation(case, &outputs), outputs, doubt }
-    }
-
     fn stopped(error: &hlsl::Error) -> Self {
         match error.kind {
             ErrorKind::Limit => Self::PastLimit(error.to_string()),
@@ -40,40 +40,42 @@ impl Interpretation {
 }
 
 impl Reference<'_> {
-    /// Gives the strict interpreter's answer, or else the lenient one's for an adapter with this `wave_size`.
+    /// Gives the interpreter's answer for an adapter with this `wave_size`, unless the case asks for another.
     pub fn interpretation(&self, wave_size: u32) -> Interpretation {
-        if let Some(run) = &self.common_run {
-            let outputs = match &self.case.expected {
-                Some(expected) => run.nearest(expected),
-                None => run.outputs.clone(),
-            };
-            return Interpretation::answer(self.case, outputs, None);
+        match self.try_interpretation(wave_size) {
+            Ok(interpretation) => interpretation,
+            Err(NoAnswer::NotAccepted(error) | NoAnswer::Stopped(error)) => Interpretation::stopped(&error),
+            Err(other) => Interpretation::Declined(other.to_string()),
         }
+    }
 
-        let strict_error = self.program().err().or(self.sampled_stop.as_ref());
-        // A lenient run would meet the same limit.
-        let is_at_limit =
-            strict_error.is_some_and(|error| matches!(error.kind, ErrorKind::Limit | ErrorKind::TooLong));
-        if !is_at_limit
-            && let Some(unit) = &self.unit
-            && let Some(inputs) = &self.case.inputs
-        {
-            if let Some(condition) = self.condition_against_dxc() {
-                return Interpretation::Declined(format!("the test is not for `{condition}`"));
-            }
-            let outputs = match unit.guess().and_then(|guess| guess.run(inputs, wave_size, u64::MAX)) {
-                Ok(outputs) => outputs,
-                Err(error) => return Interpretation::stopped(&error),
-            };
-            let doubt = match strict_error {
-                Some(error) => error.to_string(),
-                None => "the result may depend on the lane layout".into(),
-            };
-            return Interpretation::answer(self.case, outputs, Some(doubt));
-        }
-        match strict_error {
-            Some(error) => Interpretation::stopped(error),
-            None => Interpretation::Declined(NoAnswer::NoInputs.to_string()),
-        }
+    fn try_interpretation(&self, wave_size: u32) -> Result<Interpretation, NoAnswer> {
+        let program = self.accepted_program()?;
+        let inputs = self.case.inputs.as_ref().ok_or(NoAnswer::NoInputs)?;
+        let layout = Layout::linear(
+            program.wave_size().or(inputs.wave_size).unwrap_or(wave_size),
+            program.group_size(),
+        );
+        let run = match &self.common_run {
+            Some(run) => run.clone(),
+            None => self.answer(Some(&layout))?,
+        };
+        let taken = |tracked: Run| tracked.branches_taken;
+        let branches_taken = if run.is_tracked {
+            run.branches_taken
+        } else {
+            self.track(program, inputs, &layout).map_or(0, taken)
+        };
+        let outputs =
+            self.case.expected.as_ref().map_or_else(|| run.outputs.clone(), |expected| run.nearest(expected));
+        let of_layout = (self.common_run.is_none() && program.uses_waves())
+            .then(|| "the result may depend on the lane layout".into());
+        Ok(Interpretation::Answer {
+            difference: missed_expectation(self.case, &outputs),
+            outputs,
+            reach: run.reach,
+            branches: [branches_taken, program.branches()],
+            doubt: run.doubt.map(|doubt| doubt.to_string()).or(of_layout),
+        })
     }
 }

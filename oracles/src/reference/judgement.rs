@@ -1,4 +1,4 @@
-//! Holds outputs against the strict interpreter's. They come from a driver, or from interpreting what a stage made.
+//! Holds outputs against the interpreter's. They come from a driver, or from interpreting what a stage made.
 
 use hlsl::interpret::{Interpreter, Layout, Run};
 use hlsl::{Program, Unit};
@@ -28,7 +28,7 @@ pub enum Judgement {
     },
     /// The outputs are not the expected ones, and for this reason they need not be.
     Allowed(String),
-    /// The strict interpreter has no answer, for this reason.
+    /// The interpreter has no answer, for this reason.
     Unjudged(String),
 }
 
@@ -53,7 +53,7 @@ pub(super) fn enough_steps(right: &Run) -> u64 {
 }
 
 impl Reference<'_> {
-    /// Holds the `outputs` of `dispatch` against the strict interpreter's, and against those that the file expects.
+    /// Holds the `outputs` of `dispatch` against the interpreter's, and against those that the file expects.
     pub fn judge(&self, dispatch: &Dispatch, outputs: &Outputs) -> Judgement {
         let file_expects = self.case.expected_near(outputs);
         let run = match self.run_like(dispatch, outputs) {
@@ -64,11 +64,15 @@ impl Reference<'_> {
             Err(judgement) => return judgement,
         };
         let has_expectation = file_expects.is_some();
-        let misses_file = file_expects.is_some_and(|expected| first_difference(&expected, outputs).is_some());
+        let misses_file =
+            file_expects.as_ref().is_some_and(|expected| first_difference(expected, outputs).is_some());
 
         let expected = run.nearest(outputs);
         let Some(difference) = first_difference(&expected, outputs) else {
-            if misses_file {
+            if let Some(expected) = file_expects.filter(|_| misses_file && run.doubt.is_some()) {
+                // Only the file knows the words that we do not.
+                return self.judge_by_file(expected, dispatch, outputs);
+            } else if misses_file {
                 return Judgement::Allowed(
                     "the result is the interpreter's, but not what the file expects".into(),
                 );
@@ -84,17 +88,17 @@ impl Reference<'_> {
                 "the result differs, but where `discard` ends a thread it is allowed to".into(),
             )
         } else if dispatch.driver_mode().inexact_interpolation
-            && self.program().is_ok_and(Program::interpolates)
+            && self.runnable().is_ok_and(Program::interpolates)
         {
             Judgement::Allowed("the result differs, but the adapter does not interpolate exactly".into())
-        } else if has_expectation && !misses_file && self.contradiction().is_some() {
+        } else if has_expectation && !misses_file && (run.is_tracked || self.contradiction().is_some()) {
             Judgement::Disputed { expected, difference }
         } else {
             Judgement::Wrong { expected, difference, on_trust: false }
         }
     }
 
-    /// Whether the strict interpreter shows that `dispatch` has wrong outputs, or should have ended.
+    /// Whether the interpreter shows that `dispatch` has wrong outputs, or should have ended.
     pub fn shows_wrong(&self, dispatch: &Dispatch) -> bool {
         match &dispatch.outputs {
             Ok(outputs) => matches!(self.judge(dispatch, outputs), Judgement::Wrong { on_trust: false, .. }),
@@ -134,30 +138,31 @@ impl Reference<'_> {
         if steps <= MAX_BYTECODE_STEPS { Some(steps) } else { None }
     }
 
-    /// Judges by the `expected` outputs of the case's file, when the strict interpreter has no answer.
+    /// Judges by the `expected` outputs of the case's file, where the interpreter has no answer.
     fn judge_by_file(&self, expected: Outputs, dispatch: &Dispatch, outputs: &Outputs) -> Judgement {
         let Some(difference) = first_difference(&expected, outputs) else { return Judgement::Right };
-        match self.compilers_choice(dispatch.wave_size) {
-            Some(choice) => Judgement::Allowed(format!(
+        match self.answer_for(dispatch, outputs) {
+            Err(NoAnswer::Stopped(choice)) if choice.is_compilers_choice() => Judgement::Allowed(format!(
                 "the result is not what the file expects, but a compiler may choose at {choice}"
             )),
-            None => Judgement::Wrong { expected, difference, on_trust: true },
+            Ok(_) | Err(_) => Judgement::Wrong { expected, difference, on_trust: true },
         }
     }
 
-    /// Runs the strict interpreter under the lane layout that `dispatch` had.
+    /// Runs the interpreter under the lane layout that `dispatch` had.
     fn run_like(&self, dispatch: &Dispatch, outputs: &Outputs) -> Result<Run, Judgement> {
         if let Some(run) = &self.common_run {
             return Ok(run.clone());
         }
-        let layout = self.layout(outputs, dispatch.probed_layout.as_ref())?;
-        // Without wave operations, a program that stops under one layout stops under all.
-        if let Some(error) = &self.sampled_stop
-            && !self.accepted_program()?.uses_waves()
-        {
-            return Err(NoAnswer::Stopped(error.clone()).into());
+        Ok(self.answer(Some(&self.layout(outputs, dispatch.probed_layout.as_ref())?))?)
+    }
+
+    /// The same, for a caller that wants to know why there is no answer.
+    pub fn answer_for(&self, dispatch: &Dispatch, outputs: &Outputs) -> Result<Run, NoAnswer> {
+        match &self.common_run {
+            Some(run) => Ok(run.clone()),
+            None => self.answer(self.layout(outputs, dispatch.probed_layout.as_ref()).ok().as_ref()),
         }
-        Ok(self.ends(Some(&layout))?)
     }
 
     /// Finds the lane layout under which `outputs` came about, as far as it matters. If that cannot be known, `Err` is
@@ -202,7 +207,7 @@ impl Reference<'_> {
         semantics: &[String],
         layout: Option<&Layout>,
     ) -> Result<Judgement, NoAnswer> {
-        let right = self.ends(layout)?;
+        let right = self.answer(layout)?;
         let inputs = self.case.inputs.as_ref().ok_or(NoAnswer::NoInputs)?;
         let layout = layout.ok_or(NoAnswer::UnknownLayout)?;
         let group = self.thread_group(semantics, layout)?;
@@ -213,7 +218,7 @@ impl Reference<'_> {
                 let wrong = all.find(|outputs| first_difference(&right.nearest(outputs), outputs).is_some());
                 Judgement::of_outputs(right, wrong.unwrap_or(&runs.outputs))
             }
-            Err(bytecode::Stop::TooLong) if enough_steps <= MAX_BYTECODE_STEPS => {
+            Err(bytecode::Stop::TooLong) if enough_steps <= MAX_BYTECODE_STEPS && !right.may_not_end => {
                 let difference = "the code never ends".into();
                 Judgement::Wrong { expected: right.outputs, difference, on_trust: false }
             }
@@ -234,7 +239,7 @@ impl Reference<'_> {
         })
     }
 
-    /// Judges HLSL that a stage made of this case, by a lenient run of that HLSL.
+    /// Judges HLSL that a stage made of this case, by a tracking run of that HLSL.
     pub fn judge_translation(&self, translation: &Case, layout: Option<&Layout>) -> Judgement {
         self.try_translation(translation, layout).unwrap_or_else(Judgement::from)
     }
@@ -244,8 +249,18 @@ impl Reference<'_> {
         let inputs = translation.inputs.as_ref().ok_or(NoAnswer::NoInputs)?;
         let layout = layout.ok_or(NoAnswer::UnknownLayout)?;
         let unit = Unit::of(translation).map_err(NoAnswer::NotAccepted)?;
-        let guess = unit.guess().map_err(NoAnswer::NotAccepted)?;
-        let outputs = guess.run_under(layout, inputs, u64::MAX).map_err(NoAnswer::Stopped)?;
-        Ok(Judgement::of_outputs(right, &outputs))
+        let program = unit.runnable().map_err(NoAnswer::NotAccepted)?;
+        let run = Interpreter::new(&program, inputs).tracking().run(layout).map_err(NoAnswer::Stopped)?;
+        let (plain, closest) =
+            (Judgement::of_outputs(right.clone(), &run.outputs), run.nearest(&right.outputs));
+        Ok(match (plain, run.doubt) {
+            (Judgement::Wrong { .. }, Some(doubt))
+                if Judgement::of_outputs(right.clone(), &closest) == Judgement::Right =>
+            {
+                NoAnswer::Stopped(doubt).into()
+            }
+            (Judgement::Wrong { .. }, _) => Judgement::of_outputs(right, &closest),
+            (plain, _) => plain,
+        })
     }
 }

@@ -1,46 +1,68 @@
 //! The wrong-code oracle: what a case's outputs must be.
 //!
-//! The strict interpreter answers only if there is one right answer, so a result that differs from it is a fault. The
-//! lenient one follows DXC where compilers may differ, so a result that differs from it is blamed on nobody.
+//! A strict run of the interpreter answers only if the whole program has one right answer. Otherwise a tracking run tells
+//! the right answers of each word. A result that is none of those is a fault.
 
+mod answer;
 mod interpretation;
 mod judgement;
-mod lenient;
-mod strict;
 mod wrong_instruction;
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use hlsl::interpret::{Interpreter, Layout, Run};
 use hlsl::syntax::Item;
 use hlsl::{Construct, Program, Unit};
-use model::{Case, Inputs, Language};
+use model::{Case, Flags, Inputs, Language};
 
+pub use answer::NoAnswer;
 pub use interpretation::Interpretation;
 pub use judgement::{Judgement, MAX_BYTECODE_STEPS};
-pub(crate) use lenient::LenientAnswer;
-pub use strict::NoAnswer;
 
 /// A case as our front end and interpreter see it, in one language version.
 pub struct Reference<'a> {
     case: &'a Case,
     unit: Option<Rc<Unit>>,
     program: Result<Rc<Program>, hlsl::Error>,
+    /// What the entry point reaches, for a shader that the strict check declines.
+    runnable: Rc<OnceCell<Result<Program, hlsl::Error>>>,
     /// Why the strict interpreter stops under one of the sampled lane layouts, if it does.
     sampled_stop: Option<hlsl::Error>,
     /// The strict interpreter's run, if it gives the same outputs under every sampled lane layout.
     common_run: Option<Run>,
-    /// The strict runs so far, each with its lane layout. The pipelines of a case ask for the same few layouts.
+    /// The answers so far, each with its lane layout. The pipelines of a case ask for the same few layouts.
     runs: RefCell<Vec<(Layout, Result<Run, NoAnswer>)>>,
-    /// The last lenient answer, with the wave size that it is for.
-    last_lenient: RefCell<Option<(u32, LenientAnswer)>>,
 }
 
 impl<'a> Reference<'a> {
     pub fn new(case: &'a Case, language: Language) -> Self {
-        let mut flags = case.flags.clone();
+        Self::with_flags(case, case.flags.clone(), language)
+    }
+
+    /// For a pipeline that is not the compiler and the back end that the flags name. That one need not heed `-Gis`, and has
+    /// other macros.
+    pub fn for_another_compiler(case: &'a Case, language: Language) -> Self {
+        let mut reference = Self::with_flags(case, case.flags.without(|option| option == ["-Gis"]), language);
+        if let Some(what) = reference.runnable().ok().and_then(Program::for_one_compiler) {
+            let declined =
+                hlsl::Error::unsupported(format!("{what}, in another pipeline than the flags are for"));
+            reference.runnable = Rc::new(Err(declined).into());
+        }
+        reference
+    }
+
+    /// Whether [`Self::for_another_compiler`] may answer differently.
+    pub fn is_for_one_compiler(&self) -> bool {
+        let is_tracked = self.program.is_err() || self.sampled_stop.is_some();
+        let has_own_rules = |program: &Program| {
+            program.for_one_compiler().is_some() || self.case.flags.option("-Gis").is_some()
+        };
+        is_tracked && self.runnable().is_ok_and(has_own_rules)
+    }
+
+    fn with_flags(case: &'a Case, mut flags: Flags, language: Language) -> Self {
         if flags.language() != language {
             flags.push(&["-HV", if language == Language::Hlsl2018 { "2018" } else { "2021" }]);
         }
@@ -55,7 +77,10 @@ impl<'a> Reference<'a> {
 
     /// Reuses the checked program for a `case` that differs from this one's only in its inputs and expected outputs.
     pub fn with_inputs_of<'b>(&self, case: &'b Case) -> Reference<'b> {
-        Reference::of_checked(case, self.unit.clone(), self.program.clone())
+        Reference {
+            runnable: self.runnable.clone(),
+            ..Reference::of_checked(case, self.unit.clone(), self.program.clone())
+        }
     }
 
     fn of_checked(case: &'a Case, unit: Option<Rc<Unit>>, program: Result<Rc<Program>, hlsl::Error>) -> Self {
@@ -78,7 +103,7 @@ impl<'a> Reference<'a> {
             sampled_stop,
             common_run,
             runs: RefCell::default(),
-            last_lenient: RefCell::default(),
+            runnable: Rc::default(),
         }
     }
 
@@ -95,6 +120,14 @@ impl<'a> Reference<'a> {
         self.program.as_deref()
     }
 
+    /// The program as far as the interpreter can run it. It need not be valid HLSL.
+    pub fn runnable(&self) -> Result<&Program, &hlsl::Error> {
+        match (self.program(), self.unit()) {
+            (Err(_), Some(unit)) => self.runnable.get_or_init(|| unit.runnable()).as_ref(),
+            (checked, _) => checked,
+        }
+    }
+
     /// Finds the first of `constructs` that the shader has, as far as our front end can tell.
     pub fn first_construct_among(&self, constructs: &BTreeSet<Construct>) -> Option<Construct> {
         if constructs.is_empty() {
@@ -103,8 +136,8 @@ impl<'a> Reference<'a> {
         if let Ok(program) = self.program() {
             return program.constructs().intersection(constructs).next().copied();
         }
-        let guess = self.unit()?.guess().ok()?;
-        guess.constructs().intersection(constructs).next().copied()
+        let typed = self.unit()?.typed().ok()?;
+        typed.constructs().intersection(constructs).next().copied()
     }
 
     /// Whether the shader itself declares a type, a function or a variable of this name.

@@ -51,9 +51,7 @@ impl Outline {
     /// `None` if our parser does not take the shader. If the checker does not, the nodes have no types.
     pub fn of(case: &Case) -> Option<Self> {
         let unit = Unit::of(case).ok()?;
-        let guess = unit.guess().ok();
-        let mut outline =
-            Self::of_module(&unit.module, guess.as_ref().map(hlsl::Guess::program), &case.flags);
+        let mut outline = Self::of_module(&unit.module, unit.typed().ok().as_ref(), &case.flags);
         if let Some(rule) = case.broken_rule() {
             outline.nodes[Self::ROOT].words.quote(format!("breaks {rule}"));
         }

@@ -11,6 +11,7 @@ use corpus::Store;
 use harness::{Comparison, Environment, RegressionTest, WorkerPool};
 use model::{Finding, Status};
 
+use super::sources::{Listed, Sources};
 use crate::exit::Exit;
 use crate::options::Builds;
 use crate::settings::Settings;
@@ -30,30 +31,33 @@ pub struct Arguments {
     adding: add::Arguments,
     #[command(flatten)]
     builds: Builds,
+    #[command(flatten)]
+    sources: Sources,
 }
 
 /// Where a case to run comes from.
 enum Origin {
-    File(corpus::Entry),
+    Listed(Listed),
     Stored(Box<Finding>),
 }
 
 impl Origin {
     fn name(&self) -> String {
         match self {
-            Self::File(entry) => entry.path.display().to_string(),
+            Self::Listed(listed) => listed.name(),
             Self::Stored(finding) => finding.id.to_string(),
         }
     }
 
     fn into_test(
         self,
+        sources: &Sources,
         comparison: Option<&Comparison>,
         environment: &Environment,
         settings: &Settings,
     ) -> anyhow::Result<RegressionTest> {
         let (case, rows) = match self {
-            Self::File(entry) => (corpus::read_case(&entry.path, &[])?.case, entry.rows),
+            Self::Listed(listed) => sources.read(listed)?,
             Self::Stored(finding) => (finding.case.clone(), vec![RegressionTest::row_of(&finding)]),
         };
         Ok(match comparison {
@@ -67,7 +71,7 @@ pub async fn run(mut arguments: Arguments, settings: &Settings) -> anyhow::Resul
     if let Some(target) = arguments.adding.add.take() {
         return add::run(target, arguments.adding, settings).await;
     }
-    let origins = list_cases(&arguments.paths, settings).await?;
+    let origins = list_cases(&arguments.paths, &arguments.sources, settings).await?;
     let environment = settings.environment().await?;
     // A mistake in `--on` is reported once, and not for each case.
     harness::select(&settings.on, &environment)?;
@@ -80,7 +84,7 @@ pub async fn run(mut arguments: Arguments, settings: &Settings) -> anyhow::Resul
         let mut pool = WorkerPool::new(&environment);
         while let Some(origin) = next_origin() {
             let name = origin.name();
-            match origin.into_test(comparison.as_ref(), &environment, settings) {
+            match origin.into_test(&arguments.sources, comparison.as_ref(), &environment, settings) {
                 Ok(test) => {
                     let absent = test.absent.clone();
                     let (verdict, results) = test.run(&mut pool).await;
@@ -103,15 +107,16 @@ pub async fn run(mut arguments: Arguments, settings: &Settings) -> anyhow::Resul
     Ok(if comparison.is_some() { changes::report(tally, settings.json) } else { tally.report(settings.json) })
 }
 
-/// Without `paths`, the cases are those of `corpus/` and the stored findings.
-async fn list_cases(paths: &[PathBuf], settings: &Settings) -> anyhow::Result<Vec<Origin>> {
-    let mut origins = Vec::new();
-    for path in paths {
-        origins.extend(corpus::list_suite(path)?.into_iter().map(Origin::File));
-    }
-    if paths.is_empty() {
+/// Where the user names none, the cases are those of `corpus/` and the stored findings.
+async fn list_cases(
+    paths: &[PathBuf],
+    sources: &Sources,
+    settings: &Settings,
+) -> anyhow::Result<Vec<Origin>> {
+    let mut origins: Vec<Origin> = sources.list(paths)?.into_iter().map(Origin::Listed).collect();
+    if sources.are_none(paths) {
         if Path::new(CORPUS).is_dir() {
-            origins.extend(corpus::list_suite(Path::new(CORPUS))?.into_iter().map(Origin::File));
+            origins.extend(sources.list(&[CORPUS.into()])?.into_iter().map(Origin::Listed));
         }
         if settings.database.exists() || settings.database_is_named {
             let store = Store::open(&settings.database).await?;

@@ -145,6 +145,7 @@ fn show(verdict: &CaseVerdict) {
     if verdict.case.inputs.is_some() {
         let report = InterpreterReport::of(verdict);
         say(format!("\n{}", report.sentence()));
+        report.reach_sentence().into_iter().for_each(say);
         if verdict.results.iter().all(|result| result.detail != report.detail) {
             output::indented(&report.detail);
         }

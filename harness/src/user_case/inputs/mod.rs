@@ -1,7 +1,9 @@
 //! The inputs and the wave size of a shader that comes without any.
 
-use hlsl::interpret::Interpreter;
-use hlsl::{ErrorKind, Unit};
+mod search;
+mod style;
+
+use hlsl::Unit;
 use model::{Case, Inputs};
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{RngCore, SeedableRng};
@@ -10,42 +12,24 @@ use crate::environment::Environment;
 use crate::run::analysed_case::WaveSizeDemand;
 use crate::run::execute::USUAL_WAVE_SIZE;
 
-/// Made-up inputs are whole numbers from the first of these ranges on which the program is well defined.
+/// The search starts from whole numbers in one of these ranges, with which most arithmetic is exact.
 const RANGES: [(u8, u8); 4] = [(1, 15), (1, 3), (0, 1), (1, 1)];
-/// How far the interpreter follows a program to see whether a range suits it.
-const TRIAL_STEPS: u64 = 1_000_000;
-
-/// Whether other inputs could have spared the interpreter this error.
-fn depends_on_inputs(error: &hlsl::Error) -> bool {
-    matches!(error.kind, ErrorKind::Undefined | ErrorKind::Limit)
-}
 
 pub(super) fn make_up(unit: &Unit, seed: u64) -> Inputs {
     let declarations = unit.declarations();
-    let choices = RANGES.map(|(least, most)| {
+    let whole_numbers = |(least, most): (u8, u8)| {
         let mut random = ChaCha8Rng::seed_from_u64(seed);
         declarations.inputs(&mut || least + (random.next_u32() % u32::from(most - least + 1)) as u8)
-    });
-    if let Ok(program) = unit.check() {
-        for inputs in &choices {
-            let run = Interpreter::new(&program, inputs).max_steps(TRIAL_STEPS).run_sampled_layouts();
-            if !run.is_err_and(|error| depends_on_inputs(&error)) {
-                return inputs.clone();
-            }
-        }
+    };
+    let Ok(program) = unit.runnable() else { return whole_numbers(RANGES[0]) };
+    let search = search::Search::new(&program, &declarations, seed);
+    let is_valid = unit.check().is_ok();
+    let defined =
+        RANGES.into_iter().filter(|_| is_valid).map(whole_numbers).find(|inputs| search.is_defined(inputs));
+    match defined {
+        Some(inputs) => search.keeping_it_defined().improve(inputs),
+        None => search.improve(whole_numbers(RANGES[0])),
     }
-    if let Ok(lenient) = unit.guess() {
-        for inputs in &choices {
-            if !lenient
-                .run(inputs, USUAL_WAVE_SIZE, TRIAL_STEPS)
-                .is_err_and(|error| depends_on_inputs(&error))
-            {
-                return inputs.clone();
-            }
-        }
-    }
-    let [widest, ..] = choices;
-    widest
 }
 
 /// Makes the inputs ask for the size of the shader's `[WaveSize]`. Gives the wave size at which the case will run.

@@ -1,0 +1,79 @@
+//! Gathers the outputs of a graphics stage.
+
+use model::signature::{ROW_WORDS, STRIP_STARTS};
+use model::{Outputs, Raster, ShaderStage};
+
+use super::{Thread, apply};
+use crate::program::{FIRST_SHARED_CELL, Program};
+use crate::stage::{Rows, StageOutput};
+
+/// No geometry shader may emit more.
+const MOST_VERTICES: usize = 32 * 1024;
+
+pub(super) struct StageOutputs<'a> {
+    program: &'a Program,
+    /// For each output of the program.
+    words: Vec<Vec<u32>>,
+    strip_starts: Vec<u32>,
+}
+
+fn row(output: &StageOutput, cells: &[u64], first: usize) -> [u32; ROW_WORDS] {
+    let (function, widths) = output.widen;
+    std::array::from_fn(|at| {
+        let cell = cells.get(first + at).filter(|_| at < output.width);
+        cell.map_or(0, |&cell| apply(function, widths, [cell; 4]) as u32)
+    })
+}
+
+impl<'a> StageOutputs<'a> {
+    pub fn new(program: &'a Program, threads: usize) -> Self {
+        let length = |output: &StageOutput| match (output.rows, program.stage) {
+            (Rows::Shared { .. }, _) | (_, Some(ShaderStage::Geometry)) => 0,
+            (_, Some(ShaderStage::Pixel) | None) => Raster::cleared_target().len(),
+            (_, Some(_)) => ROW_WORDS * threads,
+        };
+        Self {
+            program,
+            words: program.outputs.iter().map(|output| vec![0; length(output)]).collect(),
+            strip_starts: Vec::new(),
+        }
+    }
+
+    pub fn end_thread(&mut self, thread: &Thread) {
+        let first = match self.program.stage {
+            _ if thread.is_helper => return,
+            Some(ShaderStage::Geometry) => return,
+            Some(ShaderStage::Pixel) | None => Raster::first_word(thread.index as usize),
+            Some(_) => ROW_WORDS * thread.index as usize,
+        };
+        for (output, words) in self.program.outputs.iter().zip(&mut self.words) {
+            if let Some(own) = words.get_mut(first..first + ROW_WORDS) {
+                own.copy_from_slice(&row(output, &thread.cells, output.first_cell));
+            }
+        }
+    }
+
+    pub fn emit(&mut self, thread: &mut Thread) {
+        if self.strip_starts.len() < ROW_WORDS * MOST_VERTICES {
+            for (output, words) in self.program.outputs.iter().zip(&mut self.words) {
+                words.extend(row(output, &thread.cells, output.first_cell));
+            }
+            self.strip_starts.extend([(!thread.is_in_strip).into(), 0, 0, 0]);
+        }
+        thread.is_in_strip = true;
+    }
+
+    /// `shared` has the cells that the group shares.
+    pub fn finish(self, shared: &[u64], outputs: &mut Outputs) {
+        for (output, mut words) in self.program.outputs.iter().zip(self.words) {
+            if let Rows::Shared { count, stride } = output.rows {
+                let first = output.first_cell.saturating_sub(FIRST_SHARED_CELL);
+                words.extend((0..count).flat_map(|at| row(output, shared, first + at * stride)));
+            }
+            outputs.insert(output.name.clone(), words);
+        }
+        if self.program.stage == Some(ShaderStage::Geometry) {
+            outputs.insert(STRIP_STARTS.into(), self.strip_starts);
+        }
+    }
+}
