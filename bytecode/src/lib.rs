@@ -10,6 +10,7 @@ mod diff;
 mod direct3d9;
 mod dxbc;
 mod dxil;
+pub mod interface;
 pub mod locate;
 mod machine;
 mod operands;
@@ -30,6 +31,7 @@ use model::{Inputs, Register};
 pub use container::{ContainerError, check_container};
 pub use diff::diff;
 pub use direct3d9::{Symbol, SymbolsError, symbols};
+pub use dxil::check_integer_widths;
 pub use shader::{Runs, Shader};
 
 pub enum Code {

@@ -11,7 +11,7 @@ use crate::error::{Result, UsageError};
 use crate::pipeline::{Comparison, Pipeline, select, select_installed};
 use crate::pool::WorkerPool;
 use crate::run::test_terms;
-use crate::user_case::{CaseVerdict, judge_case};
+use crate::user_case::{CaseVerdict, Upgrade, judge_case, judge_upgrade};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display, Serialize)]
 #[strum(serialize_all = "kebab-case")]
@@ -33,6 +33,8 @@ pub struct RegressionResult {
     pub status: RegressionStatus,
     /// Whether a check that the case asks for was not carried out.
     pub falls_short: bool,
+    /// Set for the candidate in a check of two builds.
+    pub upgrade: Option<Upgrade>,
 }
 
 /// A case, with the pipelines to try it on.
@@ -136,7 +138,12 @@ impl RegressionTest {
 
     /// The results are moved out of the verdict, to stand beside their expectations.
     pub async fn run(self, pool: &mut WorkerPool<'_>) -> (CaseVerdict, Vec<RegressionResult>) {
-        let mut verdict = judge_case(pool, &self.case, &self.pipelines, 0).await;
+        let (mut verdict, upgrades) = if self.pipelines.iter().any(|pipeline| pipeline.peer().is_some()) {
+            judge_upgrade(pool, &self.case, &self.pipelines, 0).await
+        } else {
+            (judge_case(pool, &self.case, &self.pipelines, 0).await, Vec::new())
+        };
+        let mut upgrades = upgrades.into_iter();
         let adapter = pool.environment.adapter().map(|adapter| executors::suited_to(adapter, &verdict.case));
         let mut results = Vec::new();
         let jobs = self.pipelines.into_iter().zip(self.expectations);
@@ -152,7 +159,14 @@ impl RegressionTest {
             };
             let falls_short = verdict.falls_short(&result);
             let status = if falls_short { RegressionStatus::Skipped } else { status(&result, expected) };
-            results.push(RegressionResult { pipeline, result, expected, status, falls_short });
+            results.push(RegressionResult {
+                pipeline,
+                result,
+                expected,
+                status,
+                falls_short,
+                upgrade: upgrades.next().flatten(),
+            });
         }
         (verdict, results)
     }

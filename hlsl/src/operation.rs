@@ -98,6 +98,9 @@ pub enum Math {
     Reflect,
     Refract,
     FaceForward,
+    /// Gives an integer back, and leaves a negative one open.
+    #[strum(disabled)]
+    NotNegative,
 }
 
 /// Named as in HLSL, less the prefix `Wave`.

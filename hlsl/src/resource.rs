@@ -23,7 +23,7 @@ pub struct Resource {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Home {
     Bound(Register),
-    /// Only during the check, whose last step picks a register.
+    /// Until the last step of the check picks a register, or for good if nothing uses it and another has its register.
     Unplaced,
     /// A `groupshared` variable, which is addressed like a buffer.
     Shared {

@@ -13,6 +13,8 @@ pub const INVOCATIONS: u32 = 8;
 pub const ROW_WORDS: usize = 4;
 /// The output of a geometry shader that has a row for each vertex, which starts with 1 if the vertex starts a strip.
 pub const STRIP_STARTS: &str = "SV_StripStart";
+/// The output of a pixel shader that has no other. The row of each pixel that it does not discard starts with 1.
+pub const KEPT_PIXELS: &str = "SV_Kept";
 
 /// The name of a semantic, and its index.
 fn split(semantic: &str) -> (&str, u32) {

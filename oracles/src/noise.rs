@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use model::{Closeness, Content, FloatWidth, Outputs, Tolerance};
+use model::{Closeness, Content, FloatWidth, Hazard, Outputs, Tolerance};
 use regex::Regex;
 
 use crate::reference::Reference;
@@ -17,6 +17,21 @@ const LEAST_LIKELY_FLOAT: f32 = 1e-12;
 /// This is the same share of a `double` as [`FLOAT_STEPS`] is of a `float`.
 const DOUBLE_STEPS: u64 = (FLOAT_STEPS as u64) << 29;
 const HALF_STEPS: u16 = 8;
+
+/// Stands for a word that the compiled code may give other values too, so that two builds need not agree on it.
+const OPEN_WORD: u32 = 0x6bad_f00d;
+
+/// Marks each word of `outputs` that one of the `others` has another value in.
+pub(crate) fn mark_open_words(mut outputs: Outputs, others: &[(Hazard, Outputs)]) -> Outputs {
+    for (_, other) in others.iter().filter(|(hazard, _)| *hazard != Hazard::Regrouping) {
+        for (name, words) in &mut outputs {
+            for (word, other) in words.iter_mut().zip(other.get(name).into_iter().flatten()) {
+                *word = if word == other { *word } else { OPEN_WORD };
+            }
+        }
+    }
+    outputs
+}
 
 static FLOAT_WORD: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r"float|half|double|\bmatrix\b|\bvector\b|Texture|f16to|\d\.\d").ok());
@@ -81,12 +96,14 @@ impl Noise {
     /// Copies `expected`, but takes the words of `actual` wherever the difference is noise.
     pub fn nearest(&self, expected: &Outputs, actual: &Outputs) -> Outputs {
         let mut nearest = expected.clone();
+        // A compiler may leave out an output that the shader never sets.
+        nearest.retain(|name, words| actual.contains_key(name) || !words.contains(&OPEN_WORD));
         for (name, words) in &mut nearest {
             let Some(got) = actual.get(name) else { continue };
             let channels = self.channels.get(name);
             for (at, (word, &got)) in words.iter_mut().zip(got).enumerate() {
                 let is_unused = channels.is_some_and(|channels| channels.is_unused(at));
-                if is_unused || self.is_rounding(*word, got) {
+                if is_unused || [*word, got].contains(&OPEN_WORD) || self.is_rounding(*word, got) {
                     *word = got;
                 }
             }

@@ -1,10 +1,10 @@
-//! Validates SPIR-V with spirv-val, and by two rules that it leaves out. A driver may crash on a module that breaks one.
+//! Validates SPIR-V with spirv-val, and by three rules that it leaves out. A driver may crash on a module that breaks one.
 
 use std::collections::HashSet;
 
 use bytecode::spirv_module::{definition, has_capability, operand};
 use rspirv::dr::{Instruction, Module, Operand};
-use rspirv::spirv::{Capability, Decoration, Op, StorageClass};
+use rspirv::spirv::{Capability, Decoration, ImageFormat, Op, StorageClass};
 use spirv_val::TargetEnv;
 
 #[derive(Debug, thiserror::Error)]
@@ -15,6 +15,10 @@ pub(crate) enum InvalidSpirv {
     MatrixDecoration(Decoration),
     #[error("OpBitcast is given a logical pointer")]
     CastOfLogicalPointer,
+    #[error(
+        "OpImageWrite stores fewer components than the format {0:?} has (VUID-RuntimeSpirv-OpImageWrite-07112)"
+    )]
+    NarrowTexel(ImageFormat),
 }
 
 pub(crate) fn validate(words: &[u32]) -> Result<(), InvalidSpirv> {
@@ -26,6 +30,7 @@ pub(crate) fn validate(words: &[u32]) -> Result<(), InvalidSpirv> {
     if let Ok(module) = bytecode::spirv_module::parse(words) {
         check_matrix_decorations(&module)?;
         check_bit_casts(&module)?;
+        check_image_writes(&module)?;
     }
     Ok(())
 }
@@ -67,6 +72,28 @@ fn holds_matrix(module: &Module, ty: &Instruction) -> bool {
         return operand(module, ty, 0).is_some_and(|element| holds_matrix(module, element));
     }
     ty.class.opcode == Op::TypeMatrix
+}
+
+fn check_image_writes(module: &Module) -> Result<(), InvalidSpirv> {
+    let type_of = |line: &Instruction, index: usize| {
+        let value = line.operands.get(index)?.id_ref_any()?;
+        definition(module, module.all_inst_iter().find(|other| other.result_id == Some(value))?.result_type?)
+    };
+    for line in module.all_inst_iter().filter(|line| line.class.opcode == Op::ImageWrite) {
+        let Some((image, texel)) = type_of(line, 0).zip(type_of(line, 2)) else { continue };
+        let Some(&Operand::ImageFormat(format)) = image.operands.get(6) else { continue };
+        let stored = match texel.operands[..] {
+            [Operand::IdRef(_), Operand::LiteralBit32(count)] => count as usize,
+            _ => 1,
+        };
+        // A format's name has a letter for each of its channels, as in `Rg16f` and `Rgb10A2`.
+        let name = format!("{format:?}").to_lowercase().replace("snorm", "");
+        let channels = "rgba".chars().filter(|&letter| name.contains(letter)).count();
+        if stored < channels {
+            return Err(InvalidSpirv::NarrowTexel(format));
+        }
+    }
+    Ok(())
 }
 
 /// A logical pointer has no bits to cast.

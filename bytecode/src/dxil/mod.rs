@@ -88,6 +88,25 @@ pub(crate) fn lower(disassembly: &str, semantics: &[String]) -> Result<Program> 
     Ok(lowering.program)
 }
 
+/// DXIL has integers of 1, 8, 16, 32 and 64 bits, and some validators let others through. This gives the first such type.
+pub fn check_integer_widths(disassembly: &str) -> std::result::Result<(), &str> {
+    let casts = disassembly
+        .lines()
+        .filter(|line| line.starts_with("  %"))
+        .filter_map(|line| line.rsplit_once(" to "));
+    for (_, target) in casts {
+        let ty = target.split([' ', ',', '*']).next().unwrap_or_default();
+        if ty
+            .strip_prefix('i')
+            .and_then(|bits| bits.parse::<u32>().ok())
+            .is_some_and(|bits| ![1, 8, 16, 32, 64].contains(&bits))
+        {
+            return Err(ty);
+        }
+    }
+    Ok(())
+}
+
 fn last_word(field: &str) -> &str {
     field.rsplit(' ').next().unwrap_or(field)
 }

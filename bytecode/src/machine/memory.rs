@@ -95,6 +95,14 @@ impl<'a> Memory<'a> {
     fn position_of(&self, handle: u64) -> Result<usize> {
         let register = self.program.register(handle).ok_or_else(|| unsupported("an undefined resource"))?;
         let position = self.inputs.resources.iter().position(|resource| resource.register() == register);
+        // What lies past the elements that the inputs have of an array is undefined, so the last of those will do.
+        let is_earlier_element = |resource: &model::Resource| {
+            let own = resource.register();
+            resource.name.ends_with(']')
+                && (own.class, own.space) == (register.class, register.space)
+                && own.index < register.index
+        };
+        let position = position.or_else(|| self.inputs.resources.iter().rposition(is_earlier_element));
         let position = position.ok_or_else(|| unsupported(format!("the resource `{register}`")))?;
         if handle & COUNTER_MARK == 0 {
             return Ok(position);

@@ -1,6 +1,6 @@
 //! Gathers the outputs of a graphics stage.
 
-use model::signature::{ROW_WORDS, STRIP_STARTS};
+use model::signature::{KEPT_PIXELS, ROW_WORDS, STRIP_STARTS};
 use model::{Outputs, Raster, ShaderStage};
 
 use super::{Thread, apply};
@@ -15,6 +15,7 @@ pub(super) struct StageOutputs<'a> {
     /// For each output of the program.
     words: Vec<Vec<u32>>,
     strip_starts: Vec<u32>,
+    kept_pixels: Vec<u32>,
 }
 
 fn row(output: &StageOutput, cells: &[u64], first: usize) -> [u32; ROW_WORDS] {
@@ -36,6 +37,7 @@ impl<'a> StageOutputs<'a> {
             program,
             words: program.outputs.iter().map(|output| vec![0; length(output)]).collect(),
             strip_starts: Vec::new(),
+            kept_pixels: Raster::cleared_target(),
         }
     }
 
@@ -46,6 +48,9 @@ impl<'a> StageOutputs<'a> {
             Some(ShaderStage::Pixel) | None => Raster::first_word(thread.index as usize),
             Some(_) => ROW_WORDS * thread.index as usize,
         };
+        if let Some(is_kept) = self.kept_pixels.get_mut(first) {
+            *is_kept = 1;
+        }
         for (output, words) in self.program.outputs.iter().zip(&mut self.words) {
             if let Some(own) = words.get_mut(first..first + ROW_WORDS) {
                 own.copy_from_slice(&row(output, &thread.cells, output.first_cell));
@@ -74,6 +79,8 @@ impl<'a> StageOutputs<'a> {
         }
         if self.program.stage == Some(ShaderStage::Geometry) {
             outputs.insert(STRIP_STARTS.into(), self.strip_starts);
+        } else if self.program.stage == Some(ShaderStage::Pixel) && self.program.outputs.is_empty() {
+            outputs.insert(KEPT_PIXELS.into(), self.kept_pixels);
         }
     }
 }

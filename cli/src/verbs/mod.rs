@@ -16,3 +16,4 @@ pub mod serve;
 mod sources;
 mod target;
 pub mod toolchain;
+mod upgrade_report;

@@ -77,6 +77,14 @@ impl Comparison {
         self.pairs.concat()
     }
 
+    /// The same, without the pairs that the flags of `case` are not for, unless that would leave none.
+    pub fn pipelines_for(&self, case: &model::Case) -> Vec<Pipeline> {
+        let usual = case.usual_pipelines();
+        let is_usual = |[baseline, _]: &&[Pipeline; 2]| usual.iter().any(|name| name.kind == baseline.kind());
+        let own: Vec<Pipeline> = self.pairs.iter().filter(is_usual).flatten().cloned().collect();
+        if own.is_empty() { self.pipelines() } else { own }
+    }
+
     /// The other pipeline of the pair that has `pipeline`, on the same adapter.
     pub(crate) fn partner(&self, pipeline: &Pipeline) -> Option<Pipeline> {
         let pair = self.pairs.iter().find(|pair| pair.iter().any(|one| one.name() == pipeline.name()))?;

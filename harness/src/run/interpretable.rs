@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use bytecode::reflection::{self, ResourceTable};
 use model::{Artifact, Format, Inputs, Register, fingerprint};
-use oracles::observation::StageError;
+use oracles::observation::{Cause, StageError};
 
 use super::job::{Job, not_executable};
 use super::listing::listing;
@@ -37,7 +37,16 @@ impl Reading {
         }
         let mut reading = Self::default();
         if last.format == Format::Dxil {
-            reading.listing = Some(dxil_listing(pool, job, outputs.len() - 1, last).await?);
+            let listing = dxil_listing(pool, job, outputs.len() - 1, last).await?;
+            if let Err(ty) = bytecode::check_integer_widths(&listing) {
+                let stage = job.pipeline.steps()[outputs.len() - 1].config.stage;
+                return Err(StageError::at(
+                    stage,
+                    Cause::InvalidOutput,
+                    format!("DXIL has no type `{ty}`, and the code casts to it"),
+                ));
+            }
+            reading.listing = Some(listing);
         }
         if let Some(wanted) = registers_left_open(job, StageInput::after(last, outputs))? {
             let table = match &reading.listing {

@@ -106,9 +106,17 @@ async fn execute_last(
 ) -> Executables {
     let adapter = job.adapter(pool.environment);
     let mut executables = Executables::default();
-    if let Some(interpreter) = job.interpreter(pool.environment)
-        && let (Execution::Dispatched(ours), executable) =
-            execute_on(pool, job, Some(&interpreter), artifacts).await
+    let interpreted = match job.interpreter(pool.environment) {
+        Some(interpreter) => Some(execute_on(pool, job, Some(&interpreter), artifacts).await),
+        None => None,
+    };
+    if let Some((Execution::Stopped(invalid), _)) = &interpreted
+        && invalid.cause == Cause::InvalidOutput
+    {
+        output.execution = Execution::Stopped(invalid.clone());
+        return executables;
+    }
+    if let Some((Execution::Dispatched(ours), executable)) = interpreted
         && ours.outputs.as_ref().err().is_none_or(|error| error.cause == Cause::TimedOut)
     {
         executables.for_interpreter = executable;

@@ -10,7 +10,7 @@ use crate::run::listing::listing;
 use crate::run::observe::JobRun;
 
 pub(super) struct KeptOutputs {
-    of_stages: Vec<Artifact>,
+    pub of_stages: Vec<Artifact>,
     /// The SPIR-V that a driver got, if no stage of the pipeline made it.
     translated: Option<Artifact>,
 }

@@ -3,6 +3,7 @@
 mod inputs;
 mod kept;
 mod peers;
+mod upgrade;
 
 use hlsl::{ErrorKind, Unit};
 use model::{Case, Gap, JobResult, Outcome, PipelineKind};
@@ -19,6 +20,7 @@ use crate::run::options::{Cache, RunOptions};
 
 use kept::KeptOutputs;
 pub use kept::kept_files;
+pub use upgrade::{Upgrade, judge_upgrade};
 
 pub struct CaseVerdict {
     /// The case as it ran, with any inputs that were made up for it.

@@ -40,6 +40,10 @@ impl Checker<'_> {
     ) -> Result<Expr> {
         let resources = &mut self.program.resources;
         if let Home::Bound(register) = home {
+            // Compilers let resources share a register as long as the code uses only one of them.
+            for idle in resources.iter_mut().filter(|other| other.home == home && !other.is_reached) {
+                idle.home = Home::Unplaced;
+            }
             if register.class != kind.class() {
                 return invalid(span, format!("`{name}` needs a `{}` register", kind.class().letter()));
             } else if resources.iter().any(|other| other.home == home) {

@@ -28,7 +28,11 @@ impl Checker<'_> {
             name.ends_with("f") && matches!(argument.kind, syntax::ExprKind::Text(_))
         };
         let list = self.expressions(&arguments[usize::from(arguments.first().is_some_and(is_text))..])?;
-        if let Some(last) = self.frame.later_methods.iter().rposition(|method| method.declarator.name == name)
+        if let Some(last) = self
+            .frame
+            .later_methods
+            .iter()
+            .rposition(|method| method.declarator.name == name && !super::nested::is_static(method))
         {
             let what = format!("a call of the method `{name}` before its last declaration");
             // The first of them is the caller, which cannot mean itself.
@@ -56,6 +60,10 @@ impl Checker<'_> {
             }
             Some(Symbol::Functions(overloads)) if callee.arguments.is_empty() => {
                 let function = self.overload(&overloads.clone(), &list, span)?;
+                self.apply(function, None, list, span)
+            }
+            Some(Symbol::Overloads { functions, templates }) if callee.arguments.is_empty() => {
+                let function = self.mixed_overload(&functions.clone(), &templates.clone(), &list, span)?;
                 self.apply(function, None, list, span)
             }
             Some(&Symbol::Template(template)) => {
@@ -173,47 +181,6 @@ impl Checker<'_> {
         }
     }
 
-    fn fits_exactly(&self, function: usize, arguments: &[Expr]) -> bool {
-        let types = self.parameter_types(function);
-        arguments.len() <= types.len()
-            && arguments.iter().zip(types).all(|(argument, ty)| !argument.literal && argument.ty == *ty)
-    }
-
-    /// The compilers rank conversions differently, so the count or the exact types must decide.
-    fn overload(&self, overloads: &[usize], arguments: &[Expr], span: Span) -> Result<usize> {
-        let takes_so_many = |&&function: &&usize| {
-            let defaults = &self.signatures[function].defaults;
-            defaults.get(arguments.len()..).is_some_and(|rest| rest.iter().all(Option::is_some))
-        };
-        let is_exact = |&function: &usize| self.fits_exactly(function, arguments);
-        let mut viable: Vec<usize> = overloads.iter().filter(takes_so_many).copied().collect();
-        if viable.is_empty() {
-            let name = &self.program.functions[overloads[0]].name;
-            return invalid(span, format!("`{name}` does not take {} arguments", arguments.len()));
-        } else if viable.len() > 1 && viable.iter().any(is_exact) {
-            viable.retain(is_exact);
-        } else if viable.len() > 1 {
-            self.rules.doubt(span, "a choice of overload that needs a conversion");
-            let costs = |&function: &usize| {
-                arguments
-                    .iter()
-                    .zip(self.parameter_types(function))
-                    .map(|(argument, ty)| conversion_cost(argument, ty))
-                    .collect::<Option<Vec<u8>>>()
-            };
-            let all: Vec<Vec<u8>> = viable.iter().filter_map(costs).collect();
-            viable.retain(|function| {
-                costs(function)
-                    .is_some_and(|own| all.iter().all(|other| own.iter().zip(other).all(|(a, b)| a <= b)))
-            });
-        }
-        if let [only] = viable[..] {
-            Ok(only)
-        } else {
-            unsupported(span, "a choice of overload that needs a conversion")
-        }
-    }
-
     fn apply(
         &mut self,
         function: usize,
@@ -280,21 +247,14 @@ impl Checker<'_> {
             unsupported(argument.span, format!("`{}` for an `out` parameter of `{ty}`", argument.ty))
         }
     }
-}
 
-/// Coarser than DXC's ranking, so that a best overload by this is also its best. `None` if there is no conversion.
-fn conversion_cost(argument: &Expr, to: &Type) -> Option<u8> {
-    let Some((from, kind)) = argument.ty.component().zip(to.component()) else {
-        return (argument.ty == *to).then_some(0);
-    };
-    let same_shape = argument.ty.of(kind) == *to;
-    (same_shape || argument.ty.size() == 1 || argument.ty.size() >= to.size())
-        .then_some(if same_shape && from == kind { 0 } else { 1 })
-}
-
-impl Checker<'_> {
     /// Each type parameter must be the whole type of some parameter, and the arguments must agree on it.
-    fn deduce(&self, function: &syntax::Function, arguments: &[Expr], span: Span) -> Result<Vec<Type>> {
+    pub(super) fn deduce(
+        &self,
+        function: &syntax::Function,
+        arguments: &[Expr],
+        span: Span,
+    ) -> Result<Vec<Type>> {
         const UNCLEAR: &str = "template arguments that are not plain to deduce";
         let deduced = |name: &String| {
             let mentions = |path: &Path| {

@@ -39,6 +39,17 @@ impl Checker<'_> {
             Syntax::Member(base, name) => {
                 self.expression(base).and_then(|base| self.member(base, name, span))?
             }
+            Syntax::Index(base, position)
+                if let Syntax::Index(levels, level) = &base.kind
+                    && let Syntax::Member(texture, name) = &levels.kind
+                    && name == "mips"
+                    && let texture @ Expr { ty: Type::Resource(_), .. } = self.expression(texture)? =>
+            {
+                self.rules.doubt(span, "the member `mips` of a resource");
+                let (level, position) = (self.expression(level)?, self.expression(position)?);
+                let level = self.rules.implicit(level, &Type::INT)?;
+                self.texel_at_level(texture, position, level, span)?
+            }
             Syntax::Index(base, index) => {
                 let (base, index) = (self.expression(base)?, self.expression(index)?);
                 self.element(base, index, span)?

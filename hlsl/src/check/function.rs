@@ -54,18 +54,36 @@ impl<'a> Checker<'a> {
         } else if is_intrinsic(name) {
             self.rules.doubt(*span, what());
         }
-        if !function.template.is_empty() {
-            return self.template_item(name, Definition::Function(function), *span);
+        if self.method_outside(function)? {
+            return Ok(());
         }
-        // Defined only after its body, which rules out recursion.
-        let (index, qualified) = (self.function(function, None)?, self.qualified(name));
-        let mut overloads = match self.globals.get(&qualified) {
-            Some((_, Symbol::Functions(earlier))) => earlier.clone(),
-            _ => return self.define(name, Symbol::Functions(vec![index]), *span),
+        let qualified = self.qualified(name);
+        let (mut functions, mut templates) = match self.globals.get(&qualified).map(|(_, earlier)| earlier) {
+            Some(Symbol::Functions(functions)) => (functions.clone(), Vec::new()),
+            Some(Symbol::Overloads { functions, templates }) => (functions.clone(), templates.clone()),
+            Some(&Symbol::Template(template)) => (Vec::new(), vec![template]),
+            _ if !function.template.is_empty() => {
+                return self.template_item(name, Definition::Function(function), *span);
+            }
+            // Defined only after its body, which rules out recursion.
+            _ => {
+                let index = self.function(function, None)?;
+                return self.define(name, Symbol::Functions(vec![index]), *span);
+            }
         };
-        self.add_overload(&mut overloads, index, *span)?;
-        // As the newest name, which earlier templates do not see.
-        self.globals.insert(qualified, (self.globals.len() - 1, Symbol::Functions(overloads)));
+        if function.template.is_empty() {
+            let index = self.function(function, None)?;
+            self.add_overload(&mut functions, index, *span)?;
+        } else {
+            templates.push(self.add_template(name, Definition::Function(function), *span)?);
+        }
+        if templates.is_empty() {
+            // As the newest name, which earlier templates do not see.
+            self.globals.insert(qualified, (self.globals.len() - 1, Symbol::Functions(functions)));
+        } else if let Some((_, symbol)) = self.globals.get_mut(&qualified) {
+            self.rules.doubt(*span, format!("a template among the overloads of `{name}`"));
+            *symbol = Symbol::Overloads { functions, templates };
+        }
         Ok(())
     }
 
@@ -109,12 +127,22 @@ impl<'a> Checker<'a> {
                 None => self.rules.check_name(name, *span),
             }
             self.frame.later_methods = &definition.methods[position..];
-            let (index, key) = (self.function(method, Some(ty))?, (ty.path(), name.clone()));
-            let mut overloads = self.methods.remove(&key).unwrap_or_default();
-            self.add_overload(&mut overloads, index, *span)?;
-            self.methods.insert(key, overloads);
+            if super::nested::is_static(method) && definition.template.is_empty() {
+                self.rules.doubt(*span, "a static method");
+                self.function_item(method)?;
+            } else {
+                self.add_method(method, name, ty)?;
+            }
         }
         self.frame.later_methods = &[];
+        Ok(())
+    }
+
+    pub(super) fn add_method(&mut self, method: &Function, name: &str, ty: &Type) -> Result<()> {
+        let (index, key) = (self.function(method, Some(ty))?, (ty.path(), name.to_owned()));
+        let mut overloads = self.methods.remove(&key).unwrap_or_default();
+        self.add_overload(&mut overloads, index, method.declarator.span)?;
+        self.methods.insert(key, overloads);
         Ok(())
     }
 
@@ -225,6 +253,11 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn template_item(&mut self, name: &str, definition: Definition<'a>, span: Span) -> Result<()> {
+        let index = self.add_template(name, definition, span)?;
+        self.define(name, Symbol::Template(index), span)
+    }
+
+    fn add_template(&mut self, name: &str, definition: Definition<'a>, span: Span) -> Result<usize> {
         self.need_hlsl_2021(span, "a template")?;
         let (functions, structs) = Default::default();
         let (namespace, horizon) = (self.frame.namespace.clone(), self.globals.len());
@@ -237,7 +270,7 @@ impl<'a> Checker<'a> {
             functions,
             structs,
         });
-        self.define(name, Symbol::Template(self.templates.len() - 1), span)
+        Ok(self.templates.len() - 1)
     }
 
     /// Nothing is known of the others' bodies.

@@ -49,6 +49,13 @@ impl Arguments<'_> {
             .collect()
     }
 
+    fn mixes_signs(&self) -> bool {
+        let has = |wanted: Kinds| {
+            self.list.iter().any(|argument| !argument.literal && argument.ty.component().is_some_and(wanted))
+        };
+        has(Scalar::is_signed) && has(|kind| kind.is_integer() && !kind.is_signed())
+    }
+
     /// The one kind of `count` arguments. Overload resolution on mixed kinds, or on bare integers,
     /// differs between the compilers.
     fn kind(&self, count: usize, kinds: Kinds) -> Result<Scalar> {
@@ -71,11 +78,7 @@ impl Arguments<'_> {
         else {
             return self.unsupported();
         };
-        let has = |wanted: Kinds| {
-            self.list.iter().any(|argument| !argument.literal && argument.ty.component().is_some_and(wanted))
-        };
-        let mixes_signs = has(Scalar::is_signed) && has(|kind| kind.is_integer() && !kind.is_signed());
-        if mixes_signs || (kind != scalar && scalar.bits() != 32) {
+        if (self.mixes_signs() && kind != Uint) || (kind != scalar && scalar.bits() != 32) {
             // No specification lists the intrinsics' overloads, and here the choice shows in the result.
             self.leave_open();
         } else if !settled || kind != scalar {
@@ -85,11 +88,20 @@ impl Arguments<'_> {
     }
 
     /// `count` operands in their common type, whose kind must be one of `kinds`.
-    pub fn alike(self, count: usize, kinds: Kinds) -> Result<(Vec<Expr>, Type)> {
+    pub fn alike(mut self, count: usize, kinds: Kinds) -> Result<(Vec<Expr>, Type)> {
         if self.list.iter().filter(|argument| argument.ty.is_thin_matrix()).count() > 1 {
             self.doubt();
         }
         let ty = common_shape(&self.list.iter().collect::<Vec<_>>(), self.kind(count, kinds)?, self.span)?;
+        if self.mixes_signs() {
+            // No specification says which overload is meant, and that shows only in a negative operand.
+            for signed in
+                self.list.iter_mut().filter(|argument| argument.ty.component().is_some_and(Scalar::is_signed))
+            {
+                let check = ExprKind::Intrinsic(Intrinsic::Math(crate::ir::Math::NotNegative));
+                *signed = Expr::new(check, vec![signed.clone()], signed.ty.clone(), signed.span);
+            }
+        }
         Ok((self.converted(&vec![ty.clone(); count])?, ty))
     }
 }
@@ -337,7 +349,18 @@ fn multiplication(arguments: Arguments<'_>) -> Result<Expr> {
         };
         return Ok(Expr::new(kind, operands, ty, span));
     }
-    let [left, right] = arguments.exactly()?;
+    let rules = arguments.rules;
+    let [mut left, mut right] = arguments.exactly()?;
+    // Compilers cut a vector that is too long for the matrix, with a warning.
+    let longest = match (&left.ty, &right.ty) {
+        (&Type::Numeric(_, width), Type::Matrix(b)) if width > b.rows => Some((b.rows, &mut left)),
+        (Type::Matrix(a), &Type::Numeric(_, width)) if width > a.columns => Some((a.columns, &mut right)),
+        _ => None,
+    };
+    if let Some((width, vector)) = longest {
+        rules.doubt(span, format!("`mul` of a matrix and the longer `{}`", vector.ty));
+        *vector = rules.implicit(vector.clone(), &kind.times(width))?;
+    }
     let (rows, inner, columns, ty) = match (&left.ty, &right.ty) {
         (Type::Matrix(a), Type::Matrix(b)) if a.columns == b.rows => {
             (a.rows, b.rows, b.columns, Type::matrix(kind, a.rows, b.columns))

@@ -15,7 +15,7 @@ impl Checker<'_> {
             Atan2 | Pow | Fmod | Ldexp | Distance | Reflect => 2,
             Smoothstep | Refract | FaceForward => 3,
             Acos | Asin | Atan | Cosh | Sinh | Tan | Tanh | Exp | Log | Log10 | Degrees | Radians | IsNan
-            | IsInf | IsFinite | Length | Normalize => 1,
+            | IsInf | IsFinite | Length | Normalize | NotNegative => 1,
         };
         let (operands, given) = arguments.alike(count, FLOAT_LIKE)?;
         let ty = match which {
@@ -23,7 +23,7 @@ impl Checker<'_> {
             Length | Distance if let Some(kind) = given.component() => Type::Numeric(kind, 1),
             Acos | Asin | Atan | Atan2 | Cosh | Sinh | Tan | Tanh | Exp | Log | Log10 | Pow | Fmod
             | Ldexp | Degrees | Radians | Smoothstep | Length | Distance | Normalize | Reflect | Refract
-            | FaceForward => given,
+            | FaceForward | NotNegative => given,
         };
         Ok(Expr::new(ExprKind::Intrinsic(Intrinsic::Math(which)), operands, ty, span))
     }

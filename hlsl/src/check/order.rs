@@ -78,13 +78,26 @@ impl Checker<'_> {
         let addresses = targets.iter().flat_map(|target| {
             if target.is_memory() { &target.operands } else { std::slice::from_ref(target) }
         });
+        // The value is there before it is stored, but the strict check does not vouch for every compiler in that.
+        let stores_plainly = || {
+            matches!(expr.kind, ExprKind::Assign { op: None, .. })
+                && expr.operands[0].is_memory()
+                && expr.operands[0]
+                    .operands
+                    .iter()
+                    .all(|part| !self.effects_of(part).conflicts_with(&self.effects_of(&expr.operands[1])))
+        };
         for operand in value.iter().chain(addresses) {
             let inner = self.effects_of(operand);
             if !matches!(expr.kind, ExprKind::Conditional | ExprKind::Sequence)
                 && effects.conflicts_with(&inner)
             {
-                self.rules
-                    .leave_open(expr.span, "an expression whose value may depend on the order of evaluation");
+                const WHAT: &str = "an expression whose value may depend on the order of evaluation";
+                if stores_plainly() {
+                    self.rules.doubt(expr.span, WHAT)
+                } else {
+                    self.rules.leave_open(expr.span, WHAT)
+                }
             }
             effects.add(&inner);
         }

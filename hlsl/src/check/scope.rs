@@ -16,6 +16,11 @@ pub(super) enum Symbol {
     Value(Expr),
     Functions(Vec<usize>),
     Template(usize),
+    /// Templates of functions that share their name with each other, or with functions.
+    Overloads {
+        functions: Vec<usize>,
+        templates: Vec<usize>,
+    },
     Namespace,
 }
 
@@ -57,7 +62,9 @@ impl Checker<'_> {
 
     pub(super) fn define(&mut self, name: &str, symbol: Symbol, span: Span) -> Result<()> {
         // A namespace may reuse the name of a builtin object.
-        let in_namespace = !self.frame.namespace.is_empty() && matches!(symbol, Symbol::Type(_));
+        let in_namespace = !self.frame.namespace.is_empty()
+            && self.frame.scopes.is_empty()
+            && matches!(symbol, Symbol::Type(_));
         if !(in_namespace && reserved::is_object(name) && Type::builtin(name).is_none()) {
             self.rules.check_name(name, span);
         }

@@ -11,6 +11,16 @@ use crate::{Packing, Scalar, Type};
 impl Checker<'_> {
     /// `texture[position]`
     pub(super) fn texel(&mut self, texture: Expr, position: Expr, span: Span) -> Result<Expr> {
+        self.texel_at_level(texture, position, Expr::constant(0, Type::INT), span)
+    }
+
+    pub(super) fn texel_at_level(
+        &mut self,
+        texture: Expr,
+        position: Expr,
+        level: Expr,
+        span: Span,
+    ) -> Result<Expr> {
         let Type::Resource(kind) = texture.ty.clone() else { return unsupported(span, "this subscript") };
         let (ResourceKind::Texels { shape, scalar, width, .. }
         | ResourceKind::Texture { shape, scalar, width }) = *kind
@@ -23,19 +33,11 @@ impl Checker<'_> {
         }
         let position = self.rules.implicit(position, &Scalar::Int.times(axes))?;
         if shape.is_multisampled() {
-            let arguments = Arguments {
-                name: "Load",
-                list: vec![position, Expr::constant(0, Type::INT)],
-                span,
-                rules: self.rules,
-            };
+            let arguments = Arguments { name: "Load", list: vec![position, level], span, rules: self.rules };
             return self.texture_method(texture, (shape, scalar, width), arguments);
         } else if let ResourceKind::Texture { .. } = *kind {
-            let at_level = self.rules.construct(
-                vec![position, Expr::constant(0, Type::INT)],
-                &Scalar::Int.times(axes + 1),
-                Span::default(),
-            )?;
+            let at_level =
+                self.rules.construct(vec![position, level], &Scalar::Int.times(axes + 1), Span::default())?;
             let arguments = Arguments { name: "Load", list: vec![at_level], span, rules: self.rules };
             return self.texture_method(texture, (shape, scalar, width), arguments);
         } else if !self.is_pure(&texture) {

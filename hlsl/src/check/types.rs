@@ -256,16 +256,26 @@ impl<'a> Checker<'a> {
         if !definition.template.is_empty() {
             return self.template_item(&definition.name, Definition::Struct(definition), span);
         }
-        let ty = self.structure(definition, self.qualified(&definition.name).into())?;
+        let name = self.qualified(&definition.name);
+        let ty = self.within_struct(&definition.name, |checker| {
+            checker.nested_items(definition, span)?;
+            checker.structure(definition, name.into())
+        })?;
         self.define(&definition.name, Symbol::Type(ty.clone()), span)?;
-        if self.skims { Ok(()) } else { self.method_bodies(definition, &ty) }
+        if self.skims {
+            Ok(())
+        } else {
+            self.within_struct(&definition.name, |checker| checker.method_bodies(definition, &ty))
+        }
     }
 
     pub(super) fn structure(&mut self, definition: &StructDecl, name: Path) -> Result<Type> {
         let Some(span) = definition.members.first().map(|first| first.declarator.span) else {
             return unsupported(Span::default(), format!("the struct `{name}`, which has no member"));
         };
-        if !definition.nested.is_empty() || !definition.interfaces.is_empty() {
+        if !(definition.nested.is_empty() || definition.template.is_empty())
+            || !definition.interfaces.is_empty()
+        {
             return unsupported(
                 span,
                 format!("the struct `{name}`, which has several bases, or more than fields and methods"),

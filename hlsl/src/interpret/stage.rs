@@ -1,6 +1,6 @@
 //! The inputs and the outputs of a graphics stage.
 
-use model::signature::{Input, ROW_WORDS, STRIP_STARTS, output_name};
+use model::signature::{Input, KEPT_PIXELS, ROW_WORDS, STRIP_STARTS, output_name};
 use model::{Raster, ShaderStage};
 
 use super::rigour::Rigour;
@@ -9,10 +9,10 @@ use super::tracked::{Doubt, operator};
 use super::undefined::Undefined;
 use super::value::{Value, Word};
 use super::{Defined, Machine, Thread, located};
-use crate::Scalar;
 use crate::error::Result;
 use crate::signature::{Holder, Leaf, Signature};
 use crate::syntax::Span;
+use crate::{Construct, Scalar};
 
 /// One row of each output: what a thread gave, or a vertex that it emitted.
 pub(super) struct Row<'a> {
@@ -179,6 +179,17 @@ impl<'a> Machine<'a> {
                 if answer.reach.words_compared > compared {
                     idle.retain(|other| *other != name);
                 }
+            }
+        }
+        if signature.stage == ShaderStage::Pixel
+            && signature.outputs.is_empty()
+            && self.program.constructs.contains(&Construct::Discard)
+        {
+            answer.outputs.insert(KEPT_PIXELS.into(), vec![0; length]);
+            for thread in (0..Raster::THREADS).filter(|&thread| Raster::covers(thread)) {
+                let is_kept = Word::uint((!self.pixels.was_discarded(thread)).into());
+                let word = self.strays.unsure.get(&thread).map_or(is_kept, |&doubt| is_kept.doubted(doubt));
+                self.paint_word(answer, KEPT_PIXELS, Raster::first_word(thread), Some(word))?;
             }
         }
         if signature.stage == ShaderStage::Geometry && self.strays.vertices.is_none() && !rows.is_empty() {

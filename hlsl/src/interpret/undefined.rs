@@ -59,6 +59,8 @@ pub(super) enum Undefined {
     // Intrinsics.
     #[error("an argument for which the function promises no accuracy")]
     NoPromisedAccuracy,
+    #[error("a negative `int` beside a `uint` in an intrinsic, which has overloads for both")]
+    MixedSigns,
     #[error("`clamp` with its bounds reversed")]
     ReversedClamp,
     #[error("`atan2` at the origin or on the negative axis")]

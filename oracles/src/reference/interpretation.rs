@@ -50,8 +50,12 @@ impl Reference<'_> {
     }
 
     fn try_interpretation(&self, wave_size: u32) -> Result<Interpretation, NoAnswer> {
+        let Some(inputs) = &self.case.inputs else {
+            return Err(self
+                .program()
+                .map_or_else(|error| NoAnswer::NotAccepted(error.clone()), |_| NoAnswer::NoInputs));
+        };
         let program = self.accepted_program()?;
-        let inputs = self.case.inputs.as_ref().ok_or(NoAnswer::NoInputs)?;
         let layout = Layout::linear(
             program.wave_size().or(inputs.wave_size).unwrap_or(wave_size),
             program.group_size(),

@@ -121,6 +121,9 @@ impl Reference<'_> {
         }
         let is_wrong = |judgement: &Judgement| matches!(judgement, Judgement::Wrong { on_trust: false, .. });
         let of_first = self.judge(dispatch, &first);
+        if let Judgement::Unjudged(_) = of_first {
+            return (crate::noise::mark_open_words(first, &others), None);
+        }
         for (hazard, outputs) in others {
             let of_other = self.judge(dispatch, &outputs);
             if is_wrong(&of_first) && of_other != of_first {

@@ -1,5 +1,7 @@
 //! The report of `regress` on two builds.
 
+use std::collections::BTreeMap;
+
 use harness::RegressionStatus;
 use oracles::Change;
 use serde_json::json;
@@ -7,6 +9,7 @@ use serde_json::json;
 use super::tally::{Line, Tally};
 use crate::exit::Exit;
 use crate::output::{self, say};
+use crate::verbs::upgrade_report::UpgradeReport;
 
 /// For a run in which each baseline's line is followed by its candidate's.
 pub fn report(mut tally: Tally, as_json: bool) -> Exit {
@@ -16,7 +19,10 @@ pub fn report(mut tally: Tally, as_json: bool) -> Exit {
     let mut fixed = Vec::new();
     let mut not_checked = Vec::new();
     let mut unchanged = 0;
+    let mut reports = Vec::new();
     for [baseline, candidate] in lines.as_chunks().0 {
+        let upgrade = candidate.upgrade.clone().unwrap_or_default();
+        reports.push(UpgradeReport::new(&candidate.case, &baseline.result, &candidate.result, upgrade));
         match oracles::change(&baseline.result, &candidate.result) {
             Change::Broken => broken.push(candidate),
             // The baseline cannot answer for this fault, so only the record can.
@@ -31,6 +37,8 @@ pub fn report(mut tally: Tally, as_json: bool) -> Exit {
     for list in [&mut broken, &mut fixed, &mut not_checked] {
         list.sort_by_key(|line| &line.case);
     }
+    reports.sort_by(|one, other| one.case.cmp(&other.case));
+    let moved = reports.iter().filter(|report| !report.upgrade.moved.is_empty()).count();
     tally.shortfalls.extend(not_checked.iter().map(|line| line.shortfall()));
     let candidates: Vec<&Line> = lines.iter().skip(1).step_by(2).collect();
     tally.demand_a_check(&candidates);
@@ -43,11 +51,17 @@ pub fn report(mut tally: Tally, as_json: bool) -> Exit {
             "fixed": fixed,
             "unchanged": unchanged,
             "not_checked": not_checked,
+            "moved": moved,
+            "upgrade": reports,
             "unusable": tally.unusable,
         });
         output::add_coverage(&mut object, coverage, &tally.shortfalls);
         output::json(&object);
     } else {
+        for report in reports.iter().filter(|report| report.has_remarks()) {
+            report.show();
+            say("");
+        }
         show_table("fixed", &fixed);
         show_table("broken", &broken);
         for line in &broken {
@@ -60,9 +74,18 @@ pub fn report(mut tally: Tally, as_json: bool) -> Exit {
             fixed.len(),
             not_checked.len()
         ));
+        let mut standings = BTreeMap::new();
+        reports.iter().for_each(|report| *standings.entry(report.standing).or_insert(0) += 1);
+        let warned = reports.iter().filter(|report| !report.upgrade.new_warnings.is_empty()).count();
+        let counts: Vec<String> =
+            standings.iter().map(|(standing, count)| format!("{standing}: {count}")).collect();
+        say(format!(
+            "{}; with new warnings: {warned}, with moved bindings or offsets: {moved}",
+            counts.join(", ")
+        ));
         say(format!("the candidate's jobs: {coverage}"));
     }
-    tally.exit(broken.len())
+    tally.exit(broken.len() + moved)
 }
 
 fn show_table(title: &str, lines: &[&Line]) {

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use harness::{CaseVerdict, Pipeline, RegressionResult, RegressionStatus};
+use harness::{CaseVerdict, Pipeline, RegressionResult, RegressionStatus, Upgrade};
 use indicatif::ProgressBar;
-use model::{Coverage, JobResult, Outcome, PipelineName};
+use model::{Coverage, JobResult, Outcome, PipelineName, Reach};
 use serde::Serialize;
 use serde_json::json;
 
@@ -21,6 +21,8 @@ pub struct Line {
     pub result: JobResult,
     #[serde(skip)]
     pub falls_short: bool,
+    #[serde(skip)]
+    pub upgrade: Option<Upgrade>,
     #[serde(skip)]
     wrong_words: Vec<reports::WrongWord>,
 }
@@ -107,7 +109,7 @@ impl Tally {
             self.add_unusable(case, why.clone());
             return;
         }
-        for RegressionResult { pipeline, mut result, expected, status, falls_short } in results {
+        for RegressionResult { pipeline, mut result, expected, status, falls_short, upgrade } in results {
             if harness::needs_self_test(&result) {
                 self.suspects.entry(result.pipeline.clone()).or_insert(pipeline);
             }
@@ -122,6 +124,7 @@ impl Tally {
                 wrong_words: reports::wrong_words(&verdict.case, &result),
                 result,
                 falls_short,
+                upgrade,
             });
         }
         self.progress.inc(1);
@@ -245,6 +248,20 @@ impl Tally {
             counts.map(|(status, title)| format!("{title}: {}", self.count(status))).collect();
         say(format!("cases: {}, {}", self.cases(), counts.join(", ")));
         say(format!("jobs: {}", self.coverage()));
+        let sum = |count: fn(&InterpreterReport) -> usize| {
+            self.interpreted.iter().map(|one| count(&one.report)).sum::<usize>()
+        };
+        let reach = Reach {
+            words_written: sum(|one| one.reach.words_written),
+            words_compared: sum(|one| one.reach.words_compared),
+        };
+        if reach.words_written > 0 {
+            say(format!(
+                "the interpreter knows {reach}, and the inputs reach {} of {} branches",
+                sum(|one| one.branches_taken),
+                sum(|one| one.branches)
+            ));
+        }
         let compared = |outcome| {
             self.interpreted.iter().filter(|one| one.report.compared && one.report.outcome == outcome).count()
         };

@@ -9,7 +9,9 @@ use serde_json::json;
 
 use super::interpreter_report::InterpreterReport;
 use super::target::TargetArguments;
+use super::upgrade_report::{Standing, UpgradeReport};
 use crate::exit::Exit;
+use crate::options::Builds;
 use crate::output::{self, note, say};
 use crate::settings::Settings;
 use agreement::groups;
@@ -26,16 +28,35 @@ pub struct Arguments {
     #[arg(long, value_name = "DIR")]
     keep: Option<PathBuf>,
     #[command(flatten)]
+    builds: Builds,
+    #[command(flatten)]
     target: TargetArguments,
 }
 
 pub async fn run(arguments: Arguments, settings: &Settings) -> anyhow::Result<Exit> {
     let target = arguments.target.load(settings).await?;
     let environment = settings.environment().await?;
-    let pipelines = settings.pipelines(&environment, &target.default_pipelines())?;
     let mut pool = WorkerPool::new(&environment);
-    let verdict = harness::judge_case(&mut pool, &target.case, &pipelines, arguments.seed).await;
-    let has_fault = verdict.has_fault();
+    let (verdict, upgrades) = match arguments.builds.comparison(&settings.on, &environment)? {
+        Some(comparison) => {
+            let pairs = comparison.pipelines_for(&target.case);
+            let (verdict, upgrades) =
+                harness::judge_upgrade(&mut pool, &target.case, &pairs, arguments.seed).await;
+            let reports = upgrade_reports(&verdict, upgrades);
+            (verdict, Some(reports))
+        }
+        None => {
+            let pipelines = settings.pipelines(&environment, &target.default_pipelines())?;
+            (harness::judge_case(&mut pool, &target.case, &pipelines, arguments.seed).await, None)
+        }
+    };
+    let is_broken = |report: &UpgradeReport| {
+        matches!(
+            report.standing,
+            Standing::DifferingResults | Standing::NewlyRefused | Standing::NewlyFailing
+        ) || !report.upgrade.moved.is_empty()
+    };
+    let has_fault = upgrades.as_ref().map_or(verdict.has_fault(), |reports| reports.iter().any(is_broken));
     match &verdict.bad_input {
         Some(why) if !has_fault => bail!("{why}"),
         Some(why) => note(format!("warning: {why}")),
@@ -70,6 +91,9 @@ pub async fn run(arguments: Arguments, settings: &Settings) -> anyhow::Result<Ex
         for (position, note) in known.iter().enumerate().filter(|(_, note)| note.is_some()) {
             object["results"][position]["catalogue"] = json!(note);
         }
+        if let Some(reports) = &upgrades {
+            object["upgrade"] = json!(reports);
+        }
         output::add_coverage(&mut object, coverage, &shortfalls);
         output::json(&object);
     } else {
@@ -80,7 +104,10 @@ pub async fn run(arguments: Arguments, settings: &Settings) -> anyhow::Result<Ex
                 output::indented(&reports::catalogue_sentences(note).join("\n"));
             }
         }
-
+        for report in upgrades.iter().flatten() {
+            say("");
+            report.show();
+        }
         say(format!("\n{coverage}"));
     }
     output::note_shortfalls(&shortfalls);
@@ -91,6 +118,15 @@ pub async fn run(arguments: Arguments, settings: &Settings) -> anyhow::Result<Ex
     } else {
         Exit::BrokenSetup
     })
+}
+
+fn upgrade_reports(verdict: &CaseVerdict, upgrades: Vec<Option<harness::Upgrade>>) -> Vec<UpgradeReport> {
+    let pairs = verdict.results.as_chunks().0.iter().zip(upgrades.into_iter().flatten());
+    pairs
+        .map(|([baseline, candidate], upgrade)| {
+            UpgradeReport::new("The shader", baseline, candidate, upgrade)
+        })
+        .collect()
 }
 
 /// A sentence for each thing that was asked for and not checked.

@@ -101,7 +101,8 @@ pub(super) fn convert(word: Word, to: Scalar) -> Word {
     let result = match nominal(word).convert(to) {
         Ok(result) => result,
         Err(why) => {
-            return Word::truncated(to, word.integer(), to.bits()).doubted(word.doubt().unwrap_or(why.into()));
+            return Word::truncated(to, word.integer(), to.bits())
+                .doubted(word.doubt().unwrap_or(why.into()));
         }
     };
     let Some(doubt) = word.doubt() else { return result };

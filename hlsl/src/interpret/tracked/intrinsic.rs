@@ -289,6 +289,10 @@ fn math(which: Math, operands: &[&Value]) -> Value {
                 binary(Subtract, three, binary(Multiply, two, share)),
             )
         }),
+        Math::NotNegative => each(&|[x, ..]| match integer::range(x) {
+            Some([low, _]) if low >= 0 => x,
+            _ => x.doubted(x.doubt().unwrap_or(Undefined::MixedSigns.into())),
+        }),
         Math::IsNan => test(f64::is_nan),
         Math::IsInf => test(f64::is_infinite),
         Math::IsFinite => test(f64::is_finite),

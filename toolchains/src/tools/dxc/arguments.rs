@@ -21,7 +21,8 @@ pub(super) enum Target {
 
 /// All of the command line but the files.
 pub(super) fn arguments(case: &Case, target: Target) -> Vec<String> {
-    let mut flags = case.flags.clone();
+    // Only DXC's own program takes this one, and its library refuses it.
+    let mut flags = case.flags.without(|option| option == ["-nologo"]);
     if flags.profile.major < 6 && flags.profile.stage.ends_with('s') {
         // A shader for FXC keeps FXC's meaning of `&&` and `?:`.
         if flags.option("-HV").is_none() {
@@ -61,7 +62,9 @@ fn add_flags_for_executing(flags: &mut Flags, case: &Case, reconverge: bool) {
     add_default(flags, "-spirv", "-spirv");
     add_default(flags, "-fspv-target-env", &format!("-fspv-target-env={environment}"));
     // Without this layout, a `float3` member of a templated load is padded.
-    add_default(flags, "-fvk-use-", "-fvk-use-dx-layout");
+    if !["-fvk-use-gl-layout", "-fvk-use-scalar-layout"].iter().any(|layout| flags.option(layout).is_some()) {
+        add_default(flags, "-fvk-use-dx-layout", "-fvk-use-dx-layout");
+    }
     if reconverge {
         add_default(flags, RECONVERGENCE, RECONVERGENCE);
     }
