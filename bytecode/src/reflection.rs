@@ -13,6 +13,8 @@ pub fn of_dxil(disassembly: &str) -> ResourceTable {
 
 /// A row ends in an id, a register such as `cb0,space1`, and a count.
 fn dxil_row(line: &str) -> Option<(String, Register)> {
+    // This count is wider than its column, and touches the register.
+    let line = line.strip_suffix("unbounded").map_or(line.into(), |rest| format!("{rest} unbounded"));
     let [";", name, .., bind, _] = line.split_whitespace().collect::<Vec<_>>()[..] else { return None };
     let (slot, space) = bind.split_once(",space").unwrap_or((bind, "0"));
     let slot = slot.trim_start_matches('c');

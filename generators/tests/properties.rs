@@ -2,7 +2,7 @@
 #![cfg(test)]
 
 use arbitrary::Unstructured;
-use hlsl::interpret::{Interpreter, Run};
+use hlsl::interpret::{Interpreter, Layout, Run};
 use hlsl::syntax::{Item, StmtKind};
 use hlslsmith_generators::{ENOUGH_BYTES, Feature, Rewrite, Settings, ShaderModel, generate, twin};
 use model::Case;
@@ -321,16 +321,18 @@ fn a_warning_that_a_rewrite_earns_is_no_error() {
 }
 
 #[test]
-fn a_lenient_run_of_a_defined_program_is_right_and_finds_little_latitude() {
+fn a_tracking_run_of_a_defined_program_allows_its_answer_and_doubts_little() {
     let mut count = 0;
     let mut settled = 0;
     for case in cases(80).filter(|case| case.flags.profile.can_execute()) {
         let Some(right) = Run::common(&runs(&case)) else { continue };
-        let guess = hlsl::Unit::of(&case).unwrap().guess().unwrap();
-        let answer = guess.answer(case.inputs.as_ref().unwrap(), 4, u64::MAX).unwrap();
-        assert_eq!(right.nearest(&answer.outputs), answer.outputs, "{}", case.source);
+        let program = hlsl::Unit::of(&case).unwrap().runnable().unwrap();
+        let layout = Layout::linear(program.wave_size().unwrap_or(4), program.group_size());
+        let answer =
+            Interpreter::new(&program, case.inputs.as_ref().unwrap()).tracking().run(&layout).unwrap();
+        assert_eq!(answer.nearest(&right.outputs), right.outputs, "{}", case.source);
         count += 1;
-        settled += usize::from(answer.latitude.is_none());
+        settled += usize::from(answer.doubt.is_none());
     }
     assert!(count > 40 && settled * 4 > count * 3, "{settled} of {count}");
 }

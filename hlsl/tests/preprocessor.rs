@@ -124,7 +124,7 @@ fn bad_directives_and_bombs_name_their_cause() {
 
 /// Otherwise a compiler would be judged on a program that it never saw.
 #[test]
-fn a_macro_that_differs_between_pipelines_leaves_only_a_guess() {
+fn a_macro_that_differs_between_pipelines_fails_the_strict_check() {
     let main = "[numthreads(1, 1, 1)] void main() {}";
     for (flags, start, is_agreed) in [
         ("-T cs_6_0", "#ifdef __spirv__\n#endif", false),
@@ -134,6 +134,6 @@ fn a_macro_that_differs_between_pipelines_leaves_only_a_guess() {
         ("-T cs_5_0", "#ifndef __MY_HEADER__\n#endif", true),
     ] {
         let unit = read(flags, &format!("{start}\n{main}"), &[]).unwrap();
-        assert_eq!((unit.check().is_ok(), unit.guess().is_ok()), (is_agreed, true), "{flags} {start}");
+        assert_eq!((unit.check().is_ok(), unit.runnable().is_ok()), (is_agreed, true), "{flags} {start}");
     }
 }

@@ -30,7 +30,7 @@ technique10 Old { pass P { SetPixelShader(NULL); } }
 
 fn printed(text: &str) -> Result<String, hlslsmith_hlsl::Error> {
     let unit = Unit::read(text, &Includes::new(), &Flags::compute(6, 0))?;
-    let _ = (unit.check(), unit.guess(), unit.declarations().inputs(&mut || 1));
+    let _ = (unit.check(), unit.typed(), unit.runnable(), unit.declarations().inputs(&mut || 1));
     Ok(syntax::print(&unit.module))
 }
 

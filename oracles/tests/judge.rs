@@ -13,10 +13,11 @@ use model::{
 };
 
 const STRICT: &str = "";
-/// Only the lenient interpreter runs a shader that has this.
-const LENIENT: &str = "float unused(float x) { return pow(x, 2.0f); }";
-/// Neither interpreter runs a shader that has this.
-const BEYOND_US: &str = "interface Unused { uint get(); };";
+/// The strict check declines a shader that has this, so it gets a tracking run.
+const TRACKED: &str = "float unused(float x) { return pow(x, 2.0f); }";
+/// The interpreter does not run a shader that has this.
+const BEYOND_US: &str = "interface Counter { uint get(); }; class One : Counter { uint get() { return 1; } }; \
+    uint first() { One one; return one.get(); } static uint unread = first();";
 
 /// These try each part of the mechanism. The real rules are tested beside their tools.
 const EXCUSES: &[Excuse] = &[
@@ -432,11 +433,16 @@ fn reported_undefined_behaviour_is_excused_only_if_some_run_has_that_kind() {
 }
 
 #[test]
+fn a_tracking_run_convicts_by_the_words_that_it_knows() {
+    check(Scene { extra: TRACKED, ..scene("7") }, "passed");
+    check(Scene { extra: TRACKED, ..scene("8") }, "wrong-code of dxc");
+    check(Scene { extra: TRACKED, body: "uint unset; o.Store(0, unset);", ..scene("8") }, "NoRightAnswer");
+}
+
+#[test]
 fn outputs_differ_where_nobody_can_be_blamed() {
-    check(Scene { extra: LENIENT, ..scene("7") }, "passed");
-    check(Scene { extra: LENIENT, ..scene("8") }, "differs of nobody");
-    check(Scene { extra: LENIENT, steady: false, ..scene("8") }, "NoRightAnswer");
-    check(Scene { extra: LENIENT, body: "uint unset; o.Store(0, unset);", ..scene("8") }, "NoRightAnswer");
+    let with_peer = Scene { extra: BEYOND_US, peer: Some((PeerRole::Baseline, "7")), ..scene("8") };
+    check(Scene { steady: false, ..with_peer }, "NoRightAnswer");
     for (role, theirs, verdict) in [
         (PeerRole::Baseline, "7", "differs of nobody"),
         (PeerRole::Earlier, "7", "differs of nobody"),
@@ -454,7 +460,7 @@ fn a_dispatch_that_never_ends_counts_if_anything_shows_that_it_should() {
     check(made_up.clone(), "wrong-code of dxc");
     check(Scene { spirv: Opinion::Right, ..scene("endless") }, "hang of driver");
     check(Scene { spirv: Opinion::Right, ..made_up.clone() }, "NotExecuted");
-    check(Scene { extra: LENIENT, ..made_up.clone() }, "differs of nobody");
+    check(Scene { extra: TRACKED, ..made_up.clone() }, "wrong-code of dxc");
     check(Scene { extra: BEYOND_US, ..made_up.clone() }, "NotExecuted");
     check(Scene { extra: BEYOND_US, peer: Some((PeerRole::Baseline, "7")), ..made_up }, "differs of nobody");
 }
@@ -486,7 +492,7 @@ fn the_interpreter_checks_what_a_driver_cannot() {
     check(scene("compiles & 8"), "wrong-code of dxc");
     check(scene("no adapter & 7"), "NoAdapter");
     check(Scene { spirv: Opinion::Right, ..scene("8 & 7") }, "wrong-code of driver");
-    check(Scene { extra: LENIENT, ..scene("7 & 8") }, "passed");
+    check(Scene { extra: TRACKED, ..scene("7 & 8") }, "wrong-code of dxc");
 }
 
 #[test]

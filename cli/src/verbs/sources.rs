@@ -14,8 +14,8 @@ pub struct Sources {
     #[arg(long, value_name = "EXT", value_delimiter = ',')]
     extension: Vec<String>,
     /// Flags for every case, which follow its own
-    #[arg(last = true, value_name = "FLAGS")]
-    flags: Vec<String>,
+    #[arg(last = true, value_name = "COMPILER FLAGS")]
+    pub flags: Vec<String>,
 }
 
 /// A case that has been found, and not yet read.

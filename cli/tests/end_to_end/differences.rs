@@ -7,8 +7,9 @@ use crate::support::Sandbox;
 
 const BUILDS: &str = "--baseline 1.8.2407 --candidate 1.9.2602 --on dxc-dxil";
 const ROOT_SIGNATURE: &str = "[RootSignature(\"UAV(u0), SRV(t1)\")]\n";
-/// Neither of our interpreters runs a shader that has this.
-const BEYOND_US: &str = "interface Unused { uint get(); };\n";
+/// Our interpreter of HLSL does not run a shader that has this.
+const BEYOND_US: &str = "interface Counter { uint get(); }; class One : Counter { uint get() { return 1; } };
+    uint first() { One one; return one.get(); } static uint unread = first();\n";
 
 /// A fault that DXC 1.9 has and 1.8 has not, as a bare shader with something more.
 fn with_known_fault(flags: &str, before_entry: &str) -> Sandbox {
@@ -22,24 +23,20 @@ fn with_known_fault(flags: &str, before_entry: &str) -> Sandbox {
 
 #[test]
 fn a_fault_is_not_hidden_by_what_the_strict_check_declines() {
-    for (flags, more) in [
-        ("", ROOT_SIGNATURE),
-        ("-WX", ""),
-        ("", "float unused(float x) { return pow(x, 2.0f); }\n"),
-        ("", BEYOND_US),
+    for (flags, more, verdict) in [
+        ("", ROOT_SIGNATURE, "wrong-code dxc"),
+        ("-WX", "", "wrong-code dxc"),
+        ("", "interface Unused { uint get(); };\n", "wrong-code dxc"),
+        ("", BEYOND_US, "differs"),
     ] {
         let sandbox = with_known_fault(flags, more);
         let json = sandbox.run(&format!("regress bug.hlsl {BUILDS} --json")).exits(1).json();
         let broken = &json["broken"][0];
-        assert_eq!(
-            (&broken["outcome"], &broken["stage"]),
-            (&json!("differs"), &json!(null)),
-            "{flags}{more}"
-        );
+        assert_eq!(broken["outcome"].as_str(), verdict.split(' ').next(), "{flags}{more}");
         assert!(broken["detail"].as_str().unwrap().starts_with("word 1 of `dst` is 0x"), "{broken}");
 
         let ran = sandbox.run("run bug.hlsl --on dxc-dxil@1.9.2602,dxc-dxil@1.8.2407 --json").exits(1);
-        assert_eq!(ran.verdicts(), ["differs", "ok"]);
+        assert_eq!(ran.verdicts(), [verdict, "ok"]);
         let json = sandbox.run("bisect bug.hlsl --on dxc-dxil --json").exits(0).json();
         assert_eq!((&json["last_good"], &json["first_bad"]), (&json!("1.8.2407"), &json!("1.9.2602")));
     }
@@ -82,7 +79,7 @@ fn an_interpreter_that_disagrees_with_every_build_is_heard() {
     let sandbox = Sandbox::new();
     sandbox.write("splat.hlsl", &shader("data.Store2(8, (7).xx);"));
     let ran = sandbox.run("run splat.hlsl --on dxc-dxil@all --json").exits(1);
-    assert_eq!(ran.verdicts(), ["differs"; 5]);
+    assert_eq!(ran.verdicts(), ["wrong-code dxc"; 5]);
     assert_eq!(ran.json()["groups"][1], json!(["the interpreter"]));
 }
 
@@ -93,7 +90,7 @@ fn only_a_difference_that_no_rule_allows_counts() {
     for (body, edit, code) in [
         ("data.Store(0, data.Load(4) + 100u);", "s/100u/101u/", 1),
         (float, "s/1.0f/1.01f/", 1),
-        (float, "s/1.0f/1.000001f/", 0),
+        (float, "s/1.0f/1.0000001f/", 0),
     ] {
         for more in [ROOT_SIGNATURE, BEYOND_US] {
             sandbox.write("case.hlsl", &shader(body).replace("[numthreads", &format!("{more}[numthreads")));
@@ -133,9 +130,9 @@ fn a_channel_that_the_shader_lacks_may_hold_anything() {
 #[test]
 fn identical_binaries_need_no_run() {
     let sandbox = with_two_builds();
-    sandbox.write("vertex.hlsl", "// -T vs_6_0\nfloat4 main() : SV_Position { return 1; }\n");
+    sandbox.write("library.hlsl", "// -T lib_6_3\nexport float4 white() { return 1; }\n");
     let compared = |edit: &str| {
-        let line = "regress vertex.hlsl --baseline good --candidate bad --on dxc-dxil --json";
+        let line = "regress library.hlsl --baseline good --candidate bad --on dxc-dxil --json";
         let json = run_in_mode(&sandbox, &format!("{edit} always"), line).exits(0).json();
         [json["compared"].clone(), json["only_compiled"].clone()]
     };

@@ -30,7 +30,10 @@ int main(int argc, char **argv) {
 
   int status;
   CALL(result, 3, &status);
-  CALL(result, status < 0 ? 5 : 4, &blob);
-  save(blob, status < 0 ? stderr : fopen(argv[argc - 1], "wb"));
-  return status < 0;
+  CALL(result, 5, &blob);
+  save(blob, stderr);
+  if (status < 0) return 1;
+  CALL(result, 4, &blob);
+  save(blob, fopen(argv[argc - 1], "wb"));
+  return 0;
 }

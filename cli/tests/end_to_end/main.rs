@@ -32,6 +32,7 @@ mod pixels;
 mod plain;
 #[path = "../../benches/nights/plant.rs"]
 mod plant;
+mod real_shaders;
 mod reduce;
 mod regress;
 mod released;
@@ -40,5 +41,6 @@ mod set_up;
 mod structure;
 mod support;
 mod toolchains;
+mod upgrade;
 mod usage;
 mod witnesses;

@@ -116,6 +116,10 @@ async fn execute_last(
         output.execution = Execution::Stopped(invalid.clone());
         return executables;
     }
+    let our_refusal = match &interpreted {
+        Some((Execution::Dispatched(ours), _)) => ours.outputs.as_ref().err().cloned(),
+        _ => None,
+    };
     if let Some((Execution::Dispatched(ours), executable)) = interpreted
         && ours.outputs.as_ref().err().is_none_or(|error| error.cause == Cause::TimedOut)
     {
@@ -130,6 +134,13 @@ async fn execute_last(
         output.interpreted = Some(ours);
     }
     (output.execution, executables.for_adapter) = execute_on(pool, job, adapter.as_ref(), artifacts).await;
+    // Where wgpu never runs such a shader, what the interpreter lacks is the reason that matters.
+    if let (Execution::Stopped(stopped), Some(refusal)) = (&mut output.execution, our_refusal)
+        && stopped.cause == Cause::NotExecutable
+        && output.interpreted.is_none()
+    {
+        *stopped = refusal;
+    }
     executables
 }
 

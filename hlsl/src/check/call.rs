@@ -12,9 +12,19 @@ use crate::{Construct, Packing, Type};
 impl Checker<'_> {
     pub(super) fn call(&mut self, callee: &Path, arguments: &[syntax::Expr], span: Span) -> Result<Expr> {
         let name = callee.name.as_str();
-        if let ("sizeof", [syntax::Expr { kind: syntax::ExprKind::Name(ty), .. }]) = (name, arguments) {
+        if let ("sizeof", [operand]) = (name, arguments) {
             self.need_shader_model_6(0, span, "`sizeof`")?;
-            let ty = self.named_type(&ty.as_str().into(), span)?;
+            let ty = match &operand.kind {
+                syntax::ExprKind::Name(ty)
+                    if !matches!(self.lookup(ty), Some(Symbol::Variable(_) | Symbol::Value(_))) =>
+                {
+                    self.named_type(&ty.as_str().into(), span)?
+                }
+                _ => {
+                    self.rules.doubt(span, "`sizeof` of a value");
+                    self.expression(operand)?.ty
+                }
+            };
             self.check_storable(&ty, span)?;
             return Ok(Expr {
                 span,

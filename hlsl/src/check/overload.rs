@@ -8,11 +8,11 @@ use crate::syntax::Span;
 use crate::{Scalar, Type};
 
 const NEEDS_CONVERSION: &str = "a choice of overload that needs a conversion";
+const TRUNCATION: [u8; 2] = [3, 3];
 
 /// What it costs to change the kind of an argument, and its shape. This is coarser than DXC's ranking, so that a best
 /// overload by this is also its best. `None` if there is no conversion.
 fn conversion_cost(argument: &Expr, to: &Type, adapts_literals: bool) -> Option<[u8; 2]> {
-    const TRUNCATION: [u8; 2] = [3, 3];
     let Some((from, kind)) = argument.ty.component().zip(to.component()) else {
         return (argument.ty == *to).then_some([0, 0]);
     };
@@ -70,6 +70,16 @@ impl Checker<'_> {
             viable.retain(is_exact);
         } else if viable.len() > 1 {
             self.rules.doubt(span, NEEDS_CONVERSION);
+            let keeps_all_components = |&function: &usize| {
+                let mut each = arguments.iter().zip(self.parameter_types(function));
+                each.all(|(argument, ty)| {
+                    conversion_cost(argument, ty, true).is_some_and(|cost| cost != TRUNCATION)
+                })
+            };
+            // One truncation weighs more than any number of other conversions.
+            if viable.iter().any(keeps_all_components) {
+                viable.retain(keeps_all_components);
+            }
             // An unsuffixed number's own type only breaks a tie.
             self.keep_best(&mut viable, arguments, true);
             self.keep_best(&mut viable, arguments, false);

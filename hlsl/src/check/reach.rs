@@ -123,11 +123,16 @@ fn callees_first(methods: Vec<Function>) -> Vec<Function> {
         methods.into_iter().map(|method| (words(Item::Function(method.clone())), method)).collect();
     let mut ordered = Vec::new();
     while !waiting.is_empty() {
-        let is_ready = |(words, own): &(Names, Function)| {
-            let mut others = waiting.iter().map(|(_, other)| &other.declarator.name);
-            others.all(|other| *other == own.declarator.name || !words.contains(other))
-        };
-        let next = waiting.iter().position(is_ready).unwrap_or(0);
+        let is_ready =
+            |&position: &usize| {
+                let (words, own) = &waiting[position];
+                let mut others = waiting.iter().map(|(_, other)| &other.declarator.name).enumerate();
+                // Overloads keep their order.
+                others.all(|(at, other)| {
+                    if *other == own.declarator.name { at >= position } else { !words.contains(other) }
+                })
+            };
+        let next = (0..waiting.len()).find(is_ready).unwrap_or(0);
         ordered.push(waiting.remove(next).1);
     }
     ordered

@@ -82,6 +82,9 @@ impl Checker<'_> {
         self.program.variables[id].global |= outlives_call;
         let value = match &variable.initializer {
             Some(value) => Some(self.initializer(value, &ty)?),
+            None if ty.size() == 0 => {
+                Some(Expr::implied(ExprKind::Construct { implicit: false }, Vec::new(), ty.clone()))
+            }
             None if variable.constant && !is_local => {
                 return unsupported(span, "a constant without an initializer");
             }
@@ -160,7 +163,13 @@ impl Checker<'_> {
                 (None, Some(_)) => return invalid(span, "`return` needs a value here"),
                 (Some(value), result) => {
                     let value = self.full_expression(value)?;
-                    Some(self.stored_as(value, &result.unwrap_or(Type::Void))?)
+                    if result.is_none() && value.ty == Type::Void {
+                        self.rules.doubt(span, "`return` with a call that has no value");
+                        block.push(Stmt::Expr(value));
+                        None
+                    } else {
+                        Some(self.stored_as(value, &result.unwrap_or(Type::Void))?)
+                    }
                 }
             }),
         };

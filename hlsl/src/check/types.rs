@@ -221,7 +221,7 @@ impl<'a> Checker<'a> {
             self.rules.doubt(declarator.span, what);
         }
         match self.named_type(&declarator.ty, declarator.span)? {
-            ty if ty.size() == 0 => {
+            ty if ty.size() == 0 && ty.definition().is_none() => {
                 invalid(declarator.span, format!("`{}` would hold nothing", declarator.name))
             }
             mut ty => {
@@ -270,9 +270,17 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn structure(&mut self, definition: &StructDecl, name: Path) -> Result<Type> {
-        let Some(span) = definition.members.first().map(|first| first.declarator.span) else {
+        let members = definition.members.iter().map(|member| &member.declarator);
+        let Some(span) = members
+            .chain(definition.methods.iter().map(|method| &method.declarator))
+            .map(|first| first.span)
+            .next()
+        else {
             return unsupported(Span::default(), format!("the struct `{name}`, which has no member"));
         };
+        if definition.members.is_empty() {
+            self.rules.doubt(span, "a struct with methods alone");
+        }
         if !(definition.nested.is_empty() || definition.template.is_empty())
             || !definition.interfaces.is_empty()
         {

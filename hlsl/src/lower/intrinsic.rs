@@ -242,7 +242,7 @@ impl Builder<'_, '_> {
             Log2 => MathFunction::Log2,
             Sin => MathFunction::Sin,
             Cos => MathFunction::Cos,
-            // Only the lenient check takes these, and its programs are not lowered.
+            // Only the wide check takes these, and its programs are not lowered.
             Math(_) => return Err(internal(which)),
             // These mix components or work on bits, so `intrinsic` lowers them.
             Any | All | Dot | Dot2Add | Dot4Add | Determinant | Pack | PackClampUnsigned

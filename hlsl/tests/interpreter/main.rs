@@ -3,10 +3,10 @@
 
 mod basics;
 mod functions;
-mod latitude;
-mod lenient;
+mod limits;
 mod memory;
 mod specification;
+mod tracking;
 mod types;
 
 use hlslsmith_hlsl::interpret::{Interpreter, Layout, Run};

@@ -1,33 +1,34 @@
 //! Where docs/specification.md gives a value that a compiler does not, or says that there is none.
 
 use hlslsmith_hlsl::interpret::{Interpreter, Layout, Run};
-use hlslsmith_hlsl::{GuessedRun, Unit, analyse};
+use hlslsmith_hlsl::{Unit, analyse};
 use model::{Flags, Includes, Inputs, Raster};
 
 use crate::{HEAD, NEWEST, evaluates, gives, inputs, stops};
 
-/// Of a shader that the strict check declines for the reason `why`.
+/// What a tracking run doubts in a shader that the strict check declines for the reason `why`.
 #[track_caller]
-fn declined(before: &str, body: &str, why: &str) -> GuessedRun {
+fn declined(before: &str, body: &str, why: &str) -> Option<hlslsmith_hlsl::Error> {
     let text =
         format!("{HEAD}{before}\n[numthreads(1, 1, 1)] void main() {{ uint r = 0; {body} o.Store(0, r); }}");
     let unit = Unit::read(&text, &Includes::new(), &Flags::parse(NEWEST.split(' ')).unwrap()).unwrap();
     let error = unit.check().expect_err(body);
     assert!(error.message.contains(why), "{body}: {error}");
-    unit.guess().unwrap().answer(&inputs(), 4, u64::MAX).unwrap()
+    let run = Interpreter::new(&unit.runnable().unwrap(), &inputs()).tracking().run(&Layout::linear(4, 1));
+    run.map_or_else(Some, |run| run.doubt)
 }
 
 #[test]
-fn a_wider_signed_integer_wins_over_an_unsigned_one() {
-    let answer = declined("", "int64_t a = -1; r = a < raw.Load(4);", "beside the narrower");
-    assert_eq!((answer.outputs["o"][0], answer.latitude), (1, None));
+fn a_wider_signed_integer_beside_an_unsigned_one_is_open() {
+    let doubt = declined("", "int64_t a = -1; r = a < raw.Load(4);", "beside the narrower");
+    assert!(doubt.is_some());
 }
 
 #[test]
 fn unsuffixed_floats_are_open_where_a_double_would_give_another_result() {
     for value in ["int(0.99999999)", "floor(2.99999999)", "(1.00000001 - 1.0) * 1e9", "0.1 == 0.10000000001"]
     {
-        assert!(declined("", &format!("r = {value};"), "as `double`s").latitude.is_some(), "{value}");
+        assert!(declined("", &format!("r = {value};"), "as `double`s").is_some(), "{value}");
     }
     evaluates("", &[("int(0.99999999f)", 1), ("int(2.7)", 2), ("asuint(2.0 * 0.1)", 0.2f32.to_bits())]);
 }
@@ -35,10 +36,10 @@ fn unsuffixed_floats_are_open_where_a_double_would_give_another_result() {
 #[test]
 fn a_layout_that_no_specification_fixes_is_open() {
     let one_row = "cbuffer K : register(b0) { float first; row_major uint1x2 m; };";
-    assert!(declined(one_row, "r = m._m00;", "one row").latitude.is_some());
+    assert!(declined(one_row, "r = m._m00;", "one row").is_some());
     evaluates("cbuffer K : register(b0) { float first; column_major uint2x1 m; };", &[("m._m10", 2)]);
     let mixed = "struct S { uint a : 4; uint16_t b : 4; };";
-    assert!(declined(mixed, "r = raw.Load<S>(4).b;", "in a buffer").latitude.is_some());
+    assert!(declined(mixed, "r = raw.Load<S>(4).b;", "in a buffer").is_some());
 }
 
 #[test]

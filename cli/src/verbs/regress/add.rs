@@ -17,7 +17,7 @@ use crate::verbs::target::{Target, TargetArguments};
 #[group(id = "adding")]
 pub struct Arguments {
     /// Keep this case, with the outcome of each installed version as what is expected of it
-    #[arg(long, value_name = "FILE|ID")]
+    #[arg(long, value_name = "FILE|ID", conflicts_with_all = ["commands", "extension"])]
     pub add: Option<PathBuf>,
     /// The folder to add it to
     #[arg(long, value_name = "DIR", default_value = "corpus/cases/added", requires = "add")]
@@ -25,9 +25,6 @@ pub struct Arguments {
     /// Where its bug is reported
     #[arg(long, value_name = "TEXT", default_value = "-", requires = "add")]
     report: String,
-    /// Compiler flags for the added case
-    #[arg(last = true, value_name = "COMPILER FLAGS", requires = "add")]
-    flags: Vec<String>,
 }
 
 /// Every version of each pipeline takes part, unless `--on` names one.
@@ -66,8 +63,8 @@ fn rows(results: &[JobResult], report: &str) -> Vec<Row> {
 }
 
 /// `target` is the value of `--add`.
-pub async fn run(target: PathBuf, arguments: Arguments, settings: &Settings) -> anyhow::Result<Exit> {
-    let target = TargetArguments { target, flags: arguments.flags }.load(settings).await?;
+pub async fn run(target: TargetArguments, arguments: Arguments, settings: &Settings) -> anyhow::Result<Exit> {
+    let target = target.load(settings).await?;
     let environment = settings.environment().await?;
     let pipelines = pipelines(&target, &environment, settings)?;
     let verdict = harness::judge_case(&mut WorkerPool::new(&environment), &target.case, &pipelines, 0).await;

@@ -12,6 +12,7 @@ use harness::{Comparison, Environment, RegressionTest, WorkerPool};
 use model::{Finding, Status};
 
 use super::sources::{Listed, Sources};
+use super::target::TargetArguments;
 use crate::exit::Exit;
 use crate::options::Builds;
 use crate::settings::Settings;
@@ -69,7 +70,12 @@ impl Origin {
 
 pub async fn run(mut arguments: Arguments, settings: &Settings) -> anyhow::Result<Exit> {
     if let Some(target) = arguments.adding.add.take() {
-        return add::run(target, arguments.adding, settings).await;
+        return add::run(
+            TargetArguments { target, flags: arguments.sources.flags },
+            arguments.adding,
+            settings,
+        )
+        .await;
     }
     let origins = list_cases(&arguments.paths, &arguments.sources, settings).await?;
     let environment = settings.environment().await?;

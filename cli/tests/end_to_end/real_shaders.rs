@@ -1,0 +1,115 @@
+//! Shaders as engines write them. Each passes on the real compilers, and fails on a build that changes one thing in it.
+
+use crate::misbehaving::{run_in_mode, with_two_builds};
+
+/// Each with its profile. The broken build compiles `0.375` as `0.5`, and `37u` as `38u`.
+const STAGES: [(&str, &str); 5] = [
+    (
+        "vs_6_0",
+        "cbuffer View { float4x4 view; float3 sun; };
+        struct Varying { float4 at : SV_Position; float light : LIGHT; };
+        Varying main(float3 at : POSITION, float3 normal : NORMAL) {
+            Varying v;
+            v.at = mul(view, float4(at, 1));
+            v.light = 0.375 + pow(saturate(dot(normalize(normal), sun)), 2.2);
+            return v;
+        }",
+    ),
+    (
+        "ps_6_0",
+        "Texture2D albedo; SamplerState smooth;
+        struct Targets { float4 colour : SV_Target0; float2 motion : SV_Target1; };
+        Targets main(float4 at : SV_Position, float2 uv : TEXCOORD3, bool front : SV_IsFrontFace) {
+            Targets t;
+            t.colour = albedo.Sample(smooth, uv);
+            t.motion = uv * 0.375;
+            return t;
+        }",
+    ),
+    (
+        "gs_6_0",
+        "struct V { float4 at : SV_Position; };
+        [maxvertexcount(3)] void main(triangle V corners[3], inout TriangleStream<V> stream) {
+            for (int i = 0; i < 3; i++) { V v = corners[i]; v.at.x += 0.375; stream.Append(v); }
+        }",
+    ),
+    (
+        "hs_6_0",
+        "struct V { float3 at : POSITION; };
+        struct Factors { float edges[3] : SV_TessFactor; float inside : SV_InsideTessFactor; };
+        Factors factors(InputPatch<V, 3> patch) {
+            Factors f;
+            for (int i = 0; i < 3; i++) f.edges[i] = patch[i].at.x + 0.375;
+            f.inside = 2;
+            return f;
+        }
+        [domain(\"tri\")] [partitioning(\"integer\")] [outputtopology(\"triangle_cw\")]
+        [outputcontrolpoints(3)] [patchconstantfunc(\"factors\")]
+        V main(InputPatch<V, 3> patch, uint i : SV_OutputControlPointID) { return patch[i]; }",
+    ),
+    (
+        "ds_6_0",
+        "struct V { float3 at : POSITION; };
+        struct Factors { float edges[3] : SV_TessFactor; float inside : SV_InsideTessFactor; };
+        [domain(\"tri\")]
+        float4 main(Factors f, float3 w : SV_DomainLocation, const OutputPatch<V, 3> patch) : SV_Position {
+            return float4(w.x * patch[0].at + w.y * patch[1].at + w.z * patch[2].at, f.inside + 0.375);
+        }",
+    ),
+];
+
+/// The declarations and the body of a compute shader, whose thread is `id`.
+const RESOURCES: [(&str, &str); 6] = [
+    ("Texture3D<float> fog; RWTexture3D<float> lit;", "lit[id] = fog[id] * 0.375;"),
+    ("Texture1D<uint> ramp; RWBuffer<uint> o;", "o[id.x] = ramp[id.x] + 37u;"),
+    ("Texture2DMS<float4> scene; RWTexture2D<float4> o;", "o[id.xy] = scene.Load(id.xy, 1) + 0.375;"),
+    ("AppendStructuredBuffer<uint> alive;", "if (id.x == 1) alive.Append(37u);"),
+    (
+        "Texture2D<float> all[] : register(t0, space100); RWBuffer<float> o; uint picked;",
+        "o[id.x] = all[picked][id.xy] + 0.375;",
+    ),
+    ("ByteAddressBuffer raw; RWBuffer<float> o;", "o[id.x] = asfloat(raw.Load(4 * id.x)) * 0.375;"),
+];
+
+fn passes_and_fails_when_damaged(shaders: impl IntoIterator<Item = String>) {
+    let sandbox = with_two_builds();
+    for shader in shaders {
+        sandbox.write("case.hlsl", &shader);
+        let line = "run case.hlsl --on dxc-dxil@good,dxc-dxil@bad,dxc-spirv@good,dxc-spirv@bad --json";
+        let ran = run_in_mode(&sandbox, "s/0\\.375/0.5/;s/37u/38u/ always", line);
+        assert_eq!(ran.verdicts(), ["ok", "wrong-code dxc", "ok", "wrong-code dxc"], "{shader}");
+        assert_eq!(ran.exits(1).json()["compared"], 4, "{shader}");
+    }
+}
+
+#[test]
+fn every_graphics_stage_is_judged() {
+    passes_and_fails_when_damaged(STAGES.map(|(profile, source)| format!("// -T {profile}\n{source}\n")));
+}
+
+#[test]
+fn every_common_resource_gets_inputs_that_show_a_fault() {
+    passes_and_fails_when_damaged(RESOURCES.map(|(declarations, body)| {
+        let entry = "[numthreads(4, 1, 1)] void main(uint3 id : SV_DispatchThreadID)";
+        format!("// -T cs_6_0\n{declarations}\n{entry} {{ {body} }}\n")
+    }));
+}
+
+#[test]
+fn the_search_for_inputs_reaches_a_store_behind_a_condition() {
+    passes_and_fails_when_damaged(["// -T cs_6_0
+        cbuffer Frame { uint width; float exposure; }; RWBuffer<float> o;
+        [numthreads(4, 1, 1)] void main(uint id : SV_GroupIndex) {
+            if (width > 16 && exposure < 1) o[id] = exposure + 0.375;
+        }"
+    .into()]);
+}
+
+#[test]
+fn a_run_that_wrote_nothing_compared_nothing() {
+    let sandbox = with_two_builds();
+    let main = "[numthreads(1, 1, 1)] void main(uint id : SV_GroupIndex) { if (id > 5) o[0] = 1; }";
+    sandbox.write("case.hlsl", &format!("// -T cs_6_0\nRWStructuredBuffer<uint> o;\n{main}\n"));
+    let json = sandbox.run("run case.hlsl --on dxc-dxil@good --json").exits(0).json();
+    assert_eq!([&json["compared"], &json["only_compiled"], &json["interpreter"]["words_written"]], [0, 1, 0]);
+}

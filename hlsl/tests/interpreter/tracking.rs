@@ -1,0 +1,152 @@
+//! A tracking run: which words it knows, which values it allows for them, and why it doubts the others.
+
+use hlslsmith_hlsl::Unit;
+use hlslsmith_hlsl::interpret::{Interpreter, Layout, Run};
+use model::{Flags, Includes};
+
+use crate::{HEAD, NEWEST, inputs};
+
+/// `two` is 2, and `tenth` the `float` that is nearest to 0.1. No compiler knows either.
+#[track_caller]
+fn track_under(flags: &str, before: &str, threads: usize, body: &str) -> Run {
+    let text = format!(
+        "{HEAD}{before}\n[numthreads({threads}, 1, 1)] void main(uint id : SV_GroupIndex) {{
+            uint r = 0; float two = raw.Load(8); float tenth = asfloat(0x3dcccccbu + raw.Load(8));
+            {body} o.Store(id * 4, r);
+        }}"
+    );
+    let unit = Unit::read(&text, &Includes::new(), &Flags::parse(flags.split(' ')).unwrap()).unwrap();
+    let run = unit.runnable().and_then(|program| {
+        Interpreter::new(&program, &inputs()).tracking().run(&Layout::linear(4, threads))
+    });
+    run.unwrap_or_else(|error| panic!("{body}: {error}"))
+}
+
+#[track_caller]
+fn track(before: &str, threads: usize, body: &str) -> Run {
+    track_under(NEWEST, before, threads, body)
+}
+
+/// Whether `value` is among the right answers for this word of `o`.
+fn allows(run: &Run, word: usize, value: u32) -> bool {
+    let mut actual = run.outputs.clone();
+    actual.get_mut("o").unwrap()[word] = value;
+    run.nearest(&actual) == actual
+}
+
+#[test]
+fn what_only_the_strict_check_declines_costs_nothing() {
+    let mut wrong = Vec::new();
+    for (before, body, expected) in [
+        ("", "o.Store2(16, (7).xx); r = o.Load(20);", 7),
+        ("[RootSignature(\"UAV(u0)\")] void unused() {}", "r = 1;", 1),
+        ("interface Unused { uint get(); };", "r = 1;", 1),
+        ("", "uint unset; r = 1; if (two > 3.0f) r = unset / id;", 1),
+        ("", "uint n = 3; [unroll] while (n > 0) r += n--;", 6),
+        ("", "uint a[4] = { 1, 2, 3, 4 }; r = uint4(a).z;", 3),
+        ("", "r = (1 << (id + 3), 5) + (1 << (id + 3));", 13),
+        ("", "int a = 7; a += raw.Load(8); r = a;", 9),
+        ("", "r = tenth * 3.0f < 0.5f;", 1),
+        ("", "r = floor(tenth * 25.0f);", 2),
+        ("", "float noisy = sqrt(two); r = two * 3.0f == 6.0f;", 1),
+        ("", "r = dot2add(half2(64.0h, 1.0h), half2(32.0h, 1.0h), 4.0f);", 2053),
+        ("", "r = length(float2(3, two * two)) + pow(two, 3.0f) + 0.5f;", 13),
+        ("uint next() { static uint n = 4; return ++n; }", "next(); r = next();", 6),
+        ("uint f(float a, uint b) { return 1; } uint f(int a, uint b) { return 2; }", "r = f(1.0f, 1);", 1),
+        (
+            "uint f(float a, float b) { return 1; } uint f(float3 a, float3 b) { return 2; }",
+            "r = f(two.xxx, 1);",
+            2,
+        ),
+        (
+            "struct Twice { uint of(uint a) { return 2 * a; } }; static const Twice twice;",
+            "r = twice.of(4);",
+            8,
+        ),
+        ("cbuffer K : register(b0) { uint late : packoffset(c2.y); }", "r = late;", 9),
+        ("static const uint table[] = { 5, 6, 7 };", "r = sizeof(table) / sizeof(table[0]);", 3),
+        ("void set(out uint a) { a = 4; } void relay(out uint a) { return set(a); }", "relay(r);", 4),
+        ("", "uint h; t.GetDimensions(r, h); r += h;", 8),
+    ] {
+        let run = track(before, 1, body);
+        if run.outputs["o"][0] != expected || run.doubt.is_some() || allows(&run, 0, expected + 1) {
+            wrong.push((body, run.outputs["o"][0], run.doubt));
+        }
+    }
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn a_doubt_is_named_and_costs_only_the_words_that_depend_on_it() {
+    let mut wrong = Vec::new();
+    for (before, threads, body, why) in [
+        ("", 1, "uint unset; r = unset;", "uninitialized"),
+        ("", 1, "r = raw.Load(4096);", "outside the buffer"),
+        ("", 1, "r = 1 / id;", "division by zero"),
+        ("", 1, "r = uint(-1.0f - two);", "outside the range"),
+        ("groupshared uint g;", 2, "g = id * 0x1234567u; r = g;", "a race"),
+        ("groupshared uint g;", 1, "InterlockedAdd(g, 1u, r);", "uninitialized"),
+        ("", 1, "int most = 2147483645 + raw.Load(8); r = most + 1;", "signed integer overflow"),
+        ("", 1, "int a = -7; r = a % 4;", "`%` with a negative"),
+        ("", 1, "r = clamp(id, 3u, 1u);", "bounds reversed"),
+        ("", 1, "r = asuint(1.0f / float(id));", "division by zero"),
+        ("", 1, "r = asuint(fmod(6.0f, two + 1.0f));", "remainder"),
+        ("", 1, "r = 1 << raw.Load(132);", "unsuffixed"),
+        ("", 1, "uint a = 1; r = a++ + a;", "order of evaluation"),
+        ("", 1, "int a = 7; a *= 1.5f; r = a;", "compound assignment"),
+        ("", 1, "if (tenth * 10.0f >= 1.0f) r = ~0u;", "rounding"),
+        ("", 1, "r = asuint((tenth + 65536.0f) - 65536.0f);", "rounding"),
+    ] {
+        let run = track(before, threads, &format!("{body} if (id == 0) o.Store(28, raw.Load(20));"));
+        let is_named = run.doubt.as_ref().is_some_and(|doubt| doubt.message.contains(why));
+        if !is_named || run.reach.words_compared != 1 || !allows(&run, 7, 5) || allows(&run, 7, 6) {
+            wrong.push((body, run.reach, run.doubt));
+        }
+    }
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn a_branch_that_rounding_decides_puts_both_arms_in_doubt() {
+    let run = track("", 1, "if (tenth * 10.0f >= 1.0f) o.Store(8, 1); else r = 9; o.Store(12, 3);");
+    assert!([(0, 0), (0, 9), (2, 0), (2, 1)].iter().all(|&(word, value)| allows(&run, word, value)));
+    let sure = track("", 1, "if (tenth * 10.0f >= 0.9f) o.Store(8, 1); else r = 9;");
+    assert!(!allows(&sure, 0, 9) && !allows(&sure, 2, 0));
+}
+
+#[test]
+fn a_float_may_lie_anywhere_within_its_bound() {
+    for (expression, right, near, far) in [
+        ("tenth * 3.0f + 1.0f / two", 0.8f32, 1e-7, 1e-5),
+        ("pow(two + tenth, 3.0f)", 9.261, 4e-6, 1e-3),
+        ("sin(two)", 2f32.sin(), 4e-4, 4e-3),
+        ("normalize(float2(3, two * two)).x", 0.6, 1e-7, 1e-5),
+        ("(tenth + 256.0f) - 256.0f", 0.1, 1e-5, 1e-3),
+        ("half(tenth) * 3.0h", 0.3, 2e-4, 1e-2),
+    ] {
+        let run = track("", 1, &format!("r = asuint(float({expression}));"));
+        let is_allowed = |error: f32| allows(&run, 0, (right + error).to_bits());
+        assert_eq!([near, -near, far, -far].map(is_allowed), [true, true, false, false], "{expression}");
+    }
+}
+
+#[test]
+fn precise_arithmetic_keeps_its_order() {
+    let allows_regrouping = |flags: &str, modifier: &str| {
+        let body = format!(
+            "float big = two * 16777216.0f; {modifier} float lost = (big + 0.25f) - big; r = asuint(lost);"
+        );
+        let run = track_under(flags, "", 1, &body);
+        assert!(allows(&run, 0, 0));
+        allows(&run, 0, 0.25f32.to_bits())
+    };
+    assert!(allows_regrouping("-T cs_6_0", ""));
+    assert!(!allows_regrouping("-T cs_6_0", "precise"));
+    assert!(!allows_regrouping("-T cs_6_0 -Gis", ""));
+}
+
+#[test]
+fn a_run_counts_the_branches_that_it_takes() {
+    assert_eq!(track("", 1, "if (id == 0) r = 1; else r = 2;").branches_taken, 1);
+    assert_eq!(track("", 2, "if (id == 0) r = 1; else r = 2;").branches_taken, 2);
+}
