@@ -492,7 +492,7 @@ fn the_interpreter_checks_what_a_driver_cannot() {
     check(scene("compiles & 8"), "wrong-code of dxc");
     check(scene("no adapter & 7"), "NoAdapter");
     check(Scene { spirv: Opinion::Right, ..scene("8 & 7") }, "wrong-code of driver");
-    check(Scene { extra: TRACKED, ..scene("7 & 8") }, "wrong-code of dxc");
+    check(Scene { extra: TRACKED, ..scene("7 & 8") }, "wrong-code of dxc?");
 }
 
 #[test]

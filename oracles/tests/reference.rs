@@ -54,8 +54,9 @@ fn it_compares_with_the_interpreter() {
 }
 
 #[test]
-fn an_undefined_program_has_no_wrong_result() {
-    assert_eq!(judged(&case("7u / id", None), [1; 8], None, true), "unjudged");
+fn only_the_words_that_are_undefined_may_hold_anything() {
+    assert_eq!(judged(&case("7u / id", None), [99, 7, 3, 2, 1, 1, 1, 1], None, true), "right");
+    assert_eq!(judged(&case("7u / id", None), [99, 7, 3, 2, 1, 1, 1, 2], None, true), "wrong");
 }
 
 #[test]
@@ -75,7 +76,7 @@ fn divergent_flow_is_wrong_only_where_reconvergence_is_promised() {
 
 #[test]
 fn the_file_decides_only_where_the_interpreter_cannot() {
-    let beyond_us = case("uint(pow(49.0, 0.5))", Some([7; 8]));
+    let beyond_us = case("AddUint64(uint2(3, 0), uint2(4, 0)).x", Some([7; 8]));
     assert_eq!(judged(&beyond_us, [7; 8], None, true), "right");
     assert_eq!(judged(&beyond_us, [6; 8], None, true), "wrong, by the file");
     let mistaken = case("7u", Some([6; 8]));

@@ -92,3 +92,8 @@ fn atomics_on_sixty_four_bits() {
     let expect = Expect::Writes([("output", rows), ("scratch", words(sum, greatest).into())].into());
     check(&model_6("wide_atomics"), &Launch::compute(), &expect);
 }
+
+#[test]
+fn a_buffer_gives_its_size() {
+    check(&model_5("buffer_size"), &Launch::compute(), &Expect::rows(|_, _| vec![[8; 4]]));
+}

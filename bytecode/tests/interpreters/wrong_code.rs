@@ -15,7 +15,7 @@ struct Opcodes {
 const XOR: Opcodes = Opcodes { dxil: " = xor ", dxbc: 87, spirv: Op::BitwiseXor };
 const OR: Opcodes = Opcodes { dxil: " = or ", dxbc: 60, spirv: Op::BitwiseOr };
 /// No reader has these.
-const UNKNOWN: Opcodes = Opcodes { dxil: " = frem ", dxbc: 2000, spirv: Op::FRem };
+const UNKNOWN: Opcodes = Opcodes { dxil: " = shuffle ", dxbc: 2000, spirv: Op::IAddSatINTEL };
 
 // The opcodes of Direct3D 9.
 const MOV: u32 = 1;
@@ -158,9 +158,9 @@ fn an_unwritten_register_is_junk() {
 fn an_unknown_instruction_is_named() {
     for fixture in xor_replaced_by(&UNKNOWN) {
         let name = match fixture.format {
-            Format::Dxil => "frem",
+            Format::Dxil => "shuffle",
             Format::Dxbc | Format::Direct3d9 => "opcode 2000",
-            Format::Spirv => "OpFRem",
+            Format::Spirv => "OpIAddSatINTEL",
         };
         check(&[fixture], &Launch::compute(), &Expect::Unsupported(name));
     }
@@ -170,10 +170,8 @@ fn an_unknown_instruction_is_named() {
 
 #[test]
 fn an_unknown_operation_on_a_resource_is_named() {
-    let launch = Launch::compute();
-    check(&files("unsupported", &["dxc.ll"]), &launch, &Expect::Unsupported("operation 72"));
-    check(&files("unsupported", &["fxc.dxbc"]), &launch, &Expect::Unsupported("opcode 121"));
-    check(&files("unsupported", &["dxc.spv"]), &launch, &Expect::Unsupported("OpArrayLength"));
+    let unknown = with_text(&Fixture::load("buffer_size", "dxc.ll"), "(i32 72,", "(i32 999,");
+    check(&[unknown], &Launch::compute(), &Expect::Unsupported("operation 999"));
 }
 
 #[test]

@@ -38,7 +38,9 @@ async fn each_workaround_works_on_a_build_that_has_the_fault() {
             let bare = Case { inputs: None, ..mended };
             result = harness::judge_case(&mut pool, &bare, &pipeline, 0).await.results.remove(0);
         }
-        if result.outcome != Outcome::Ok || (entry.shows_as(Outcome::WrongCode) && !result.compared) {
+        let writes_nothing = result.reach.is_some_and(|reach| reach.words_written == 0);
+        let is_unchecked = entry.shows_as(Outcome::WrongCode) && !result.compared && !writes_nothing;
+        if result.outcome != Outcome::Ok || is_unchecked {
             useless.push(format!("{}: {} {}", entry.name, result.label(), result.detail));
         }
     }

@@ -50,15 +50,15 @@ fn regress_passes_only_what_it_checked() {
 #[test]
 fn a_shader_that_was_only_compiled_is_never_a_bare_ok() {
     let sandbox = Sandbox::new();
-    sandbox.write("vertex.hlsl", "// -T vs_6_0\nfloat4 main() : SV_Position { return 1; }\n");
-    let text = sandbox.run("run vertex.hlsl --on dxc-dxil").exits(0).stdout;
+    sandbox.write("library.hlsl", "// -T lib_6_3\nexport float4 white() { return 1; }\n");
+    let text = sandbox.run("run library.hlsl --on dxc-dxil").exits(0).stdout;
     assert!(text.contains("only compiled") && !text.split_whitespace().any(|word| word == "ok"), "{text}");
-    let result = sandbox.run("run vertex.hlsl --on dxc-dxil --json").json()["results"][0].clone();
+    let result = sandbox.run("run library.hlsl --on dxc-dxil --json").json()["results"][0].clone();
     assert_eq!(
         [&result["outcome"], &result["verdict"], &result["gap"]],
         ["ok", "not-checked", "not-executable"]
     );
-    is_incomplete(sandbox.run("fuzz vertex.hlsl --on dxc-dxil --runs 2"), "compared nothing");
+    is_incomplete(sandbox.run("fuzz library.hlsl --on dxc-dxil --runs 2"), "compared nothing");
 }
 
 #[test]

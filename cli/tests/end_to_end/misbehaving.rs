@@ -198,7 +198,7 @@ fn a_candidate_that_makes_a_loop_endless_is_broken() {
         sandbox.write("loop.hlsl", &source.replace("[numthreads", &format!("{attribute}[numthreads")));
         let line = format!("regress loop.hlsl {BUILDS} --timeout 1s --json");
         let json = run_in_mode(&sandbox, r"s/\([ijk]\)++/\1+=0/g always", &line).exits(1).json();
-        assert_eq!(json["broken"][0]["outcome"], if attribute.is_empty() { "wrong-code" } else { "differs" });
+        assert_eq!(json["broken"][0]["outcome"], "wrong-code");
     }
 }
 

@@ -1,6 +1,7 @@
 //! Shaders as engines write them. Each passes on the real compilers, and fails on a build that changes one thing in it.
 
 use crate::misbehaving::{run_in_mode, with_two_builds};
+use crate::support::Sandbox;
 
 /// Each with its profile. The broken build compiles `0.375` as `0.5`, and `37u` as `38u`.
 const STAGES: [(&str, &str); 5] = [
@@ -112,4 +113,79 @@ fn a_run_that_wrote_nothing_compared_nothing() {
     sandbox.write("case.hlsl", &format!("// -T cs_6_0\nRWStructuredBuffer<uint> o;\n{main}\n"));
     let json = sandbox.run("run case.hlsl --on dxc-dxil@good --json").exits(0).json();
     assert_eq!([&json["compared"], &json["only_compiled"], &json["interpreter"]["words_written"]], [0, 1, 0]);
+}
+
+#[test]
+fn faults_from_public_reports_show_on_their_versions_alone() {
+    let sandbox = Sandbox::new();
+    for (source, [faulty, sound], verdict) in [
+        (
+            "// -T cs_6_0\nRWTexture2D<float3> image;
+            [numthreads(1, 1, 1)] void main() { image[uint2(3, 1)] = float3(2, 4, 8); }",
+            ["dxc-spirv@1.6.2112", "dxc-spirv@1.8.2407"],
+            "invalid-output dxc",
+        ),
+        (
+            "// -T vs_6_0\nvoid main(inout float3 tint : TINT, out float4 at : SV_Position) { at = 1; }",
+            ["dxc-spirv@1.6.2112", "dxc-spirv@1.8.2407"],
+            "wrong-code dxc",
+        ),
+        (
+            "// -T cs_6_9\nRWStructuredBuffer<float3> dst; StructuredBuffer<int3> src;
+            [numthreads(2, 1, 1)] void main(uint t : SV_GroupIndex) {
+                float3 slots[3]; slots[0] = asfloat(src[3]);
+                if (t != 0) slots[t] = asfloat(src[4]);
+                dst[t] = slots[0];
+            }",
+            ["dxc-dxil@1.9.2602", "dxc-spirv@1.9.2602"],
+            "invalid-output dxc",
+        ),
+    ] {
+        sandbox.write("case.hlsl", source);
+        let ran = sandbox.run(&format!("run case.hlsl --on {faulty},{sound} --json"));
+        assert_eq!(ran.verdicts(), [verdict, "ok"], "{source}");
+    }
+}
+
+/// An execution test that stores `value`, where `src[0]` is a denormal and `src[1]` is 2 to the 24th.
+fn float_test(value: &str, expected: f32) -> String {
+    format!(
+        "#--- source.hlsl
+RWStructuredBuffer<float> dst : register(u0);
+StructuredBuffer<float> src : register(t1);
+float absorbed(float big) {{ return (big + 0.25f) - big; }}
+[numthreads(1, 1, 1)] void main() {{ precise float value = {value}; dst[0] = value; }}
+//--- pipeline.yaml
+---
+Shaders: [{{ Stage: Compute, Entry: main }}]
+Buffers:
+  - {{ Name: dst, Format: Float32, Stride: 4, FillSize: 4 }}
+  - {{ Name: src, Format: Float32, Stride: 4, Data: [1e-39, 16777216] }}
+  - {{ Name: right, Format: Float32, Stride: 4, Data: [{expected}] }}
+Results: [{{ Result: dst, Rule: BufferExact, Actual: dst, Expected: right }}]
+DescriptorSets:
+  - Resources:
+    - {{ Name: dst, Kind: RWStructuredBuffer, DirectXBinding: {{ Register: 0, Space: 0 }} }}
+    - {{ Name: src, Kind: StructuredBuffer, DirectXBinding: {{ Register: 1, Space: 0 }} }}
+...
+#--- end
+# RUN: %dxc_target -T cs_6_0 -Fo %t.o %t/source.hlsl
+"
+    )
+}
+
+#[test]
+fn precise_holds_through_a_call_in_dxil_and_not_in_spirv() {
+    let sandbox = Sandbox::new();
+    sandbox.write("case.test", &float_test("absorbed(src[1])", 0.0));
+    let ran = sandbox.run("run case.test --on dxc-dxil@1.9.2602,dxc-spirv@1.9.2602 --json");
+    assert_eq!(ran.verdicts(), ["ok", "wrong-code dxc"]);
+}
+
+#[test]
+fn a_test_may_count_on_flushed_denormals() {
+    let sandbox = Sandbox::new();
+    sandbox.write("case.test", &float_test("sqrt(src[0])", 0.0));
+    let ran = sandbox.run("run case.test --on dxc-dxil --adapter interpreter --json").exits(0);
+    assert_eq!(ran.json()["compared"], 1);
 }

@@ -81,12 +81,12 @@ fn made_up_inputs_show_wrong_code() {
         sandbox.run("run abs.hlsl --on dxc-spirv@1.8.2407,dxc-spirv@1.9.2602 --json -- -T cs_6_0").exits(1);
     assert_eq!(ran.verdicts(), ["wrong-code dxc", "ok"]);
 
-    // The same fault, in a program that the interpreter cannot vouch for.
+    // The same fault, in a program that the strict check declines.
     sandbox.write("abs.hlsl", &sandbox.read("abs.hlsl").replace("= abs", "= (1 << data[2]) + abs"));
     let ran = sandbox
         .run("run abs.hlsl --on dxc-spirv@1.8.2407,dxc-spirv@1.9.2602,dxc-dxil --json -- -T cs_6_0")
         .exits(1);
-    assert_eq!(ran.verdicts(), ["differs", "ok", "ok"]);
+    assert_eq!(ran.verdicts(), ["wrong-code dxc", "ok", "ok"]);
     assert_eq!(
         ran.json()["groups"],
         json!([["dxc-spirv@1.8.2407"], ["dxc-spirv@1.9.2602", "dxc-dxil@1.9.5517", "the interpreter"]])

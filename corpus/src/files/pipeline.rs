@@ -284,3 +284,17 @@ pub(super) struct Binding {
     pub register: u32,
     pub space: u32,
 }
+
+impl Stage {
+    /// Whether this is the stage of `profile`, and one that needs no other before it.
+    pub fn runs_alone_as(self, profile: &model::Profile) -> bool {
+        let own = match self {
+            Self::Vertex => model::ShaderStage::Vertex,
+            Self::Hull => model::ShaderStage::Hull,
+            Self::Domain => model::ShaderStage::Domain,
+            Self::Geometry => model::ShaderStage::Geometry,
+            _ => return false,
+        };
+        profile.classic_stage() == Some(own)
+    }
+}

@@ -111,7 +111,7 @@ fn inputs(
         [] => return Err(Malformed::NoShader.into()),
         [only] if only.stage == Stage::Compute => only,
         // A stage that runs alone gets inputs that follow from their semantics.
-        [only] if profile.can_execute() && !profile.is_pixel() && pipeline.bindings.is_none() => only,
+        [only] if only.stage.runs_alone_as(profile) && pipeline.bindings.is_none() => only,
         [vertex, pixel] if vertex.stage == Stage::Vertex && pixel.stage == Stage::Pixel => {
             let vertex_source = parts.named(draw::VERTEX_FILE).map(|part| part.text);
             raster = Some(draw::read(pipeline, vertex_source)?);

@@ -42,9 +42,8 @@ pub(super) async fn add_code(pool: &mut WorkerPool<'_>, job: Job<'_, '_>, judged
         && let Some(adapter) = job.adapter_of(result, pool.environment)
         && let Some(layout) = lane_layout(pool, job, &adapter, result.actual.as_ref()).await
     {
-        let semantics = if output.format == model::Format::Spirv { &[][..] } else { &output.semantics };
         result.inspection.wrong_instruction =
-            job.reference().wrong_instruction(&code, &listing.text, semantics, &layout);
+            job.reference().wrong_instruction(&code, &listing.text, &output.semantics, &layout);
     }
 
     let observation = &judged.run.observation;

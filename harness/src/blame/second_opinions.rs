@@ -123,7 +123,8 @@ pub(super) async fn interpret_last_output(
         && executable.code.format == Format::Spirv
     {
         let code = Code::Spirv(spirv_module::words(&executable.code.bytes));
-        interpreted.spirv = job.reference().judge_bytecode(&code, &[], layout.as_ref()).into();
+        interpreted.spirv =
+            job.reference().judge_bytecode(&code, &executable.code.semantics, layout.as_ref()).into();
     }
     interpreted
 }

@@ -69,7 +69,9 @@ pub(crate) async fn run_step(
 ) -> Result<Artifact, StageError> {
     let Some(cache) = job.options.cache else { return run_step_on_threads(pool, job, step, input, 1).await };
     let passes: Vec<&str> = job.case().flags.passes().collect();
-    let key = fingerprint((step, input.artifact, job.reconverges(pool.environment), passes));
+    // Only SPIR-V needs flags of ours to be executed.
+    let has_our_flags = job.inputs().is_ok() && !matches!(step.config.output, Format::Dxil | Format::Dxbc);
+    let key = fingerprint((step, input.artifact, job.reconverges(pool.environment), passes, has_our_flags));
     if let Some(known) = cache.stages.get(key) {
         return known;
     }

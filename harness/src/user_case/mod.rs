@@ -75,6 +75,17 @@ pub async fn judge_case(
     pipelines: &[Pipeline],
     seed: u64,
 ) -> CaseVerdict {
+    judge_with_cache(pool, given, pipelines, seed, &Cache::default()).await
+}
+
+/// With the `cache`, a peer is compiled once, and identical binaries are executed once.
+async fn judge_with_cache(
+    pool: &mut WorkerPool<'_>,
+    given: &Case,
+    pipelines: &[Pipeline],
+    seed: u64,
+    cache: &Cache,
+) -> CaseVerdict {
     let environment = pool.environment;
     let unit = match Unit::of(given) {
         Err(error) if error.kind == ErrorKind::Limit => {
@@ -107,9 +118,7 @@ pub async fn judge_case(
         analysed = analyse(&compile_only);
     }
 
-    // With the cache, a peer is compiled once, and identical binaries are executed once.
-    let cache = Cache::default();
-    let options = RunOptions { cache: Some(&cache), ..RunOptions::usual(environment) };
+    let options = RunOptions { cache: Some(cache), ..RunOptions::usual(environment) };
     let mut runs = Vec::new();
     for pipeline in pipelines {
         let _shared = environment.machine.read().await;

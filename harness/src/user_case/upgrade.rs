@@ -8,10 +8,11 @@ use model::{Artifact, Case, Format, Outcome};
 use oracles::PeerRole;
 use serde::Serialize;
 
-use super::{CaseVerdict, judge_case};
+use super::{CaseVerdict, judge_case, judge_with_cache};
 use crate::pipeline::Pipeline;
 use crate::pool::WorkerPool;
 use crate::run::listing::listing;
+use crate::run::options::Cache;
 
 /// The words of a SPIR-V module's header up to the one that names its compiler.
 const STAMP_WORDS: usize = 3;
@@ -114,9 +115,21 @@ pub async fn judge_upgrade(
     }
     let mut only_compiled = case.clone();
     only_compiled.terms.compile_only = Some("a shader whose code is identical in both builds".into());
-    let verdict = judge_case(pool, &only_compiled, pairs, seed).await;
+    // The code that is executed must be the code that was compared, also if a compiler gives other code each time.
+    let cache = Cache::default();
+    let verdict = judge_with_cache(pool, &only_compiled, pairs, seed, &cache).await;
     let upgrades = upgrades(pool, &verdict).await;
     let is_settled = upgrades.iter().flatten().all(|upgrade| upgrade.identical_code)
         && verdict.results.iter().all(|result| result.outcome == Outcome::Ok);
-    if is_settled { (verdict, upgrades) } else { (judge_case(pool, case, pairs, seed).await, upgrades) }
+    if is_settled {
+        return (verdict, upgrades);
+    }
+    let mut executed = judge_with_cache(pool, case, pairs, seed, &cache).await;
+    // The flags that execution needs must not hide a failure under the shader's own.
+    for (result, compiled) in executed.results.iter_mut().zip(verdict.results) {
+        if result.outcome == Outcome::Ok && compiled.outcome != Outcome::Ok {
+            *result = compiled;
+        }
+    }
+    (executed, upgrades)
 }

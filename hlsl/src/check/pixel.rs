@@ -56,8 +56,7 @@ impl Checker<'_> {
             _ if is_old => return unsupported(span, what),
             _ => self.rules.leave_to_interpreter(span, what),
         }
-        let is_plain = |parameter: &crate::syntax::Parameter| {
-            let ty = &self.program.types[&parameter.declarator.span];
+        let is_plain = |parameter: &crate::syntax::Parameter, ty: &Type| {
             let is_unusual = |part: &Type| {
                 matches!(part, Type::Array(..)) || part.definition().is_some_and(|own| own.base().is_some())
             };
@@ -69,7 +68,10 @@ impl Checker<'_> {
                 && !(ty.definition().is_some() && is_marked)
         };
         const INPUT: &str = "this input of a pixel shader";
-        if let Some(other) = entry.parameters.iter().find(|parameter| !is_plain(parameter)) {
+        let types = self.parameter_types(self.program.entry);
+        if let Some((other, _)) =
+            entry.parameters.iter().zip(types).find(|(parameter, ty)| !is_plain(parameter, ty))
+        {
             self.rules.leave_to_interpreter(other.declarator.span, INPUT);
         }
         let mut inputs: Vec<PixelInput> = Vec::new();

@@ -94,6 +94,16 @@ impl<'a> Interpreter<'a> {
         if let Some(point) = program.open_points.iter().find(|point| point.span == Span::default()) {
             return Err(ErrorKind::Undefined.at(Span::default(), &point.what));
         }
+        // If a compiler picks the registers, the inputs may have such a resource where we do not look for it.
+        let is_missing = |resource: &crate::ir::Resource| {
+            let is_written = resource.is_reached
+                && !resource.is_element
+                && resource.kind.class() == model::RegisterClass::Writable;
+            is_written && resource.register().is_some_and(|register| self.inputs.at(register).is_none())
+        };
+        if self.rigour == Rigour::Tracking && program.rebinds && program.resources.iter().any(is_missing) {
+            return Err(Undefined::UnboundResource.at(Span::default()));
+        }
         if layout.threads() != program.group_size() {
             return Err(ErrorKind::Internal.at(Span::default(), "the lane layout is for another group size"));
         } else if program.variables.iter().map(|variable| variable.ty.size()).sum::<usize>()

@@ -56,3 +56,10 @@ fn a_tracking_run_stops_where_an_argument_may_be_passed_by_address() {
         assert_eq!(answer("void f(inout uint a) { a++; }").unwrap().outputs["o"][0], 6);
     }
 }
+
+#[test]
+fn a_tracking_run_has_no_answer_if_an_output_may_be_bound_elsewhere() {
+    let program = unit("RWBuffer<uint> anywhere;", 1, "anywhere[0] = 1;").runnable().unwrap();
+    let error = Interpreter::new(&program, &inputs()).tracking().run(&Layout::linear(4, 1)).unwrap_err();
+    assert!(error.message.contains("the inputs hold nothing"), "{error}");
+}

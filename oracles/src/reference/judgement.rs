@@ -124,6 +124,13 @@ impl Reference<'_> {
         if let Judgement::Unjudged(_) = of_first {
             return (crate::noise::mark_open_words(first, &others), None);
         }
+        // Where only the file knows a word, it may count on a choice that the format leaves to the device, as on flushed denormals.
+        if matches!(of_first, Judgement::Wrong { on_trust: true, .. })
+            && let Some((_, outputs)) =
+                others.iter().find(|(_, outputs)| self.judge(dispatch, outputs) == Judgement::Right)
+        {
+            return (outputs.clone(), None);
+        }
         for (hazard, outputs) in others {
             let of_other = self.judge(dispatch, &outputs);
             if is_wrong(&of_first) && of_other != of_first {
