@@ -147,12 +147,11 @@ async fn amds_compiler_builds_our_pipelines_at_both_wave_sizes_under_the_validat
                 harness::judge_case(&mut pool, &case, std::slice::from_ref(&pipeline), 0).await.results
             {
                 assert_ne!(result.outcome, Outcome::Infrastructure, "{}", result.detail);
-                eprintln!("TMP {:?} {}", result.gap(), result.detail.lines().next().unwrap_or_default());
                 wave_sizes.extend(result.executed_by.iter().map(|run| run.wave_size));
             }
         }
         assert!(
-            wave_sizes.len() >= 6 && wave_sizes.contains(&32) && wave_sizes.contains(&64),
+            wave_sizes.len() >= 12 && wave_sizes.contains(&32) && wave_sizes.contains(&64),
             "{kind}: {wave_sizes:?}"
         );
     }

@@ -1,5 +1,5 @@
-// RADV's null device has AMD's compiler, but no memory and no semaphores, and wgpu opens no device without those. This
-// stands in for both, and drops all work. So pipelines are really built, and no shader runs.
+// RADV's null device has AMD's compiler, but no memory, images or semaphores, and wgpu opens no device without those. This
+// stands in for them, and drops all work. So pipelines are really built, and no shader runs.
 #include <dlfcn.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -45,10 +45,10 @@ static const struct { const char *text; void *function; } STAND_INS[] = {
     {"DeviceMemoryProperties", get_memory},      {"MemoryRequirements2", get_needs_2},
     {"MemoryRequirements", get_needs},           {"vkAllocateMemory", allocate},
     {"vkFreeMemory", release},                   {"vkMapMemory", map},
-    {"vkCreateSemaphore", create_handle},        {"vkCreateImageView", create_handle},
+    {"vkCreateSemaphore", create_handle},        {"vkCreateImage", create_handle},
     {"vkCreateFramebuffer", create_handle},      {"vkDestroyFramebuffer", succeed},
     {"vkWaitSemaphores", await},                 {"vkGetSemaphoreCounterValue", get_counter},
-    {"vkDestroySemaphore", succeed},             {"vkDestroyImageView", succeed},
+    {"vkDestroySemaphore", succeed},             {"vkDestroyImage", succeed},
     {"vkUnmapMemory", succeed},                  {"vkBind", succeed},
     {"vkUpdateDescriptorSets", succeed},         {"vkCmd", succeed},
     {"DeviceAddress", succeed},                  {"ObjectName", succeed},

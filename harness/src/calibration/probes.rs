@@ -98,6 +98,10 @@ impl Probe {
             }
             Judgement::Allowed(why) | Judgement::Unjudged(why) => return Err(why),
         }
+        // A probe is well defined on a sound device, so a doubt means that this one's lanes are not what it claims.
+        if let Some(doubt) = job.reference().answer_for(&dispatched, outputs).ok().and_then(|run| run.doubt) {
+            return Err(doubt.to_string());
+        }
         if self != Self::WaveSize {
             return Ok("right".into());
         }

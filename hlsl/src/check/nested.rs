@@ -35,7 +35,9 @@ impl<'a> Checker<'a> {
                     let declaration = self.declaration(variable)?;
                     self.program.prologue.push(declaration);
                 }
-                Item::Struct(_) | Item::Enum(_) | Item::Typedef(_) | Item::Alias(_) => self.item(item)?,
+                Item::Struct(_) | Item::Enum(_) | Item::Typedef(_) | Item::Alias(_) => {
+                    self.deeper(span, |checker| checker.item(item))?
+                }
                 // A call of what is left out here is refused in its turn.
                 _ => {}
             }

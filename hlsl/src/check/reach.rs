@@ -168,6 +168,11 @@ fn keep(items: &[Item], reached: &Names, needed: &Names) -> Vec<Item> {
 }
 
 pub(super) fn reached(module: &Module, entry: &str) -> Reached {
+    // Cloning an item recurses over its nesting, which may be deeper than a thread's stack allows for.
+    stacker::grow(16 << 20, || cut_down(module, entry))
+}
+
+fn cut_down(module: &Module, entry: &str) -> Reached {
     let all = leaves(&module.items);
     let mut index = Index { items: HashMap::new(), methods: Vec::new() };
     for &item in &all {
