@@ -86,11 +86,13 @@ pub fn of_spirv(words: &[u32]) -> Interface {
     places.into_iter().map(|(key, mut values)| (key, values.swap_remove(0))).collect()
 }
 
-/// The lines of a listing that say what the code does. The comments have its hash, and one node names the compiler.
+/// The lines of a listing that say what the code does. The comments have its hash, one node names the compiler, and
+/// another has the validator's version.
 pub fn code_lines(listing: &str) -> impl Iterator<Item = &str> {
-    let stamp = listing.lines().find_map(|line| line.strip_prefix("!llvm.ident = !{")?.strip_suffix('}'));
+    let stamps = ["!llvm.ident = !{", "!dx.valver = !{"]
+        .map(|start| listing.lines().find_map(|line| line.strip_prefix(start)?.strip_suffix('}')));
     let is_stamp = move |line: &str| {
-        stamp.is_some_and(|node| line.strip_prefix(node).is_some_and(|rest| rest.starts_with(' ')))
+        stamps.iter().flatten().any(|node| line.strip_prefix(node).is_some_and(|rest| rest.starts_with(' ')))
     };
     // In DXBC's listing the signatures are comments too, so only its first comment is left out.
     listing
@@ -119,6 +121,8 @@ mod tests {
             )
         };
         assert!(code_lines(&listing("old", 1)).eq(code_lines(&listing("new", 1))));
+        let validated_by = |minor: u32| format!("!dx.valver = !{{!2}}\n!2 = !{{i32 1, i32 {minor}}}\n");
+        assert!(code_lines(&validated_by(9)).eq(code_lines(&validated_by(10))));
         assert!(!code_lines(&listing("old", 1)).eq(code_lines(&listing("old", 2))));
         assert_eq!(code_lines(&listing("old", 1)).last(), Some("!10 = !{i32 1}"));
     }
