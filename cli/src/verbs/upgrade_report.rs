@@ -37,13 +37,16 @@ pub struct UpgradeReport {
     pub standing: Standing,
     /// The first wrong value, the compiler's message, or why the results were not compared.
     reason: String,
+    #[serde(skip)]
+    change: Change,
     #[serde(flatten)]
     pub upgrade: Upgrade,
 }
 
 impl UpgradeReport {
     pub fn new(case: &str, baseline: &JobResult, candidate: &JobResult, upgrade: Upgrade) -> Self {
-        let standing = match (oracles::change(baseline, candidate), candidate.outcome) {
+        let change = oracles::change(baseline, candidate);
+        let standing = match (change, candidate.outcome) {
             (Change::Fixed, _) => Standing::Fixed,
             (Change::Broken | Change::Undecided, Outcome::WrongCode | Outcome::Differs) => {
                 Standing::DifferingResults
@@ -59,7 +62,18 @@ impl UpgradeReport {
         let has_reason =
             !matches!(standing, Standing::IdenticalCode | Standing::EqualResults | Standing::Fixed);
         let reason = candidate.detail.lines().next().filter(|_| has_reason).unwrap_or_default().into();
-        Self { case: case.into(), pipeline: candidate.pipeline.clone(), standing, reason, upgrade }
+        Self { case: case.into(), pipeline: candidate.pipeline.clone(), standing, reason, change, upgrade }
+    }
+
+    pub fn is_broken(&self) -> bool {
+        matches!(self.standing, Standing::DifferingResults | Standing::NewlyRefused | Standing::NewlyFailing)
+            || !self.upgrade.moved.is_empty()
+    }
+
+    /// A sentence if the candidate was checked less than the baseline, so that the run cannot count as passed.
+    pub fn shortfall(&self) -> Option<String> {
+        (self.change == Change::NotChecked)
+            .then(|| format!("{} was not checked as far as the baseline: {}", self.pipeline, self.reason))
     }
 
     /// Whether there is more to say of it than its standing.

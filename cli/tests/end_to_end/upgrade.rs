@@ -62,6 +62,12 @@ fn run_takes_two_builds() {
 }
 
 #[test]
+fn run_does_not_pass_a_candidate_whose_code_cannot_be_executed() {
+    let ran = run_in_mode(&tree(), "binds-elsewhere always", &format!("run suite/a.hlsl {BUILDS}")).exits(3);
+    assert!(ran.stderr.contains("not checked as far as the baseline"), "{}", ran.stderr);
+}
+
+#[test]
 fn a_compilation_database_and_a_folder_with_flags_give_cases() {
     let sandbox = tree();
     let entry = |name: &str| {

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::interpreter_report::InterpreterReport;
 use super::target::TargetArguments;
-use super::upgrade_report::{Standing, UpgradeReport};
+use super::upgrade_report::UpgradeReport;
 use crate::exit::Exit;
 use crate::options::Builds;
 use crate::output::{self, note, say};
@@ -50,13 +50,8 @@ pub async fn run(arguments: Arguments, settings: &Settings) -> anyhow::Result<Ex
             (harness::judge_case(&mut pool, &target.case, &pipelines, arguments.seed).await, None)
         }
     };
-    let is_broken = |report: &UpgradeReport| {
-        matches!(
-            report.standing,
-            Standing::DifferingResults | Standing::NewlyRefused | Standing::NewlyFailing
-        ) || !report.upgrade.moved.is_empty()
-    };
-    let has_fault = upgrades.as_ref().map_or(verdict.has_fault(), |reports| reports.iter().any(is_broken));
+    let has_fault =
+        upgrades.as_ref().map_or(verdict.has_fault(), |reports| reports.iter().any(UpgradeReport::is_broken));
     match &verdict.bad_input {
         Some(why) if !has_fault => bail!("{why}"),
         Some(why) => note(format!("warning: {why}")),
@@ -71,7 +66,8 @@ pub async fn run(arguments: Arguments, settings: &Settings) -> anyhow::Result<Ex
     if let Some(folder) = &arguments.keep {
         keep(&mut pool, folder, &verdict).await?;
     }
-    let shortfalls = shortfalls(&mut pool, &verdict).await;
+    let mut shortfalls = shortfalls(&mut pool, &verdict).await;
+    shortfalls.extend(upgrades.iter().flatten().filter_map(UpgradeReport::shortfall));
     let mut known = vec![None; verdict.results.len()];
     if settings.uses_catalogue {
         known = harness::look_up(&mut pool, &verdict.case, verdict.pipelines.iter().zip(&verdict.results))
