@@ -15,10 +15,18 @@ pub(super) struct StageOutputs<'a> {
     program: &'a Program,
     /// For each output of the program.
     words: Vec<Vec<u32>>,
-    strip_starts: Vec<u32>,
+    emitted: Vec<Vertex>,
     kept_pixels: Vec<u32>,
     records: Outputs,
     calls: usize,
+}
+
+/// What a geometry shader emits.
+struct Vertex {
+    thread: u32,
+    starts_strip: bool,
+    /// One for each output of the program.
+    rows: Vec<[u32; ROW_WORDS]>,
 }
 
 fn row(output: &StageOutput, cells: &[u64], first: usize) -> [u32; ROW_WORDS] {
@@ -39,7 +47,7 @@ impl<'a> StageOutputs<'a> {
         Self {
             program,
             words: program.outputs.iter().map(|output| vec![0; length(output)]).collect(),
-            strip_starts: Vec::new(),
+            emitted: Vec::new(),
             kept_pixels: Raster::cleared_target(),
             records: Outputs::new(),
             calls: 0,
@@ -86,18 +94,24 @@ impl<'a> StageOutputs<'a> {
     }
 
     pub fn emit(&mut self, thread: &mut Thread) {
-        if self.strip_starts.len() < ROW_WORDS * MOST_VERTICES {
-            for (output, words) in self.program.outputs.iter().zip(&mut self.words) {
-                words.extend(row(output, &thread.cells, output.first_cell));
-            }
-            self.strip_starts.extend([(!thread.is_in_strip).into(), 0, 0, 0]);
+        if self.emitted.len() < MOST_VERTICES {
+            let rows =
+                self.program.outputs.iter().map(|output| row(output, &thread.cells, output.first_cell));
+            self.emitted.push(Vertex {
+                thread: thread.index,
+                starts_strip: !thread.is_in_strip,
+                rows: rows.collect(),
+            });
         }
         thread.is_in_strip = true;
     }
 
     /// `shared` has the cells that the group shares.
-    pub fn finish(self, shared: &[u64], outputs: &mut Outputs) {
-        for (output, mut words) in self.program.outputs.iter().zip(self.words) {
+    pub fn finish(mut self, shared: &[u64], outputs: &mut Outputs) {
+        // Instances take turns at a wave operation, but the stream has the vertices of one after those of another.
+        self.emitted.sort_by_key(|vertex| vertex.thread);
+        for (at, (output, mut words)) in self.program.outputs.iter().zip(self.words).enumerate() {
+            words.extend(self.emitted.iter().flat_map(|vertex| vertex.rows[at]));
             if let Rows::Shared { count, stride } = output.rows {
                 let first = output.first_cell.saturating_sub(FIRST_SHARED_CELL);
                 words.extend((0..count).flat_map(|at| row(output, shared, first + at * stride)));
@@ -108,7 +122,8 @@ impl<'a> StageOutputs<'a> {
         if self.program.counts_calls {
             outputs.insert(CALLS.into(), vec![self.calls as u32]);
         } else if self.program.stage == Some(ShaderStage::Geometry) {
-            outputs.insert(STRIP_STARTS.into(), self.strip_starts);
+            let starts = self.emitted.iter().flat_map(|vertex| [vertex.starts_strip.into(), 0, 0, 0]);
+            outputs.insert(STRIP_STARTS.into(), starts.collect());
         } else if self.program.stage == Some(ShaderStage::Pixel) && self.program.outputs.is_empty() {
             outputs.insert(KEPT_PIXELS.into(), self.kept_pixels);
         }
