@@ -1,8 +1,8 @@
 //! Atomic operations whose order does not matter.
 
 use hlsl::Scalar::{self, Int, Uint};
-use hlsl::Type;
 use hlsl::syntax::{BinaryOp, Block, Declarator, Expr, Item, StmtKind, Variable};
+use hlsl::{Construct, Type};
 
 use crate::Feature;
 use crate::memory::barrier;
@@ -45,9 +45,9 @@ fn words(whole: Expr, ty: &Type) -> Vec<(Expr, Scalar)> {
 impl Generator<'_, '_> {
     pub fn tally_declarations(&mut self) {
         let kind = self.entropy.pick([Uint, Int]);
-        if !self.likes(Feature::Memory, "atomics", 45) {
+        if !self.likes(Feature::Memory, "atomics", 45) || !self.settings.has(Construct::Atomic) {
             return;
-        } else if self.dialect.is_library() || self.entropy.percent(50) {
+        } else if !self.dialect.has_groups() || self.entropy.percent(50) {
             let name = self.structured_buffer("totals", &kind.times(1), COMMUTING.len() as u32, true);
             return self.memory.tallies.push(Tally { name, kind, is_shared: false });
         }
@@ -87,7 +87,7 @@ impl Generator<'_, '_> {
         }
         let at = self.entropy.range(0..=COMMUTING.len() as u32 - 1);
         let name = format!("Interlocked{}", COMMUTING[at as usize]);
-        let call = if self.entropy.percent(35) {
+        let call = if self.entropy.percent(35) && self.settings.has_byte_addresses() {
             let (kind, word) = self.entropy.pick([(Uint, at), (Int, at + COMMUTING.len() as u32)]);
             self.resources.global(Name::Counters).method(name, [Expr::uint(4 * word), self.scalar(kind, 2)])
         } else {

@@ -1,6 +1,6 @@
 //! Loads and stores by byte address.
 
-use hlsl::syntax::{BinaryOp, Block, Expr, Path, Stmt};
+use hlsl::syntax::{BinaryOp, Block, Expr, ExprKind, Literal, Path, Stmt, StmtKind, Variable};
 use hlsl::{Packing, Scalar, Type};
 
 use crate::Feature;
@@ -17,8 +17,23 @@ pub(crate) const INPUT_WORDS: u32 = LOAD_STARTS + 4;
 const PACKED_COPIES: u32 = 2;
 const MAX_PACKED_BYTES: u32 = 1024;
 
-fn sized(verb: &str, width: u8) -> String {
+pub(crate) fn sized(verb: &str, width: u8) -> String {
     if width == 1 { verb.into() } else { format!("{verb}{width}") }
+}
+
+/// In a structured buffer of words, the one that is so many `words` past a byte address.
+fn word_at(buffer: &Expr, address: &Expr, words: u8) -> Expr {
+    let first = match &address.kind {
+        &ExprKind::Literal(Literal::Integer(bytes, _)) => {
+            return buffer.clone().index(Expr::uint(bytes as u32 / 4 + u32::from(words)));
+        }
+        _ => address.clone().binary(BinaryOp::Divide, Expr::uint(4)),
+    };
+    buffer.clone().index(if words == 0 {
+        first
+    } else {
+        first.binary(BinaryOp::Add, Expr::uint(words.into()))
+    })
 }
 
 impl Generator<'_, '_> {
@@ -29,10 +44,14 @@ impl Generator<'_, '_> {
         // Any word is an integer, but only some are floats that can be compared.
         let buffer = self.resource(if kind == Scalar::Float { Name::Reals } else { Name::Words });
         let address = self.load_address(depth);
-        if self.dialect.has_model_6(0) && self.entropy.percent(25) {
+        if self.has_templated_access() && self.entropy.percent(25) {
             return Some(buffer.method(Path::applied("Load", [ty.path()]), [address]));
         }
-        let words = buffer.method(sized("Load", width), [address]);
+        let words = match width {
+            _ if self.settings.has_byte_addresses() => buffer.method(sized("Load", width), [address]),
+            1 => word_at(&buffer, &address, 0),
+            _ => Expr::call(Scalar::Uint.times(width), (0..width).map(|at| word_at(&buffer, &address, at))),
+        };
         Some(if kind == Scalar::Uint { words } else { Expr::call(format!("as{kind}"), [words]) })
     }
 
@@ -51,10 +70,14 @@ impl Generator<'_, '_> {
         word.binary(BinaryOp::Multiply, Expr::uint(4))
     }
 
+    fn has_templated_access(&self) -> bool {
+        self.dialect.has_model_6(0) && self.settings.has_byte_addresses()
+    }
+
     /// Whether `Load<T>` and `Store<T>` take it.
     fn is_templatable(&self, ty: &Type) -> bool {
         let laid_out = ty.numeric().is_some() || self.dialect.direct3d_layout;
-        self.dialect.has_model_6(0) && laid_out && ty.is_storable() && !matches!(ty, Type::Array(..))
+        self.has_templated_access() && laid_out && ty.is_storable() && !matches!(ty, Type::Array(..))
     }
 
     fn packed_load(&mut self, ty: &Type, depth: u32) -> Option<Expr> {
@@ -101,7 +124,20 @@ impl Generator<'_, '_> {
 
     pub fn store_words(&mut self, output: Name, words: Expr, width: u8) -> Option<Stmt> {
         let address = self.reserve(output, 4 * u32::from(width), 4)?;
-        Some(self.resources.global(output).method(sized("Store", width), [address, words]).into())
+        let buffer = self.resources.global(output);
+        if self.settings.has_byte_addresses() {
+            return Some(buffer.method(sized("Store", width), [address, words]).into());
+        } else if width == 1 {
+            return Some(word_at(&buffer, &address, 0).assign(None, words).into());
+        }
+        let name = self.fresh_name("stored");
+        let mut block = vec![Variable::new(Scalar::Uint.times(width), &name, words).into()];
+        for (at, component) in (0..width).zip(["x", "y", "z", "w"]) {
+            block.push(
+                word_at(&buffer, &address, at).assign(None, Expr::name(&name).member(component)).into(),
+            );
+        }
+        Some(StmtKind::Block(block).into())
     }
 
     /// `Store<T>` of a variable's part, often straight from other memory.

@@ -91,6 +91,7 @@ impl Generator<'_, '_> {
     fn callee(&mut self, eligible: impl Fn(&Callee) -> bool) -> Option<usize> {
         let fits = |callee: &Callee| {
             eligible(callee)
+                && self.context.may_call
                 && (callee.pure || !self.context.pure)
                 && (self.context.waves_allowed || !callee.uses_waves)
                 && self.cost + callee.cost * self.context.repeats <= MAX_COST

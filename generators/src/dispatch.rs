@@ -58,7 +58,10 @@ impl Dispatch {
         if dialect.is_pixel() {
             dispatch.shape[0] = PIXEL_NUMBERS;
         }
-        if dialect.is_pixel() || dialect.is_library() {
+        if let Some(stage) = dialect.stage {
+            dispatch.shape[0] = stage.draw_threads(entropy);
+        }
+        if dialect.is_pixel() || dialect.is_library() || dialect.stage.is_some() {
             return dispatch;
         }
         // The interpreters' time grows with the threads, and only waves and barriers gain from many.

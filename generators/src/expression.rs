@@ -2,7 +2,7 @@
 
 use hlsl::Scalar::{self, Bool, Uint};
 use hlsl::Type;
-use hlsl::syntax::{BinaryOp, Expr};
+use hlsl::syntax::{BinaryOp, Expr, ExprKind};
 
 use crate::Feature;
 use crate::access::Access;
@@ -97,9 +97,19 @@ impl Generator<'_, '_> {
     /// An expression of exactly the wanted type.
     pub fn numeric(&mut self, want: Want) -> Expr {
         let Some(depth) = want.depth.checked_sub(1) else { return self.leaf(want) };
-        let operation =
-            self.first_that_applies(OPERATIONS, |generator, emit| emit(generator, Want { depth, ..want }));
+        let operation = self.first_that_applies(OPERATIONS, |generator, emit| {
+            emit(generator, Want { depth, ..want })
+                .filter(|operation| !generator.calls_what_is_lacking(operation))
+        });
         operation.unwrap_or_else(|| self.leaf(want))
+    }
+
+    fn calls_what_is_lacking(&self, expr: &Expr) -> bool {
+        if self.settings.lacks.is_empty() {
+            return false;
+        }
+        matches!(&expr.kind, ExprKind::Call(callee, _) if !self.settings.has(&callee.name))
+            || expr.parts().into_iter().any(|part| self.calls_what_is_lacking(part))
     }
 
     fn leaf(&mut self, want: Want) -> Expr {

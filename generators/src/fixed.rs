@@ -3,6 +3,7 @@
 use model::{Flags, Profile};
 
 use crate::ShaderModel;
+use crate::wide::Stage;
 
 /// The generator must know of these, since they change what a program may say or what it means.
 const OF_THE_LANGUAGE: [&str; 4] = ["-HV", TYPES_16, "-Zpr", "-Zpc"];
@@ -35,15 +36,15 @@ impl FixedFlags {
         self.options.iter().any(|option| name(option) == wanted)
     }
 
-    /// Whether a program of this model and stage can have them.
-    pub fn allow(&self, model: ShaderModel, is_pixel: bool) -> bool {
+    /// Whether a program of this model can have them.
+    pub fn allow(&self, model: ShaderModel) -> bool {
         let fits_profile = self.profile.as_ref().is_none_or(|profile| {
             let has_model = match model {
                 ShaderModel::Three => false,
                 ShaderModel::Five => profile.major == 5,
                 ShaderModel::Six => profile.major == 6 && (profile.minor >= 2 || !self.has(TYPES_16)),
             };
-            has_model && if is_pixel { profile.is_pixel() } else { profile.is_compute() }
+            has_model && (profile.is_pixel() || profile.is_compute() || Stage::exists_for(profile))
         });
         fits_profile && (model == ShaderModel::Six || !(self.has("-HV") || self.has(TYPES_16)))
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use hlsl::Type;
-use hlsl::syntax::{BinaryOp, Block, Declarator, Direction, Expr, Function, Item, Parameter, Path};
+use hlsl::syntax::{BinaryOp, Block, Declarator, Direction, Expr, Function, Item, Modifier, Parameter, Path};
 
 use crate::Feature;
 use crate::call::{Callee, Form, Slot};
@@ -163,7 +163,10 @@ impl Generator<'_, '_> {
             ..Context::function(callee.result.clone(), callee.pure, self.settings.divergent_waves)
         };
         self.used_statics.clear();
-        let function = self.function(name, &callee.parameters, context, most_fuel);
+        let mut function = self.function(name, &callee.parameters, context, most_fuel);
+        if callee.form.object().is_none() && !self.settings.has("external-linkage") {
+            function.declarator.ty.modifiers.push(Modifier::Static);
+        }
         let mut statics = std::mem::take(&mut self.used_statics);
         if !callee.pure {
             statics.insert(CHECKSUM.into());

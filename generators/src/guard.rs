@@ -146,14 +146,20 @@ impl Guards {
         expr
     }
 
+    fn apply_here(&self, expr: &mut Expr, needed: impl Fn(Span) -> bool) {
+        // A replacement may be risky in its turn.
+        while let Some(guards) = self.on_file.get(&expr.span).filter(|_| needed(expr.span)) {
+            expr.span = Span::default();
+            guards.iter().for_each(|guard| guard.apply(expr));
+        }
+    }
+
+    pub fn apply_all(&self, expr: &mut Expr) {
+        expr.walk(&mut |part| self.apply_here(part, |_| true));
+    }
+
     fn apply(&self, module: &mut Module, needed: impl Fn(Span) -> bool) {
-        module.walk_expressions(&mut |expr| {
-            // A replacement may be risky in its turn.
-            while let Some(guards) = self.on_file.get(&expr.span).filter(|_| needed(expr.span)) {
-                expr.span = Span::default();
-                guards.iter().for_each(|guard| guard.apply(expr));
-            }
-        });
+        module.walk_expressions(&mut |expr| self.apply_here(expr, &needed));
         drop_idle_templates(module);
     }
 

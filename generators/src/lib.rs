@@ -2,7 +2,7 @@
 //!
 //! Programs are well typed and terminate by construction. Each operation that could be undefined is
 //! first written bare, with a guard on file. The interpreter then runs the program, and guards go
-//! only where it objects or never arrives.
+//! only where it objects or never arrives. `wide` adds what the strict check does not take.
 
 mod access;
 mod aggregate;
@@ -16,6 +16,7 @@ mod declaration;
 mod dialect;
 mod dispatch;
 mod entropy;
+mod exact_arguments;
 mod expression;
 mod fixed;
 mod function;
@@ -43,6 +44,7 @@ mod texture;
 mod twins;
 mod types;
 mod wave;
+mod wide;
 
 use std::collections::BTreeSet;
 
@@ -86,6 +88,8 @@ pub struct Draft {
     other_inputs: Vec<Inputs>,
     guards: guard::Guards,
     genome: Genome,
+    additions: wide::Additions,
+    stage: Option<wide::Stage>,
 }
 
 impl Draft {
@@ -94,8 +98,16 @@ impl Draft {
         if settings.shader_model == ShaderModel::Three {
             let mut grammar = model3::Grammar::new(entropy);
             let (module, flags, inputs) = grammar.program();
-            let genome = grammar.entropy.genome();
-            return Self { module, flags, inputs, other_inputs: Vec::new(), guards: grammar.guards, genome };
+            return Self {
+                module,
+                flags,
+                inputs,
+                other_inputs: Vec::new(),
+                genome: grammar.entropy.genome(),
+                guards: grammar.guards,
+                additions: wide::Additions::default(),
+                stage: None,
+            };
         }
         let mut generator = state::Generator::new(entropy, settings);
         let (module, genome, inputs) = (generator.program(), generator.entropy.genome(), generator.inputs());
@@ -107,44 +119,76 @@ impl Draft {
             other_inputs,
             guards: generator.guards,
             genome,
+            additions: generator.additions,
+            stage: generator.dialect.stage,
         }
     }
 
-    pub fn text(&self) -> String {
-        hlsl::syntax::print(&self.module)
+    /// The program as it would be without guards. A mistake of the grammar shows when it is generated.
+    fn whole(&self) -> (Module, Flags) {
+        let (mut module, mut flags) = (self.module.clone(), self.flags.clone());
+        guard::drop_idle_templates(&mut module);
+        if !self.additions.is_empty() {
+            let _ = self.additions.merge(&mut module, &mut flags, self.stage);
+        }
+        (module, flags)
     }
 
-    pub fn constructs(&mut self) -> BTreeSet<hlsl::Construct> {
-        guard::drop_idle_templates(&mut self.module);
-        hlsl::check(&self.module, &self.flags).map(|program| program.constructs().clone()).unwrap_or_default()
+    pub fn text(&self) -> String {
+        hlsl::syntax::print(&self.whole().0)
+    }
+
+    pub fn constructs(&self) -> BTreeSet<hlsl::Construct> {
+        let (module, flags) = self.whole();
+        hlsl::partly_typed(&module, &flags).constructs().clone()
+    }
+
+    /// Whether it has none of the constructs and words that `settings` say are lacking. The generator avoids the common ones.
+    pub fn is_within(&self, settings: &Settings) -> bool {
+        if settings.lacks.is_empty() {
+            return true;
+        }
+        let is_lacking = |word: &str| settings.lacks.contains(word);
+        !self.text().split(|c: char| !c.is_ascii_alphanumeric() && c != '_').any(is_lacking)
+            && !self.constructs().iter().any(|construct| is_lacking(&construct.to_string()))
+    }
+
+    /// The rules of the wide grammar that it was made with.
+    pub fn rules(&self) -> &[&'static str] {
+        self.additions.rules()
+    }
+
+    fn settle(&mut self, settings: &Settings) -> Result<Case, hlsl::Error> {
+        let runs = self.guards.settle(&mut self.module, &self.flags, &self.inputs)?;
+        self.other_inputs.retain(|other| *other != self.inputs);
+        if !settings.has("mixed-arguments") {
+            exact_arguments::cast_mixed_arguments(&mut self.module, &self.flags)?;
+        }
+        let is_wide = !self.additions.is_empty();
+        if is_wide {
+            self.additions.merge(&mut self.module, &mut self.flags, self.stage)?;
+        }
+        let mut case = Case::bare(hlsl::syntax::print(&self.module), self.flags.clone());
+        case.inputs = Some(self.inputs.clone());
+        if is_wide {
+            // Other inputs count only where a strict run shows them defined.
+            self.other_inputs.clear();
+            wide::Additions::complete_inputs(&mut case);
+        } else {
+            case.expected = Run::common(&runs).map(Run::exact_outputs);
+        }
+        Ok(case)
     }
 }
 
 pub fn generate(bytes: &mut Unstructured<'_>, settings: &Settings) -> Result<Generated, GeneratorFault> {
-    let Draft { mut module, flags, inputs, other_inputs, guards, genome } = Draft::new(bytes, settings);
-    let mut generated = settle(&guards, &mut module, flags, inputs, other_inputs, genome)
-        .map_err(|error| GeneratorFault { error, source_text: hlsl::syntax::print(&module) })?;
+    let mut draft = Draft::new(bytes, settings);
+    let mut case = draft
+        .settle(settings)
+        .map_err(|error| GeneratorFault { error, source_text: hlsl::syntax::print(&draft.module) })?;
     // The outputs were worked out without these flags, so the judge works them out again.
-    if settings.fixed_flags.impose(&mut generated.case.flags, false) {
-        generated.case.expected = None;
+    if settings.fixed_flags.impose(&mut case.flags, false) {
+        case.expected = None;
     }
-    Ok(generated)
-}
-
-fn settle(
-    guards: &guard::Guards,
-    module: &mut Module,
-    flags: Flags,
-    inputs: Inputs,
-    mut other_inputs: Vec<Inputs>,
-    genome: Genome,
-) -> Result<Generated, hlsl::Error> {
-    let runs = guards.settle(module, &flags, &inputs)?;
-    other_inputs.retain(|other| *other != inputs);
-    let expected = Run::common(&runs).map(Run::exact_outputs);
-    Ok(Generated {
-        case: Case { inputs: Some(inputs), expected, ..Case::bare(hlsl::syntax::print(module), flags) },
-        other_inputs,
-        genome,
-    })
+    Ok(Generated { case, other_inputs: draft.other_inputs, genome: draft.genome })
 }

@@ -3,7 +3,7 @@
 //! Each thread writes only its own element, and reads another's only between two barriers.
 
 use hlsl::syntax::{BinaryOp, Block, Declarator, Expr, Item, Path, Stmt, Variable};
-use hlsl::{Order, Packing, ResourceKind, Scalar, Type};
+use hlsl::{Construct, Order, Packing, ResourceKind, Scalar, Type};
 use model::{Buffer, Content, RegisterClass};
 
 use crate::Feature;
@@ -70,7 +70,8 @@ impl Generator<'_, '_> {
         if self.entropy.percent(50) {
             self.structured_variable(Home::Slot, self.dispatch.threads());
         }
-        if !self.dialect.is_library() && self.entropy.percent(50) {
+        if self.dialect.has_groups() && self.entropy.percent(50) && self.settings.has(Construct::Groupshared)
+        {
             self.shared_variable();
         }
         self.tally_declarations();
@@ -80,7 +81,7 @@ impl Generator<'_, '_> {
     }
 
     /// Which types a constant buffer, a structured buffer or `groupshared` memory may hold.
-    fn typed_buffer_test(&mut self) -> impl Fn(&Type) -> bool + use<> {
+    pub fn typed_buffer_test(&mut self) -> impl Fn(&Type) -> bool + use<> {
         // DXC's SPIR-V back end has these only by row, so few programs have them by column.
         let any_order = self.likes(Feature::Matrices, "integer columns", 10);
         let unstated =

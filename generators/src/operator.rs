@@ -21,7 +21,9 @@ impl Generator<'_, '_> {
 
     /// DXC's SPIR-V back end has little but `+`, `-` and `*` for matrices, so few programs ask for more.
     pub fn has_all_operators(&mut self, want: Want) -> bool {
-        want.rows.is_none() || self.likes(crate::Feature::Matrices, "all matrix operators", 8)
+        want.rows.is_none()
+            || (self.likes(crate::Feature::Matrices, "all matrix operators", 8)
+                && self.settings.has("matrix-logic"))
     }
 
     /// An arithmetic or bit operator for `want`, its right operand, and its guard if it needs one.

@@ -63,6 +63,7 @@ impl Generator<'_, '_> {
                     Modifier::Linear,
                 ]));
             }
+            parameter.declarator.ty.modifiers.retain(|modifier| self.settings.has(modifier));
             let is_writable = self.entropy.percent(20);
             self.declare(&name, &Float.times(width), is_writable);
             self.interpolants.push(width);

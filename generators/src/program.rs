@@ -35,6 +35,7 @@ impl Generator<'_, '_> {
         let main = self.main();
         self.items.push(Item::Function(main));
         self.dialect.draw_spirv_target(&mut self.entropy, self.resources.uses(Name::Scene));
+        self.dialect.mark_if_wide();
         Module { items: [self.resources.declarations(), std::mem::take(&mut self.items)].concat() }
     }
 
@@ -62,7 +63,7 @@ impl Generator<'_, '_> {
         self.declare(THREAD, &Type::UINT, false);
         let parameters = if self.dialect.is_pixel() {
             self.pixel_parameters()
-        } else if self.dialect.is_library() {
+        } else if !self.dialect.has_groups() {
             Vec::new()
         } else {
             self.thread_id_parameters()
@@ -92,6 +93,7 @@ impl Generator<'_, '_> {
         body.extend(self.uses_of_idle_features());
         body.extend(self.tally_results());
         body.extend(self.final_stores());
+        body.extend(self.last_snippets());
         if self.dialect.is_pixel() {
             self.pixel_entry_point(parameters, body)
         } else if self.dialect.is_library() {

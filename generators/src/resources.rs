@@ -37,17 +37,21 @@ pub(crate) enum Name {
     Estimates,
     Counters,
     Scene = CONSTANTS_REGISTER as isize + 1,
+    /// What the snippets of a wide program write.
+    Results = RESULTS_REGISTER as isize,
 }
 
 /// The last that shader model 5.0 has.
 const CONSTANTS_REGISTER: u32 = 13;
+/// The last writable one that it has.
+const RESULTS_REGISTER: u32 = 63;
 
 impl Name {
     /// Each thread's share of an output, in bytes.
     pub fn share(self) -> u32 {
         match self {
             Self::Output => 128,
-            Self::Records => 192,
+            Self::Records | Self::Results => 192,
             Self::Estimates => 32,
             Self::LaneLayout => 12,
             _ => 0,
@@ -61,6 +65,8 @@ const POOL_LENGTH: u32 = 2;
 pub(crate) struct Resources {
     /// Before shader model 6, a pixel shader's target takes `u0`.
     is_pixel: bool,
+    /// The element of the buffers of words, if they are structured ones.
+    word: Option<Type>,
     used: BTreeSet<Name>,
     /// Those that are also in the descriptor heap, at their register's number.
     in_heap: BTreeSet<Name>,
@@ -68,6 +74,8 @@ pub(crate) struct Resources {
     pooled: BTreeMap<Name, u32>,
     /// The rest, in the registers after the named ones.
     others: Vec<(String, u32, Option<Recipe>)>,
+    free_constants: Vec<u32>,
+    free_samplers: Vec<u32>,
     /// How many bytes of each thread's share of an output are taken.
     pub filled: BTreeMap<Name, u32>,
     pub packed: Plan,
@@ -80,14 +88,17 @@ pub(crate) struct Resources {
 }
 
 impl Resources {
-    pub fn draw(entropy: &mut Entropy<'_, '_>, is_pixel: bool) -> Self {
+    pub fn draw(entropy: &mut Entropy<'_, '_>, is_pixel: bool, has_byte_addresses: bool) -> Self {
         let label_format = entropy.pick([TexelFormat::Uint, TexelFormat::Int]);
         Self {
             is_pixel,
+            word: (!has_byte_addresses).then_some(Type::UINT),
             used: BTreeSet::from([Name::Output]),
             in_heap: BTreeSet::new(),
             pooled: BTreeMap::new(),
             others: Vec::new(),
+            free_constants: (0..CONSTANTS_REGISTER).collect(),
+            free_samplers: (Name::Shadow as u32 + 1..16).collect(),
             filled: BTreeMap::new(),
             packed: Plan::default(),
             colors: draw_texture(entropy, TexelFormat::Float),
@@ -136,16 +147,32 @@ impl Resources {
         Register { class, index, space: 0 }
     }
 
+    /// For a snippet's resource. Shader model 5.0 has few constant buffers and samplers, so those fill the gaps that the
+    /// named resources of other classes leave.
+    pub fn free_register(&mut self, class: RegisterClass) -> Option<Register> {
+        let index = match class {
+            RegisterClass::Constants => self.free_constants.pop()?,
+            RegisterClass::Sampler => self.free_samplers.pop()?,
+            RegisterClass::ReadOnly | RegisterClass::Writable => {
+                return Some(self.add("", class, None)).filter(|register| register.index < RESULTS_REGISTER);
+            }
+        };
+        Some(Register { class, index, space: 0 })
+    }
+
     pub fn kind(&self, name: Name) -> ResourceKind {
         let texture =
             |scalar, width| ResourceKind::Texture { shape: self.texture(name).shape, scalar, width };
         match name {
             Name::Words | Name::Reals | Name::Packed => {
-                ResourceKind::Buffer { writable: false, element: None }
+                ResourceKind::Buffer { writable: false, element: self.word.clone() }
             }
-            Name::Output | Name::LaneLayout | Name::Records | Name::Estimates | Name::Counters => {
-                ResourceKind::Buffer { writable: true, element: None }
-            }
+            Name::Output
+            | Name::LaneLayout
+            | Name::Records
+            | Name::Estimates
+            | Name::Counters
+            | Name::Results => ResourceKind::Buffer { writable: true, element: self.word.clone() },
             Name::Colors => texture(Scalar::Float, 4),
             Name::Labels => {
                 texture(if self.labels.format == TexelFormat::Int { Scalar::Int } else { Scalar::Uint }, 4)
@@ -204,7 +231,7 @@ impl Generator<'_, '_> {
         // Only the interpreter executes these two, so few programs have them.
         let value = if binds_freely
             && self.dialect.has_model_6(6)
-            && !self.dialect.is_library()
+            && !self.dialect.ends_as_library()
             && self.likes(Feature::Memory, "heap", 14)
         {
             self.resources.in_heap.insert(name);
@@ -241,14 +268,18 @@ impl Generator<'_, '_> {
 
     fn recipe(&self, name: Name) -> Recipe {
         let resources = &self.resources;
-        let buffer = |class: fn(Buffer) -> Content, plan| Recipe::Buffer { class, plan, stride: None };
+        let buffer = |class: fn(Buffer) -> Content, plan| Recipe::Buffer {
+            class,
+            plan,
+            stride: resources.word.as_ref().map(|_| 4),
+        };
         let array =
             |element: Type, length| Plan::of(element.array(length), Packing::structured(&self.dialect.flags));
         let sampler = |address, comparison| {
             Recipe::Fixed(Content::Sampler(Sampler { filter: Filter::Nearest, address, comparison }))
         };
         match name {
-            Name::Output | Name::LaneLayout | Name::Records | Name::Estimates => {
+            Name::Output | Name::LaneLayout | Name::Records | Name::Estimates | Name::Results => {
                 buffer(Content::RwBuffer, Plan::zeros(name.share() * self.dispatch.threads()))
             }
             Name::Counters => buffer(Content::RwBuffer, array(Type::UINT, 12)),

@@ -1,5 +1,7 @@
 use std::collections::BTreeSet;
 
+use model::{Format, Language};
+
 use crate::FixedFlags;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display, strum::EnumString)]
@@ -15,10 +17,19 @@ pub enum Feature {
     Intrinsics,
     /// Pixel shaders in place of compute shaders.
     Pixel,
+    /// Any other stage in place of compute shaders, and more of a pixel shader's signature.
+    Stages,
+    Floats,
+    Resources,
+    Language,
+    Idioms,
+    Vulkan,
+    #[strum(to_string = "direct3d")]
+    Direct3d,
 }
 
 impl Feature {
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 16] = [
         Self::Wave,
         Self::Gather,
         Self::BuiltinStructs,
@@ -28,10 +39,32 @@ impl Feature {
         Self::Memory,
         Self::Intrinsics,
         Self::Pixel,
+        Self::Stages,
+        Self::Floats,
+        Self::Resources,
+        Self::Language,
+        Self::Idioms,
+        Self::Vulkan,
+        Self::Direct3d,
     ];
 
+    /// The sets that go beyond the strict check. Each is a rule of the grammar.
+    pub const WIDE: [Self; 7] = [
+        Self::Stages,
+        Self::Floats,
+        Self::Resources,
+        Self::Language,
+        Self::Idioms,
+        Self::Vulkan,
+        Self::Direct3d,
+    ];
+
+    pub fn is_wide(self) -> bool {
+        Self::WIDE.contains(&self)
+    }
+
     pub fn exists_in(self, shader_model: ShaderModel) -> bool {
-        !matches!(self, Self::Wave | Self::BuiltinStructs) || shader_model == ShaderModel::Six
+        !matches!(self, Self::Wave | Self::BuiltinStructs | Self::Vulkan) || shader_model == ShaderModel::Six
     }
 }
 
@@ -67,6 +100,12 @@ pub struct Settings {
     pub doubles: bool,
     pub ray_queries: bool,
     pub fixed_flags: FixedFlags,
+    /// What the pipelines that take wide programs compile to. Without any, no program is wide.
+    pub back_ends: Vec<Format>,
+    /// The constructs, flags and words that the compiler lacks for which the program is meant.
+    pub lacks: BTreeSet<String>,
+    /// Set if that compiler has only one version of the language.
+    pub language: Option<Language>,
 }
 
 impl Settings {
@@ -85,6 +124,31 @@ impl Settings {
             doubles: true,
             ray_queries: true,
             fixed_flags: FixedFlags::default(),
+            back_ends: Vec::new(),
+            lacks: BTreeSet::new(),
+            language: None,
         }
+    }
+
+    pub(crate) fn has(&self, name: impl ToString) -> bool {
+        self.lacks.is_empty() || !self.lacks.contains(&name.to_string())
+    }
+
+    /// Without them, structured buffers of words take their place.
+    pub(crate) fn has_byte_addresses(&self) -> bool {
+        self.has("ByteAddressBuffer") && self.has("RWByteAddressBuffer")
+    }
+
+    /// Those of the wide feature sets that are asked for, and that some pipeline takes in this shader model.
+    pub fn wide_sets(&self) -> Vec<Feature> {
+        let is_taken = |set: Feature, back_end: Format| match back_end {
+            Format::Dxbc => self.shader_model == ShaderModel::Five,
+            Format::Spirv => set != Feature::Direct3d,
+            _ => set != Feature::Vulkan,
+        };
+        let mut sets = Vec::from(Feature::WIDE);
+        sets.retain(|&set| self.features.contains(&set) && set.exists_in(self.shader_model));
+        sets.retain(|&set| self.back_ends.iter().any(|&back_end| is_taken(set, back_end)));
+        sets
     }
 }

@@ -14,6 +14,7 @@ use crate::memory::Memory;
 use crate::resources::{Name, Resources};
 use crate::types::Types;
 use crate::wave::WaveMode;
+use crate::wide::Additions;
 use crate::{Feature, Settings};
 
 pub(crate) struct Generator<'a, 'bytes> {
@@ -33,6 +34,7 @@ pub(crate) struct Generator<'a, 'bytes> {
     pub interpolants: Vec<u8>,
     pub memory: Memory,
     pub guards: Guards,
+    pub additions: Additions,
     pub context: Context,
     /// How many more statements the current function may have.
     pub fuel: u32,
@@ -91,6 +93,8 @@ pub(crate) struct Context {
     pub can_break: bool,
     pub can_continue: bool,
     pub waves_allowed: bool,
+    /// A function's guards are chosen for the calls that the interpreter sees, so a snippet makes none.
+    pub may_call: bool,
     pub nesting: u32,
     /// The most times that the enclosing loops can run a statement.
     pub repeats: u32,
@@ -106,6 +110,7 @@ impl Context {
             can_break: false,
             can_continue: false,
             waves_allowed,
+            may_call: true,
             nesting: 0,
             repeats: 1,
         }
@@ -126,11 +131,13 @@ pub(crate) const fn construct<Emit>(name: &'static str, weight: u32, emit: Emit)
 impl<'a, 'bytes> Generator<'a, 'bytes> {
     pub fn new(mut entropy: Entropy<'a, 'bytes>, settings: &'a Settings) -> Self {
         let dialect = Dialect::draw(&mut entropy, settings);
-        let waves = (dialect.has(Feature::Wave) && !dialect.is_pixel())
-            .then(|| if entropy.percent(25) { WaveMode::Independent } else { WaveMode::Recorded });
+        let can_record = settings.has_byte_addresses() && settings.has("WaveReadLaneFirst");
+        let waves = (dialect.has(Feature::Wave) && !dialect.is_pixel()).then(|| {
+            if entropy.percent(25) || !can_record { WaveMode::Independent } else { WaveMode::Recorded }
+        });
         let dispatch = Dispatch::draw(&mut entropy, settings, &dialect, waves);
         Self {
-            resources: Resources::draw(&mut entropy, dialect.is_pixel()),
+            resources: Resources::draw(&mut entropy, dialect.is_pixel(), settings.has_byte_addresses()),
             interpolants: Vec::new(),
             entropy,
             settings,
@@ -143,6 +150,7 @@ impl<'a, 'bytes> Generator<'a, 'bytes> {
             variables: Vec::new(),
             memory: Memory::default(),
             guards: Guards::default(),
+            additions: Additions::default(),
             context: Context::function(Type::Void, true, false),
             fuel: 0,
             cost: 0,

@@ -39,6 +39,7 @@ const STATEMENTS: &[Construct<Emit>] = &[
     construct("pixel declaration", 8, |g| g.pixel_declaration()),
     construct("ray query", 2, |g| g.ray_query()),
     construct("trace ray", 4, |g| g.trace_ray()),
+    construct("snippet", 24, |g| g.snippet()),
 ];
 
 impl Generator<'_, '_> {
@@ -213,12 +214,17 @@ impl Generator<'_, '_> {
         Some(vec![StmtKind::If { condition: self.condition(), accept, reject: Vec::new() }.into()])
     }
 
+    /// Whether no thread may leave `main` early. Another stage has outputs to write at its end.
+    pub fn keeps_all_threads(&self) -> bool {
+        self.memory.has_barriers || self.dialect.stage.is_some()
+    }
+
     /// `break`, `continue` or `return`.
     pub fn exit(&mut self) -> Option<Block> {
         // Leaving `main` skips its stores, and may leave a later wave operation in divergent flow.
         let may_return = !self.context.in_main
             || (self.context.nesting > 0
-                && !self.memory.has_barriers
+                && !self.keeps_all_threads()
                 && self.settings.divergent_waves
                 && self.output_has_room(22)
                 && !self.keeps_quads_whole());

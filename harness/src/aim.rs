@@ -26,7 +26,7 @@ const LIKE_DRAFTS: u32 = 60;
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Target {
     Construct(Construct),
-    /// An intrinsic or a method, by its name.
+    /// An intrinsic, a method or a rule of the wide grammar, by its name.
     Call(String),
 }
 
@@ -86,10 +86,9 @@ impl Aim {
     }
 
     pub fn resemble(&mut self, shader: &Case) {
-        let program = hlsl::Unit::of(shader).and_then(|unit| unit.typed().or_else(|_| unit.runnable()));
-        // Of a shader that is beyond our front end, the calls can still be read.
-        self.model
-            .extend(program.iter().flat_map(|program| program.constructs().clone()).map(Target::Construct));
+        if let Ok(unit) = hlsl::Unit::of(shader) {
+            self.model.extend(unit.partly_typed().constructs().iter().copied().map(Target::Construct));
+        }
         self.model.extend(calls_in(&shader.source).map(|name| Target::Call(name.into())));
     }
 
@@ -108,12 +107,16 @@ fn calls_in(text: &str) -> impl Iterator<Item = &str> {
 
 /// Those of `wanted` that the program of these `bytes` has.
 fn found<'t>(bytes: &[u8], settings: &Settings, wanted: impl Iterator<Item = &'t Target>) -> Vec<&'t Target> {
-    let mut draft = Draft::new(&mut Unstructured::new(bytes), settings);
+    let draft = Draft::new(&mut Unstructured::new(bytes), settings);
+    if !draft.is_within(settings) {
+        return Vec::new();
+    }
     let (mut text, mut constructs) = (None, None);
     let has = |target: &&Target| match target {
         Target::Construct(construct) => {
             constructs.get_or_insert_with(|| draft.constructs()).contains(construct)
         }
+        Target::Call(name) if draft.rules().contains(&name.as_str()) => true,
         Target::Call(name) => {
             let text: &String = text.get_or_insert_with(|| draft.text());
             text.contains(name) && calls_in(text).any(|call| call == name)
@@ -125,6 +128,20 @@ fn found<'t>(bytes: &[u8], settings: &Settings, wanted: impl Iterator<Item = &'t
 pub(crate) fn random_bytes(random: &mut ChaCha8Rng, length: usize) -> Vec<u8> {
     let mut bytes = vec![0; length];
     random.fill_bytes(&mut bytes);
+    bytes
+}
+
+/// Draws bytes until their program has nothing that the `settings` say is lacking.
+pub(crate) fn bytes_within(settings: &Settings, random: &mut ChaCha8Rng) -> Vec<u8> {
+    let mut bytes = random_bytes(random, ENOUGH_BYTES);
+    for _ in 0..MAX_DRAFTS {
+        if settings.lacks.is_empty()
+            || Draft::new(&mut Unstructured::new(&bytes), settings).is_within(settings)
+        {
+            break;
+        }
+        bytes = random_bytes(random, ENOUGH_BYTES);
+    }
     bytes
 }
 

@@ -86,9 +86,11 @@ pub enum UsageError {
     #[error("the entry point of a generated program is `main`")]
     FixedEntry,
     #[error(
-        "no program for these pipelines can have the flags after `--`. Programs are `cs` or `ps`, of shader model 6, or of 5 if FXC takes part"
+        "no program for these pipelines can have the flags after `--`. Programs are of shader model 6, or of 5 if FXC takes part, and only DXC and FXC get stages other than `cs` and `ps`"
     )]
     NoProgramForFlags,
+    #[error("none of these pipelines takes the feature set `{0}`: see docs/constructs.md")]
+    NoPipelineForFeature(generators::Feature),
     #[error("`{0}` has no versions")]
     NoVersions(Stage),
     #[error(

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use executors::Adapter;
 use generators::Feature;
 use model::{Case, JobResult};
+use toolchains::Scope;
 
 use crate::blame::confirm;
 use crate::blame::investigation::Investigation;
@@ -85,7 +86,7 @@ async fn try_programs(
         return Ok(());
     };
     let mut programs =
-        Programs::new(SEED, &Feature::ALL, &Vec::from_iter(adapter.is_direct3d().then(|| pipeline.scope())));
+        Programs::new(SEED, &Feature::ALL, &[Scope { wide_back_end: None, ..pipeline.scope() }]);
     programs.fit_to_adapter(environment, adapter, std::slice::from_ref(&pipeline));
     programs.fit_shader_model(adapter);
     let name = adapter.facts().id().driver;

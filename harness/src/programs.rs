@@ -6,13 +6,13 @@ use std::collections::{BTreeSet, HashMap};
 use arbitrary::Unstructured;
 use executors::Adapter;
 use generators::{ENOUGH_BYTES, Feature, Generated, Rewrite, Settings, ShaderModel};
-use model::{Case, Check, Flags, Profile, SPIRV_OPT_PASSES};
+use model::{Case, Check, Flags, Format, SPIRV_OPT_PASSES};
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{RngCore, SeedableRng};
 use sha2::{Digest, Sha256};
 use toolchains::Scope;
 
-use crate::aim::{Aim, Reach, Target, random_bytes};
+use crate::aim::{Aim, Reach, Target, bytes_within, random_bytes};
 use crate::environment::Environment;
 use crate::error::{Result, UsageError};
 use crate::pipeline::Pipeline;
@@ -49,7 +49,8 @@ pub struct Programs {
     settings: Settings,
     /// The scopes of the pipelines that have a say in what is generated.
     scopes: Vec<Scope>,
-    has_all_features: bool,
+    /// Whether the stages and the wide programs take turns with plain compute shaders. Otherwise each program is what is asked for.
+    takes_turns: bool,
     /// Each program has one of these.
     targets: Vec<Target>,
     /// With an aim, the kinds of program that can serve it.
@@ -59,16 +60,21 @@ pub struct Programs {
 }
 
 fn is_same_kind(one: &Settings, other: &Settings) -> bool {
-    one.shader_model == other.shader_model && one.features == other.features
+    one.shader_model == other.shader_model && one.features == other.features && one.lacks == other.lacks
 }
 
 impl Programs {
     pub fn new(seed: u64, features: &[Feature], scopes: &[Scope]) -> Self {
+        let mut settings = Settings::new(features.iter().copied(), ShaderModel::Six);
+        settings.back_ends = match scopes {
+            [] => vec![Format::Dxil, Format::Spirv],
+            _ => scopes.iter().filter_map(|scope| scope.wide_back_end).collect(),
+        };
         Self {
             seed,
-            settings: Settings::new(features.iter().copied(), ShaderModel::Six),
+            settings,
             scopes: scopes.iter().filter(|scope| !scope.is_universal).cloned().collect(),
-            has_all_features: Feature::ALL.iter().all(|feature| features.contains(feature)),
+            takes_turns: Feature::ALL.iter().all(|feature| feature.is_wide() || features.contains(feature)),
             targets: Vec::new(),
             reaches: Vec::new(),
             grammars: RefCell::default(),
@@ -77,6 +83,12 @@ impl Programs {
 
     /// Makes the programs follow `aim`, whose features they were made with. It fails if none can.
     pub fn aimed(mut self, aim: &Aim) -> Result<Self> {
+        let asked = Feature::WIDE.into_iter().filter(|set| !self.takes_turns && aim.features.contains(set));
+        for set in asked {
+            if !(0..CYCLE).any(|number| self.usual_settings(number).wide_sets().contains(&set)) {
+                return Err(UsageError::NoPipelineForFeature(set).into());
+            }
+        }
         if aim.is_free() && aim.flags.profile.is_none() && aim.flags.options.is_empty() {
             return Ok(self);
         }
@@ -84,13 +96,16 @@ impl Programs {
         let mut kinds: Vec<Settings> = Vec::new();
         for mut settings in (0..CYCLE).map(|number| self.usual_settings(number)) {
             // A profile decides the stage, whatever the feature sets say.
-            match aim.flags.profile.as_ref().map(Profile::is_pixel) {
-                Some(true) => settings.features.insert(Feature::Pixel),
-                Some(false) => settings.features.remove(&Feature::Pixel),
-                None => false,
-            };
-            let is_allowed =
-                aim.flags.allow(settings.shader_model, settings.features.contains(&Feature::Pixel));
+            let mut is_allowed = aim.flags.allow(settings.shader_model);
+            if let Some(profile) = &aim.flags.profile {
+                settings.features.retain(|&feature| feature != Feature::Pixel && feature != Feature::Stages);
+                if profile.is_pixel() {
+                    settings.features.insert(Feature::Pixel);
+                } else if !profile.is_compute() {
+                    settings.features.insert(Feature::Stages);
+                    is_allowed &= settings.wide_sets().contains(&Feature::Stages);
+                }
+            }
             if is_allowed && !kinds.iter().any(|known| is_same_kind(known, &settings)) {
                 kinds.push(settings);
             }
@@ -113,6 +128,10 @@ impl Programs {
 
     /// Whether some programs are for this pipeline. An aim may leave it none.
     pub fn serves(&self, pipeline: &Pipeline) -> bool {
+        let is_wide = |number| !self.settings_for(number).wide_sets().is_empty();
+        if pipeline.scope().wide_back_end.is_none() && (0..CYCLE).all(is_wide) {
+            return false;
+        }
         let needs_model_6 = |reach: &Reach| reach.settings.shader_model == ShaderModel::Six;
         self.reaches.is_empty()
             || pipeline.scope().shader_model == 6
@@ -227,7 +246,19 @@ impl Programs {
             && (is_its_turn || self.scopes.iter().all(|scope| scope.shader_model <= shader_model))
     }
 
-    /// Shader model 3 gets every fourth program, and model 5 every third. With all features, every fifth may be a pixel shader.
+    /// A compiler that lacks some words of HLSL would get almost no program by chance. So every third is written for one
+    /// such, or every one if there is no other pipeline.
+    fn narrow_scope(&self, number: u64) -> Option<&Scope> {
+        let narrow: Vec<&Scope> = self.scopes.iter().filter(|scope| !scope.lacks.is_empty()).collect();
+        let is_their_turn = number % 3 == 1 || narrow.len() == self.scopes.len();
+        (number as usize / 3)
+            .checked_rem(narrow.len())
+            .filter(|_| is_their_turn)
+            .map(|position| narrow[position])
+    }
+
+    /// Shader model 3 gets every fourth program, and model 5 every third. With all features, every fifth is a pixel
+    /// shader and every fifth is of another stage. Those of another stage are wide, and so is every fourth of the rest.
     fn usual_settings(&self, number: u64) -> Settings {
         let mut settings = self.settings.clone();
         settings.shader_model = if self.is_for(3, number % 4 == 3) {
@@ -237,8 +268,21 @@ impl Programs {
         } else {
             ShaderModel::Six
         };
-        if self.has_all_features && number % 5 != 4 {
-            settings.features.remove(&Feature::Pixel);
+        if let Some(narrow) = self.narrow_scope(number).filter(|_| settings.shader_model == ShaderModel::Six)
+        {
+            settings.lacks = narrow.lacks.clone();
+            settings.lacks.extend(narrow.declines.iter().map(ToString::to_string));
+            settings.language = narrow.language;
+            settings.back_ends.clear();
+        }
+        if self.takes_turns {
+            let (is_pixel, is_of_other_stage) = (number % 5 == 4, number % 5 == 2);
+            let is_wide = is_of_other_stage || number % 4 == 1;
+            settings.features.retain(|&feature| match feature {
+                Feature::Pixel => is_pixel && !settings.lacks.contains("SV_Target"),
+                Feature::Stages => is_of_other_stage || (is_pixel && is_wide),
+                _ => is_wide || !feature.is_wide(),
+            });
         }
         settings
     }
@@ -286,7 +330,7 @@ impl Programs {
             self.aim_for(number).filter(|(target, reach)| target.is_some() || !reach.weights.is_empty());
         let mut draw = || match aim {
             Some((target, reach)) => reach.search(target, &mut random),
-            None => random_bytes(&mut random, ENOUGH_BYTES),
+            None => bytes_within(&settings, &mut random),
         };
         let bytes = [start, &draw()].concat();
         let mut generated = generators::generate(&mut Unstructured::new(&bytes), &settings)?;
@@ -310,12 +354,12 @@ impl Programs {
     fn is_taken(&self, case: &Case) -> bool {
         // Most pipelines decline no construct, and then the program need not be analysed.
         let takes_any_constructs =
-            |scope: &Scope| scope.declines.is_empty() && scope.takes(&case.flags, &BTreeSet::new());
+            |scope: &Scope| scope.declines.is_empty() && scope.takes(case, &BTreeSet::new());
         if self.scopes.is_empty() || self.scopes.iter().any(takes_any_constructs) {
             return true;
         }
-        let Ok(program) = hlsl::analyse(&case.source, &case.flags) else { return false };
-        self.scopes.iter().any(|scope| scope.takes(&case.flags, program.constructs()))
+        let Ok(program) = hlsl::Unit::of(case).map(|unit| unit.partly_typed()) else { return false };
+        self.scopes.iter().any(|scope| scope.takes(case, program.constructs()))
     }
 
     /// The case that `check` makes of program `number`, if it can make one.

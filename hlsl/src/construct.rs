@@ -2,6 +2,8 @@
 
 use Construct::*;
 
+use crate::Scalar;
+
 #[derive(
     Clone,
     Copy,
@@ -129,12 +131,27 @@ pub enum Construct {
     Reinterpretation,
     Dot,
     MatrixIntrinsic,
+    /// A matrix for an intrinsic that works on each component.
+    MatrixArgument,
     Selection,
     InexactIntrinsic,
 }
 
 impl Construct {
     pub const ALL: &[Self] = <Self as strum::VariantArray>::VARIANTS;
+
+    /// `None` for the kinds that every program has.
+    pub fn of_scalar(scalar: Scalar) -> Option<Self> {
+        Some(match scalar {
+            Scalar::Bool => Bool,
+            Scalar::Int16 | Scalar::Uint16 => Integer16,
+            Scalar::Int64 | Scalar::Uint64 => Integer64,
+            Scalar::Half => Half,
+            Scalar::Double => Double,
+            Scalar::Min16Int | Scalar::Min16Uint | Scalar::Min16Float => MinimumPrecision,
+            Scalar::Int | Scalar::Uint | Scalar::Float => return None,
+        })
+    }
 
     /// Whether a shader's outputs can change with the rules by which the members of its buffers are laid out.
     pub fn depends_on_layout(self) -> bool {

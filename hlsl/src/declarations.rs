@@ -8,15 +8,28 @@ use model::{
 use crate::ir::{PixelInput, Resource, ResourceId};
 use crate::{Cell, Packing, ResourceKind, Scalar};
 
-/// Of a structured or typed buffer. It gives each thread of the largest group its own.
-const ELEMENTS: usize = 1024;
 const MOST_BUFFER_BYTES: usize = 1 << 20;
-const RAW_WORDS: usize = 16 * ELEMENTS;
-const TEXTURE_SIDE: u32 = 32;
 /// An array has many resources and a volume many slices, so each side of those is shorter by this factor.
 const CROWDING: u32 = 2;
-/// A counter starts here, so that there are elements to consume and room to append more.
-const FIRST_COUNT: u32 = 256;
+
+/// How large made-up resources are.
+#[derive(Clone, Copy)]
+pub struct Extent {
+    /// Of a texture.
+    pub side: u32,
+    /// Of a structured or typed buffer. A byte-address buffer has 16 words for each.
+    pub elements: u32,
+}
+
+impl Extent {
+    /// It gives each thread of the largest group its own element and its own texel.
+    const OF_LARGEST_GROUP: Self = Self { side: 32, elements: 1024 };
+
+    /// Where a counter starts, so that there are elements to consume and room to append more.
+    fn first_count(self) -> u32 {
+        self.elements / 4
+    }
+}
 
 type Cells = Vec<(Cell, Scalar)>;
 
@@ -103,13 +116,17 @@ impl Declarations {
     /// Inputs for one group, for the resources that the entry point may use. Each scalar is the `next` number as its own type, a texture counts up from one, and an
     /// interpolant has so many sixteenths at each corner.
     pub fn inputs(&self, next: &mut dyn FnMut() -> u8) -> Inputs {
+        self.inputs_within(Extent::OF_LARGEST_GROUP, next)
+    }
+
+    pub fn inputs_within(&self, extent: Extent, next: &mut dyn FnMut() -> u8) -> Inputs {
         let filled = |resource: &Resource| {
             let Register { index, space, .. } = resource.register().filter(|_| resource.is_reached)?;
             Some(model::Resource {
                 name: resource.name.clone(),
                 index,
                 space,
-                content: self.content(resource, next),
+                content: self.content(resource, extent, next),
             })
         };
         let resources = self.resources.iter().filter_map(filled).collect();
@@ -125,7 +142,7 @@ impl Declarations {
         Inputs { raster, ..Inputs::new(resources) }
     }
 
-    fn content(&self, resource: &Resource, next: &mut dyn FnMut() -> u8) -> Content {
+    fn content(&self, resource: &Resource, extent: Extent, next: &mut dyn FnMut() -> u8) -> Content {
         match resource.kind {
             ResourceKind::Buffer { writable, ref element } => {
                 let buffer = match element {
@@ -133,14 +150,14 @@ impl Declarations {
                         .register()
                         .is_some_and(|register| register.space == Register::COUNTER_SPACE) =>
                     {
-                        Buffer::raw(vec![FIRST_COUNT])
+                        Buffer::raw(vec![extent.first_count()])
                     }
-                    None => Buffer::raw((0..RAW_WORDS).map(|_| next().into()).collect()),
+                    None => Buffer::raw((0..16 * extent.elements).map(|_| next().into()).collect()),
                     Some(element) => {
                         let packed = self.packing.pack(element);
                         let count = ((MOST_BUFFER_BYTES >> (4 * u32::from(resource.is_element)))
                             / packed.size as usize)
-                            .clamp(1, ELEMENTS) as u32;
+                            .clamp(1, extent.elements as usize) as u32;
                         let cells: Vec<_> = packed.cells.into_iter().zip(element.scalars()).collect();
                         let shifted = (0..count).flat_map(|at| {
                             cells.iter().map(move |&(cell, kind)| {
@@ -158,10 +175,11 @@ impl Declarations {
                 next,
             ))),
             ResourceKind::Texture { shape, scalar, .. } => {
-                Content::Texture(texture(resource, scalar, shape, 4, next))
+                Content::Texture(texture(resource, scalar, shape, 4, extent, next))
             }
             ResourceKind::Texels { writable, shape, scalar, width } => {
-                let texels = texture(resource, scalar, shape, u32::from(width).next_power_of_two(), next);
+                let texels =
+                    texture(resource, scalar, shape, u32::from(width).next_power_of_two(), extent, next);
                 if writable { Content::RwTexture(texels) } else { Content::Texture(texels) }
             }
             ResourceKind::Sampler { comparison } => Content::Sampler(Sampler {
@@ -200,14 +218,15 @@ fn texture(
     scalar: Scalar,
     shape: Shape,
     channels: u32,
+    extent: Extent,
     next: &mut dyn FnMut() -> u8,
 ) -> Texture {
     let format = resource.texel_format(scalar);
     let side =
-        if resource.is_element || shape == Shape::Volume { TEXTURE_SIDE / CROWDING } else { TEXTURE_SIDE };
+        if resource.is_element || shape == Shape::Volume { extent.side / CROWDING } else { extent.side };
     let channels = if format == TexelFormat::Depth { 1 } else { channels };
     let (width, height, layers) = match shape {
-        Shape::Row => (ELEMENTS as u32, 1, 1),
+        Shape::Row => (extent.elements, 1, 1),
         Shape::Line => (side * side, 1, 1),
         Shape::LineArray => (side * side, 1, 6),
         Shape::Flat => (side, side, 1),

@@ -55,6 +55,7 @@ pub struct Program {
     pub(crate) for_one_compiler: Option<String>,
     /// What it has that no driver gets from us.
     pub(crate) for_interpreter: Option<String>,
+    pub(crate) gaps: usize,
 }
 
 /// A part of a program whose meaning the specifications do not fix. It matters only if it runs.
@@ -68,6 +69,11 @@ pub struct OpenPoint {
 impl Program {
     pub fn threads(&self) -> [u32; 3] {
         self.threads
+    }
+
+    /// How many parts [`partly_typed`](crate::partly_typed) has left out.
+    pub fn gaps(&self) -> usize {
+        self.gaps
     }
 
     pub fn group_size(&self) -> usize {

@@ -22,9 +22,9 @@ mod types;
 mod unit;
 mod unset;
 
-pub use check::{LAYOUT_BUFFER, check, is_layout_record, layout_record};
+pub use check::{LAYOUT_BUFFER, check, is_layout_record, layout_record, partly_typed};
 pub use construct::Construct;
-pub use declarations::Declarations;
+pub use declarations::{Declarations, Extent};
 pub use error::{Cause, Error, ErrorKind};
 pub use ir::Program;
 pub use lower::{Reconvergence, lower};

@@ -38,6 +38,11 @@ impl Unit {
         self.placed(check::typed(&self.module, &self.flags))
     }
 
+    /// See [`partly_typed`](crate::partly_typed).
+    pub fn partly_typed(&self) -> Program {
+        check::partly_typed(&self.module, &self.flags)
+    }
+
     /// The part that the entry point may reach, for a [tracking](crate::interpret::Interpreter::tracking) run. It says
     /// nothing of whether a compiler must accept the shader.
     pub fn runnable(&self) -> Result<Program> {

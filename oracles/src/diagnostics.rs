@@ -37,6 +37,8 @@ const MEANINGS: &[(ErrorKind, &[&str])] = &[
             "failed to optimize",
             "exception: bad cast",
             "aborted due to an exception",
+            "error in backend",
+            "stack dump:",
         ],
     ),
     (
@@ -94,7 +96,7 @@ pub fn classify_error(diagnostics: &str) -> ErrorKind {
 }
 
 /// Finds the first line that says what is wrong.
-pub(crate) fn first_error(diagnostics: &str) -> Option<&str> {
+pub fn first_error(diagnostics: &str) -> Option<&str> {
     messages(diagnostics).into_iter().find(|line| !is_preamble(line))
 }
 

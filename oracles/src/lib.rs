@@ -25,7 +25,7 @@ mod writers;
 
 pub use blame::{Opinion, Upstream};
 pub use change::{Change, change, is_spared};
-pub use diagnostics::{ErrorKind, classify_error};
+pub use diagnostics::{ErrorKind, classify_error, first_error};
 pub use former_title::former_name;
 pub use headline::headline;
 pub use judge::{Depth, JobFacts, OnRecord, Peer, PeerRole, Request, Ruling, Workers, ends_chain, judge};

@@ -103,6 +103,7 @@ pub enum Question {
     Recompiled,
     Readable,
     OtherCompiler,
+    Witness,
     Interpreted,
     OtherDrivers,
     Upstream,
@@ -126,6 +127,8 @@ pub struct Evidence {
     pub readable: Option<Result<(), StageError>>,
     /// Another compiler's attempt on the HLSL that the last stage refused.
     pub other_compiler: Option<Result<OtherCompiler, NoneInstalled>>,
+    /// If the case is a wide program that DXC refused, the newest release's attempt on it.
+    pub witness: Option<Result<OtherCompiler, NoneInstalled>>,
     pub interpreted: Option<Interpreted>,
     pub other_drivers: Option<OtherDrivers>,
     /// Independent checks of the output of each stage before the last.
@@ -146,6 +149,7 @@ impl From<Observation> for Evidence {
             recompiled: None,
             readable: None,
             other_compiler: None,
+            witness: None,
             interpreted: None,
             other_drivers: None,
             upstream: None,

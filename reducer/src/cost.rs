@@ -13,6 +13,8 @@ pub(crate) type Cost = (usize, u128, usize, usize);
 impl Draft {
     pub fn cost(&mut self) -> Cost {
         let (mut weight, mut numbers) = (self.flags.options.len(), u128::from(self.flags.profile.minor));
+        // This outweighs the locals that stand in for a stage's parameters.
+        weight += if crate::passes::has_frame(&self.flags) { 200 } else { 0 };
         weight += self.module.items.iter().map(item_weight).sum::<usize>();
         for function in self.module.functions() {
             weight += function_weight(function);

@@ -51,6 +51,9 @@ pub(crate) enum Standard {
     Strict,
     /// A tracking run knows some of the words that it writes.
     Tracked,
+    /// It is a wide program, of which our front end may take only parts. If a tracking run had no doubt about the first
+    /// case, it has none about this one.
+    Wide,
 }
 
 impl Gate {
@@ -77,16 +80,29 @@ fn examine(
     max_steps: u64,
 ) -> Result<(Admitted, Option<u64>), hlsl::Error> {
     let unit = hlsl::Unit::of(&case)?;
-    let program = if standard == Standard::Strict { unit.check()? } else { unit.runnable()? };
+    let program = match standard {
+        Standard::Strict => unit.check()?,
+        Standard::Tracked => unit.runnable()?,
+        // Without its mark, nothing would say how to tell whether it is valid.
+        Standard::Wide if !case.flags.is_wide() => unit.check()?,
+        Standard::Wide => unit.partly_typed(),
+    };
     crate::passes::fit_inputs(&program, &mut case);
     let mut trace = Trace::default();
     let run = |inputs| {
-        let mut interpreter = Interpreter::new(&program, inputs).max_steps(max_steps).tracing(&mut trace);
+        let runnable = if standard == Standard::Wide { Some(unit.runnable().ok()?) } else { None };
+        let mut interpreter = Interpreter::new(runnable.as_ref().unwrap_or(&program), inputs)
+            .max_steps(max_steps)
+            .tracing(&mut trace);
         match standard {
             Standard::Strict => interpreter.run_sampled_layouts().ok(),
             Standard::Tracked => {
                 let runs = interpreter.tracking().run_sampled_layouts().ok();
                 runs.filter(|runs| runs.iter().all(|run| run.reach.words_compared > 0 && !run.may_not_end))
+            }
+            Standard::Wide => {
+                let runs = interpreter.tracking().run_sampled_layouts().ok();
+                runs.filter(|runs| runs.iter().all(|run| run.doubt.is_none() && !run.may_not_end))
             }
         }
     };

@@ -46,7 +46,7 @@ pub struct Reduction {
     pub attempts: usize,
 }
 
-/// Runs the typed passes to a fixed point. Fails if our front end cannot take `case`.
+/// Runs the typed passes to a fixed point. Fails if `case` neither passes the strict check nor is a wide program.
 ///
 /// If `case` is well defined on its inputs, so is every candidate that the predicate sees.
 pub async fn reduce(
@@ -54,7 +54,10 @@ pub async fn reduce(
     goal: Goal,
     predicate: impl AsyncFnMut(&[Case]) -> Verdict,
 ) -> Result<Reduction, hlsl::Error> {
-    let (gate, first) = draft::Gate::open(case)?;
+    let (gate, first) = match draft::Gate::open(case) {
+        Err(_) if case.flags.is_wide() => draft::Gate::open_to(draft::Standard::Wide, case)?,
+        strict => strict?,
+    };
     let mut search = Search::new(case, goal.width, predicate);
     let finished = typed::reduce(&mut search, &gate, first, goal).await.is_ok();
     Ok(search.end(finished))

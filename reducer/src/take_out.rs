@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 
 use hlsl::interpret::Trace;
-use hlsl::syntax::{Expr, ExprKind, Item, Module, Path, Span, Stmt, StmtKind};
+use hlsl::syntax::{Declarator, Expr, ExprKind, Item, Modifier, Module, Path, Span, Stmt, StmtKind};
 use hlsl::{Program, Type, Unit};
 use model::Case;
 use triggers::{NodeId, Outline, Site, Trigger, Word};
@@ -56,6 +56,8 @@ enum Edit {
     /// A statement that ends its function gives way to a `return` of this value.
     Return(Span, Expr),
     DeleteDeclaration(Span),
+    /// A declaration loses `precise`, its attributes and the like.
+    DropQualifiers(Span),
     /// This edit takes out what gives a variable its first value, such as a call with an `out` argument. So each variable
     /// without an initializer starts at this number.
     AndInitialize(Box<Edit>, i32),
@@ -82,6 +84,11 @@ impl Edit {
                     statement.attributes.clear();
                 }
             }),
+            Self::DropQualifiers(span) => module.walk_declarators(&mut |declarator| {
+                if declarator.span == *span {
+                    drop_qualifiers(declarator);
+                }
+            }),
             Self::DeleteStatement(span) => {
                 module.walk_blocks(&mut |block| block.retain(|statement| statement.span != *span));
             }
@@ -104,11 +111,31 @@ impl Edit {
                     !members.is_empty()
                 }
                 Item::Resource(declarator, _) | Item::Shared(declarator) => declarator.span != *span,
-                Item::Static(variable) => variable.declarator.span != *span,
+                Item::Static(variable) | Item::Global(variable) => variable.declarator.span != *span,
                 _ => true,
             }),
         }
     }
+}
+
+/// The shader means the same without them, or leaves the compiler more freedom.
+fn drop_qualifiers(declarator: &mut Declarator) {
+    use Modifier::*;
+    declarator.attributes.retain(|attribute| !attribute.doubled);
+    declarator.suffixes.retain(|suffix| suffix.name != "packoffset");
+    let optional = [
+        Precise,
+        GloballyCoherent,
+        ReorderCoherent,
+        Unorm,
+        Snorm,
+        Linear,
+        Centroid,
+        NoPerspective,
+        Uniform,
+        Extern,
+    ];
+    declarator.ty.modifiers.retain(|modifier| !optional.contains(modifier));
 }
 
 fn initialize(statement: &mut Stmt, value: i32) {
@@ -125,8 +152,9 @@ fn initialize(statement: &mut Stmt, value: i32) {
 struct Editor<'a> {
     draft: Draft,
     outline: &'a Outline,
-    /// `None` for a shader that the strict check declines. Then an edit only has to keep it so.
+    /// `None` for a shader that the strict check declines. Then an edit only has to add no gap to those that it has.
     gate: Option<Gate>,
+    gaps: usize,
     types: HashMap<Span, Type>,
     expressions: HashMap<Span, Expr>,
     trace: Trace,
@@ -140,7 +168,7 @@ impl<'a> Editor<'a> {
             }
             Err(_) => {
                 let unit = Unit::of(case).ok()?;
-                let program = unit.typed().ok()?;
+                let program = unit.partly_typed();
                 let draft =
                     Draft { module: unit.module, flags: case.flags.clone(), inputs: case.inputs.clone() };
                 Some(Self::new(draft, outline, None, &program, Trace::default()))
@@ -163,14 +191,15 @@ impl<'a> Editor<'a> {
                 expressions.insert(expr.span, expr.clone());
             }
         });
-        Self { draft, outline, gate, types, expressions, trace }
+        Self { draft, outline, gate, gaps: program.gaps(), types, expressions, trace }
     }
 
     fn admit(&self, draft: &Draft) -> Option<Case> {
         let case = draft.clone().into_case();
         match &self.gate {
             Some(gate) => gate.admit(case).map(|admitted| admitted.case),
-            None => Unit::of(&case).and_then(|unit| unit.typed()).ok().map(|_| case),
+            None => Some(case)
+                .filter(|case| Unit::of(case).is_ok_and(|unit| unit.partly_typed().gaps() <= self.gaps)),
         }
     }
 
@@ -210,6 +239,7 @@ impl<'a> Editor<'a> {
     /// The ways to be rid of a node, from the one that leaves the most.
     fn edits(&self, site: NodeId) -> Vec<Edit> {
         let mut edits = Vec::new();
+        edits.extend(self.qualified_declarator(site).map(Edit::DropQualifiers));
         let start = self.outline.whole_access(site);
         for node in std::iter::successors(Some(start), |&inner| self.outline.parent(inner)) {
             edits.extend(self.zero_initializer(node));
@@ -265,6 +295,23 @@ impl<'a> Editor<'a> {
             return filled(self.outline.type_of(*children.first()?)?, 0);
         }
         children.iter().find_map(|&child| self.zero_result(child))
+    }
+
+    /// The declarator of a declaration, if it has qualifiers to drop.
+    fn qualified_declarator(&self, node: NodeId) -> Option<Span> {
+        let (Site::Declaration(site) | Site::Statement(site)) = self.outline.site(node) else { return None };
+        if !self.outline.is_qualified(node) {
+            return None;
+        }
+        let mut found = None;
+        self.draft.module.clone().walk_declarators(&mut |declarator| {
+            let before = declarator.clone();
+            drop_qualifiers(declarator);
+            if before != *declarator && site.start <= before.span.start && before.span.end <= site.end {
+                found.get_or_insert(before.span);
+            }
+        });
+        found
     }
 
     fn has_attributes(&self, span: Span) -> bool {

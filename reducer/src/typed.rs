@@ -46,7 +46,9 @@ async fn sweep(
             });
             let admit = |case| {
                 gate.admit(case)
-                    .filter(|admitted| admitted.cost < so_far.cost)
+                    .filter(|admitted| {
+                        admitted.cost < so_far.cost && admitted.program.gaps() <= so_far.program.gaps()
+                    })
                     .map(|admitted| (admitted.case.clone(), admitted))
             };
             let Some((site, admitted)) = search.first_failing(smaller, admit).await? else { break };

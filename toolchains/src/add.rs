@@ -1,5 +1,6 @@
 //! Adds a user's own build of a tool.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use model::PipelineName;
@@ -8,6 +9,7 @@ use crate::catalog;
 use crate::error::{Error, Result};
 use crate::installed::Toolchains;
 use crate::package::OwnBuilds;
+use crate::probes;
 use crate::tool::Tool;
 use crate::toolchain::{Abilities, Toolchain};
 use crate::tools::{TOOLS, dxc};
@@ -65,6 +67,7 @@ pub async fn inspect(
         own: true,
         path: original.clone(),
         abilities: Abilities::NONE,
+        lacks: BTreeMap::new(),
     };
     if catalog::pinned(&toolchain.name()).is_some() {
         return Err(Error::NameIsPinned { tool: name, version: version.into() });
@@ -80,6 +83,7 @@ pub async fn inspect(
         fs_err::copy(original, &toolchain.path)?;
     }
     toolchain.abilities = tool.probe(toolchains.home(), &toolchain).await?;
+    toolchain.lacks = probes::lacks_by_mode(toolchains.home(), &toolchain).await?;
     Ok(toolchain)
 }
 
@@ -120,6 +124,7 @@ mod tests {
         for (file, tool) in [
             ("bin/glslangValidator", "glslang"),
             ("slangc", "slang"),
+            ("clang-dxc", "clang"),
             ("D3DCompiler_47.dll", "fxc"),
             ("spirv-opt", "spirv-tools"),
             ("fxc/wrapper.sh", "dxc"),

@@ -37,7 +37,10 @@ impl StageConfig {
             output: mode.output,
             arguments: Vec::new(),
             passes: Passes::Usual,
-            scope: tool.scope(mode.input),
+            scope: Scope {
+                wide_back_end: tool.info().takes_wide_programs.then_some(mode.output),
+                ..tool.scope(mode.input)
+            },
             reconverges: false,
         }
     }

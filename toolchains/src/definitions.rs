@@ -6,6 +6,7 @@ use model::{Format, Language, PipelineKind, Stage};
 use serde::Deserialize;
 
 use crate::config::StageConfig;
+use crate::probes::is_name_of_probe;
 use crate::program::{INPUT, OUTPUT};
 use crate::scope::Scope;
 use crate::tool::Passes;
@@ -59,7 +60,9 @@ pub enum StageMistake {
     BadShaderModel,
     #[error("`language` is 2018 or 2021")]
     BadLanguage,
-    #[error("`{0}` is not a construct: see docs/constructs.md")]
+    #[error(
+        "`{0}` is not a construct, nor any other name that `toolchain probe` gives: see docs/constructs.md"
+    )]
     UnknownConstruct(String),
 }
 
@@ -187,9 +190,10 @@ impl StageTable {
         if let Some(names) = &self.declines {
             scope.declines.clear();
             for name in names {
-                scope
-                    .declines
-                    .insert(name.parse().map_err(|_| StageMistake::UnknownConstruct(name.clone()))?);
+                if !is_name_of_probe(name) {
+                    return Err(StageMistake::UnknownConstruct(name.clone()));
+                }
+                scope.rule_out(name);
             }
         }
         Ok(())

@@ -1,5 +1,6 @@
 //! Fetches a pinned package with its ordinary client, checks it, and unpacks the files named. Nothing in it is run.
 
+use std::collections::BTreeMap;
 use std::fs::TryLockError;
 use std::io::{self, Cursor, Read};
 use std::path::{Path, PathBuf};
@@ -59,14 +60,17 @@ pub async fn install(toolchains: &mut Toolchains, package: &Package) -> Result<(
             verify(package, record["sha256"].as_str().unwrap_or_default())?;
         }
     }
-    toolchains.register(&Toolchain {
+    let mut toolchain = Toolchain {
         tool: package.tool.into(),
         version: package.version.into(),
         origin: format!("{}, SHA-256 {}", package.source(), package.sha256),
         own: false,
-        path: package.main_file().into(),
+        path: folder.join(package.main_file()),
         abilities: package.abilities,
-    })
+        lacks: BTreeMap::new(),
+    };
+    toolchain.lacks = crate::probes::lacks_by_mode(toolchains.home(), &toolchain).await?;
+    toolchains.register(&Toolchain { path: package.main_file().into(), ..toolchain })
 }
 
 fn verify(package: &Package, sha256: &str) -> Result<()> {

@@ -1,6 +1,7 @@
 //! What this machine has: a folder for each toolchain in the user's cache, and the system's own tools.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use crate::config::StageConfig;
@@ -84,6 +85,7 @@ impl Toolchains {
                 own: false,
                 path,
                 abilities: Abilities::NONE,
+                lacks: BTreeMap::new(),
             });
         }
     }

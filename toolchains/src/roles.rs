@@ -20,12 +20,12 @@ pub fn translator_to_spirv(format: Format) -> Option<StageConfig> {
     }
 }
 
-/// The stage whose tool can disassemble DXIL or DXBC.
-pub fn reader_of(format: Format) -> StageConfig {
-    if format == Format::Dxbc {
-        StageConfig::of(&fxc::Fxc, &fxc::MODE)
-    } else {
-        StageConfig::of(&dxc::Dxc, &dxc::TO_DXIL)
+/// Microsoft's compiler to this format. Its tool can also disassemble DXIL or DXBC.
+pub fn compiler_to(format: Format) -> StageConfig {
+    match format {
+        Format::Dxbc => StageConfig::of(&fxc::Fxc, &fxc::MODE),
+        Format::Spirv => StageConfig::of(&dxc::Dxc, &dxc::TO_SPIRV),
+        Format::Dxil | Format::Hlsl | Format::Glsl => StageConfig::of(&dxc::Dxc, &dxc::TO_DXIL),
     }
 }
 

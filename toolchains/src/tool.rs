@@ -133,6 +133,10 @@ pub struct ToolInfo {
     pub(crate) takes_passes: bool,
     /// Whether the newest shader model differs between its builds, so that a campaign has to ask.
     pub shader_model_varies: bool,
+    /// Whether it claims all of HLSL, so that a campaign gives it programs beyond the strict check.
+    pub(crate) takes_wide_programs: bool,
+    /// Whether its builds differ so much in what they have of HLSL that each is probed when it is added.
+    pub(crate) is_incomplete: bool,
     /// The options to try adding, in search of a workaround. If there is none, no other flags are tried either.
     pub workaround_flags: &'static [&'static str],
 }
@@ -151,6 +155,8 @@ impl ToolInfo {
             bindings: Bindings::RegisterNumbers,
             takes_passes: false,
             shader_model_varies: false,
+            takes_wide_programs: false,
+            is_incomplete: false,
             workaround_flags: &[],
         }
     }

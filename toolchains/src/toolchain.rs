@@ -1,5 +1,6 @@
 //! One installed build of one tool.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::process::Command;
 
@@ -23,6 +24,9 @@ pub struct Toolchain {
     /// folder, unless the build is the user's own.
     pub path: PathBuf,
     pub(crate) abilities: Abilities,
+    /// For each way to use an incomplete compiler, the [probes](crate::probes) that this build failed when it was added.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub lacks: BTreeMap<String, BTreeSet<String>>,
 }
 
 fn checked_tool<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
@@ -38,12 +42,18 @@ fn checked_version<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String,
 /// What differs between the builds of one tool.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Abilities {
-    /// Whether DXC was built with its SPIR-V back end.
+    /// Whether DXC or Clang was built with its SPIR-V back end.
     pub spirv: bool,
     pub maximal_reconvergence: bool,
     pub default_language: Language,
     /// How many entries each vtable of DXC's library has between those of `IUnknown` and its own.
     pub extra_slots: u8,
+    /// Whether Clang was built without its DXIL back end.
+    #[serde(default)]
+    pub lacks_dxil: bool,
+    /// Whether Clang was installed without `hlsl.h`.
+    #[serde(default)]
+    pub lacks_header: bool,
 }
 
 impl Abilities {
@@ -52,6 +62,8 @@ impl Abilities {
         maximal_reconvergence: false,
         default_language: Language::Hlsl2018,
         extra_slots: 0,
+        lacks_dxil: false,
+        lacks_header: false,
     };
 }
 
@@ -73,6 +85,11 @@ impl Damage {
 impl Toolchain {
     pub fn name(&self) -> String {
         format!("{}@{}", self.tool, self.version)
+    }
+
+    /// The probes that it failed in this `mode`, when it was added.
+    pub fn lacks_in(&self, mode: Option<&str>) -> impl Iterator<Item = &String> {
+        mode.and_then(|mode| self.lacks.get(mode)).into_iter().flatten()
     }
 
     /// The language version that it compiles when the flags name none.

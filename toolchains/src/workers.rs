@@ -44,13 +44,25 @@ impl ToolWorkers {
         }
     }
 
-    /// An empty folder for a program's files. Its path stays the same, since a tool may write it into its output.
-    pub(crate) fn empty_folder(&mut self) -> Result<PathBuf, sandbox::Error> {
+    fn scratch(&mut self) -> Result<&Path, sandbox::Error> {
         let scratch = match self.scratch.take() {
             Some(scratch) => scratch,
             None => sandbox::temporary_folder()?,
         };
-        let folder = self.scratch.insert(scratch).path().join("job");
+        Ok(self.scratch.insert(scratch).path())
+    }
+
+    /// A folder that has a file of ours, and lasts as long as the workers.
+    pub(crate) fn folder_with(&mut self, name: &str, text: &str) -> Result<PathBuf, sandbox::Error> {
+        let folder = self.scratch()?.join("ours");
+        fs_err::create_dir_all(&folder)?;
+        fs_err::write(folder.join(name), text)?;
+        Ok(folder)
+    }
+
+    /// An empty folder for a program's files. Its path stays the same, since a tool may write it into its output.
+    pub(crate) fn empty_folder(&mut self) -> Result<PathBuf, sandbox::Error> {
+        let folder = self.scratch()?.join("job");
         if folder.exists() {
             fs_err::remove_dir_all(&folder)?;
         }

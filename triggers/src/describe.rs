@@ -36,6 +36,9 @@ pub fn describe(case: &Case) -> Option<Description> {
         match term {
             Term::Quoted(attribute) => subject += &format!(" with `{attribute}`"),
             Term::Word(word) => subject = qualified(subject, *word, outline.has(site, ByReference)),
+            Term::Related(Relation::Shader, stage) if matches!(**stage, Term::Quoted(_)) => {
+                others.push(format!("the profile `{}`", case.flags.profile));
+            }
             Term::Related(Relation::Shader, other) => others.extend(neighbour(other)),
             _ => {}
         }
@@ -110,6 +113,7 @@ fn construct(outline: &Outline, node: NodeId, kind: Word) -> String {
         Cast => format!("a cast of {operand} to {own}"),
         Constructor => format!("a constructor of {own}"),
         List => format!("an initializer list for {own}"),
+        Comma => format!("a comma after {operand}"),
         Swizzle => format!("a swizzle of {operand}"),
         Index => format!("an index into {operand}"),
         Member => format!("a member of {operand}"),

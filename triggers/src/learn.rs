@@ -38,6 +38,7 @@ const KINDS: &[Word] = &[
     Cast,
     Constructor,
     List,
+    Comma,
     Swizzle,
     Index,
     Member,
@@ -92,17 +93,18 @@ const QUALITIES: &[Word] = &[
     OnlyDefault,
     FallThrough,
     Dead,
+    Semantic,
 ];
 
 fn weight_of_word(word: Word) -> u32 {
     match word {
         OnlyDefault | This | BitFields | Discard => 8,
         Enum | Derived | Instance | Bits16 | Bits64 | MinPrecision | BuiltinStruct | FallThrough | Dead
-        | Dependent | FourOffsets => 5,
+        | Dependent | FourOffsets | Comma => 5,
         Templated | Matrix | RowMajor | Groupshared | Texture | Switch | Continue | Method => 4,
         Cbuffer | Structured | Converted | Loop | Do | Conditional | Complement | Resource => 3,
         Array | Struct | Static | ByReference | SameOperands | Negate | Not | Call | Break => 2,
-        Bool | Written | Increment | Cast | List | Swizzle | Index | If | Return => 1,
+        Bool | Semantic | Written | Increment | Cast | List | Swizzle | Index | If | Return => 1,
         _ => 0,
     }
 }
@@ -153,8 +155,8 @@ fn own_terms(outline: &Outline, node: NodeId) -> Vec<Term> {
     } else {
         return terms;
     }
-    for attribute in words.quoted.iter().filter(|text| text.starts_with('[')) {
-        terms.push(Term::Quoted(attribute.clone()));
+    for text in words.quoted.iter().filter(|text| text.starts_with('[') || words.qualifiers.contains(text)) {
+        terms.push(Term::Quoted(text.clone()));
     }
     for &quality in QUALITIES {
         // Each use of a buffer is a name of a resource and a method, so those words say nothing there.
@@ -273,6 +275,12 @@ pub fn learn(outline: &Outline) -> Option<Trigger> {
         }
         context.truncate(MAX_CONTEXT);
         terms.extend(context.into_iter().map(elsewhere));
+    }
+    // The reducer has made a compute shader of each case that needs no other stage.
+    if !root.has_any(&[Compute, Pixel]) {
+        terms.extend(
+            root.quoted.first().map(|stage| Term::related(Relation::Shader, Term::Quoted(stage.clone()))),
+        );
     }
     // Reading it back gives the form that a stored trigger has.
     Term::All(terms).to_string().parse().ok()

@@ -38,6 +38,7 @@ pub enum Word {
     Index,
     Cast,
     List,
+    Comma,
 
     // What is known of an expression, or how it is used.
     /// It is an integer literal that needs more than 16 bits.
@@ -92,6 +93,8 @@ pub enum Word {
     Const,
     /// Its type is written as a typedef's name.
     Aliased,
+    /// It has a semantic.
+    Semantic,
     Function,
     Entry,
     Operator,
@@ -175,6 +178,8 @@ pub(crate) struct Words {
     bits: u128,
     /// Names, operators, attributes and flags, as the source has them.
     pub quoted: Vec<String>,
+    /// Those of them that set a declaration apart, such as `precise` and `SV_ClipDistance`.
+    pub qualifiers: Vec<String>,
 }
 
 const _: () = assert!(Word::ALL.len() <= u128::BITS as usize);
@@ -208,6 +213,11 @@ impl Words {
 
     pub fn quote(&mut self, text: impl Into<String>) {
         self.quoted.push(text.into());
+    }
+
+    pub fn qualify(&mut self, text: String) {
+        self.quote(&text);
+        self.qualifiers.push(text);
     }
 
     /// Adds those of `wanted` that `other` has.

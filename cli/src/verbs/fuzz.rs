@@ -32,7 +32,7 @@ pub struct Arguments {
     /// How many jobs run at once [default: one for each core]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
-    /// Feature sets: wave, gather, builtin-structs, types, matrices, functions, memory, intrinsics, pixel, or none. Or any construct or intrinsic [default: all]
+    /// Feature sets: wave, gather, builtin-structs, types, matrices, functions, memory, intrinsics, pixel, stages, floats, resources, language, idioms, vulkan, direct3d, or none. Or any construct or intrinsic [default: all]
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     features: Option<Vec<String>>,
     /// Make programs like this shader: with its rarer constructs and intrinsics. Repeatable
@@ -100,9 +100,15 @@ async fn prepare(arguments: &Arguments, settings: &Settings) -> anyhow::Result<R
         )?;
         let programs = Programs::for_pipelines(0, &aim, &pipelines).aimed(&aim)?;
         super::aim::note_likeness(&programs);
+        for pipeline in pipelines.iter().filter(|pipeline| pipeline.lacks().next().is_some()) {
+            let (name, count) = (pipeline.name(), pipeline.lacks().count());
+            note(format!(
+                "note: {name} is not tested on the {count} things that it lacked when it was added"
+            ));
+        }
         if settings.on.is_empty() && comparison.is_none() {
             for idle in pipelines.extract_if(.., |pipeline| !programs.serves(pipeline)) {
-                note(format!("note: leaving out {}, since these programs need shader model 6", idle.name()));
+                note(format!("note: leaving out {}, since it takes none of these programs", idle.name()));
             }
         }
         Source::Generated(aim)

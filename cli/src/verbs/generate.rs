@@ -3,6 +3,7 @@ use std::path::PathBuf;
 use harness::Programs;
 use model::{Case, Check};
 use serde_json::json;
+use toolchains::Toolchains;
 
 use crate::exit::Exit;
 use crate::output::{self, say};
@@ -19,7 +20,7 @@ pub struct Arguments {
     /// The folder to write them to
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// Feature sets: wave, gather, builtin-structs, types, matrices, functions, memory, intrinsics, pixel, or none. Or any construct or intrinsic [default: all]
+    /// Feature sets: wave, gather, builtin-structs, types, matrices, functions, memory, intrinsics, pixel, stages, floats, resources, language, idioms, vulkan, direct3d, or none. Or any construct or intrinsic [default: all]
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     features: Option<Vec<String>>,
     /// Break one rule in each, so that it must be refused. These have no .test file
@@ -37,11 +38,17 @@ pub struct Arguments {
 }
 
 pub async fn run(arguments: Arguments, settings: &Settings) -> anyhow::Result<Exit> {
-    let scopes = settings
-        .on
-        .iter()
-        .map(|name| settings.definitions.scope(name.kind))
-        .collect::<Result<Vec<_>, _>>()?;
+    let toolchains = Toolchains::load()?;
+    let mut scopes = Vec::new();
+    for name in &settings.on {
+        let mut scope = settings.definitions.scope(name.kind)?;
+        // No compiler is needed to generate, but one that is there may have been found to lack something.
+        let first = &settings.definitions.stages(name.kind)?[0];
+        if let Ok(Some(build)) = toolchains.choose(first, name.version.as_deref()) {
+            build.lacks_in(first.mode).for_each(|lacking| scope.rule_out(lacking));
+        }
+        scopes.push(scope);
+    }
     let aim = super::aim::chosen(settings, arguments.features.as_deref(), &arguments.like, &arguments.flags)?;
     let programs = Programs::new(arguments.seed, &aim.features, &scopes).aimed(&aim)?;
     super::aim::note_likeness(&programs);

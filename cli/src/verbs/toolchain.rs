@@ -1,7 +1,9 @@
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use model::PipelineName;
 use serde_json::json;
-use toolchains::{Package, Toolchains, catalog};
+use toolchains::{Package, Toolchain, Toolchains, catalog};
 
 use crate::exit::Exit;
 use crate::output::{self, note, say};
@@ -20,13 +22,18 @@ pub enum Arguments {
         #[arg(long)]
         all: bool,
     },
-    /// Add your own build of DXC, FXC or another tool, which then comes before the pinned ones
+    /// Add your own build of DXC, FXC, Clang or another tool, which then comes before the pinned ones
     #[command(allow_missing_positional = true)]
     Add {
         /// Such as dxc@nightly [default: dxc@local or fxc@local]
         name: Option<String>,
         /// The executable, the library, or a folder that holds one
         path: PathBuf,
+    },
+    /// Compile one small shader for each construct, intrinsic and flag, and list those that a pipeline's first stage fails on
+    Probe {
+        /// Such as clang-spirv, or a pipeline of your own
+        pipeline: PipelineName,
     },
     /// Print the Debian packages that would add more tools. The set-up script installs them
     #[command(hide = true)]
@@ -44,7 +51,9 @@ pub async fn run(arguments: Arguments, settings: &Settings) -> anyhow::Result<Ex
         Arguments::Add { name, path } => {
             let added = toolchains::add(&mut toolchains, name.as_deref(), &path).await?;
             note(format!("added {} from {}", added.name(), added.origin));
+            note_lacks(&added, before.iter().find(|earlier| earlier.name() == added.name()));
         }
+        Arguments::Probe { pipeline } => return probe(&toolchains, &pipeline, settings).await,
         Arguments::MissingPackages => {
             say(toolchains.missing_debian_packages().join("\n"));
             return Ok(Exit::Clean);
@@ -58,6 +67,38 @@ pub async fn run(arguments: Arguments, settings: &Settings) -> anyhow::Result<Ex
     }
     if asked_to_list || settings.json {
         list(&toolchains, settings.json);
+    }
+    Ok(Exit::Clean)
+}
+
+/// Campaigns leave these out, so what an `earlier` build of that name had must not go unnoticed.
+fn note_lacks(added: &Toolchain, earlier: Option<&Toolchain>) {
+    for (pipeline, lacks) in &added.lacks {
+        let count = lacks.len();
+        note(format!("{pipeline} fails {count} probes, which `hlslsmith toolchain probe {pipeline}` lists"));
+        let Some(lacked) = earlier.and_then(|earlier| earlier.lacks.get(pipeline)) else { continue };
+        let lost: Vec<&str> = lacks.difference(lacked).map(String::as_str).collect();
+        if !lost.is_empty() {
+            note(format!("warning: the build before it passed {}", lost.join(", ")));
+        }
+    }
+}
+
+async fn probe(
+    toolchains: &Toolchains,
+    pipeline: &PipelineName,
+    settings: &Settings,
+) -> anyhow::Result<Exit> {
+    let stage = &settings.definitions.stages(pipeline.kind)?[0];
+    let toolchain = toolchains.choose(stage, pipeline.version.as_deref().or(stage.version.as_deref()))?;
+    let failed = toolchains::failed_probes(toolchains.home(), stage, toolchain).await?;
+    let messages =
+        failed.iter().map(|(name, error)| (*name, oracles::first_error(&error.detail).unwrap_or_default()));
+    if settings.json {
+        output::json(&json!({ "failed": messages.collect::<BTreeMap<_, _>>() }));
+    } else {
+        output::table(["probe", "failure"], messages.map(|(name, message)| [name.into(), message.into()]));
+        say(format!("\ndeclines = {}", json!(failed.keys().collect::<Vec<_>>())));
     }
     Ok(Exit::Clean)
 }

@@ -1,12 +1,13 @@
 //! Answers the judge's questions about one run, by running more tools.
 
-use model::Artifact;
-use oracles::observation::{Evidence, Question, Recompiled, StageError};
+use model::{Artifact, Format};
+use oracles::observation::{Evidence, NoneInstalled, OtherCompiler, Question, Recompiled, StageError};
 use toolchains::Toolchain;
 
 use super::second_opinions::{
     dispatch_again, interpret_last_output, look_upstream, try_other_compiler, try_other_drivers,
 };
+use crate::pipeline::Pipeline;
 use crate::pool::WorkerPool;
 use crate::run::analysed_case::AnalysedCase;
 use crate::run::execute::dispatch;
@@ -39,6 +40,7 @@ pub(super) async fn answer(
         Question::Recompiled => evidence.recompiled = Some(recompile(pool, job, &run.artifacts).await),
         Question::Readable => evidence.readable = Some(check_readable(pool, job, run).await),
         Question::OtherCompiler => evidence.other_compiler = Some(try_other_compiler(pool, job, run).await),
+        Question::Witness => evidence.witness = Some(ask_witness(pool, job).await),
         Question::Interpreted => evidence.interpreted = Some(interpret_last_output(pool, job, run).await),
         Question::OtherDrivers => evidence.other_drivers = Some(try_other_drivers(pool, job, run).await),
         Question::Upstream => evidence.upstream = Some(look_upstream(pool, job, run).await),
@@ -63,6 +65,20 @@ async fn run_peer(pool: &mut WorkerPool<'_>, job: Job<'_, '_>) -> JobRun {
         Some((peer, _)) => observe(pool, job.with_pipeline(&peer)).await,
         None => observe(pool, job).await,
     }
+}
+
+/// The generator vouches for no wide program. But it writes only what both of DXC's back ends claim, or else says which one
+/// the program is for, so one build that takes the program speaks for the others.
+async fn ask_witness(pool: &mut WorkerPool<'_>, job: Job<'_, '_>) -> Result<OtherCompiler, NoneInstalled> {
+    let format = if job.case().flags.option("-spirv").is_some() { Format::Spirv } else { Format::Dxil };
+    let witness = Pipeline::trusted(format, pool.environment).ok_or(NoneInstalled)?;
+    if witness.name() == job.pipeline.name() {
+        return Err(NoneInstalled);
+    }
+    let source = Artifact::source(job.case());
+    let output =
+        run_step(pool, job.with_pipeline(&witness), witness.first(), StageInput::hlsl(&source)).await;
+    Ok(OtherCompiler { label: witness.name().to_string(), compiled: output.map(drop) })
 }
 
 async fn compiles_once_mended(pool: &mut WorkerPool<'_>, job: Job<'_, '_>) -> bool {

@@ -111,7 +111,7 @@ async fn compile_program(
     for pipeline in pipelines {
         let job = Job::new(&analysed, pipeline, options);
         let mut stages = Vec::new();
-        if pipeline.scope().takes(&case.flags, &constructs) && job.inputs_on(None).is_ok() {
+        if pipeline.scope().takes(&case, &constructs) && job.inputs_on(None).is_ok() {
             match compile_job(pool, job).await? {
                 Some(compiled) => {
                     size.packed_jobs += 1;

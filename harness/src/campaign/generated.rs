@@ -50,7 +50,7 @@ pub(super) async fn generate_and_try(
     if state.campaign.samples_builtin && !number.is_multiple_of(BUILTIN_SHARE) {
         // It still gets a program that no other pipeline takes.
         let is_builtin = |pipeline: &Pipeline| pipeline.kind() == PipelineKind::Builtin;
-        let takes = |pipeline: &Pipeline| pipeline.scope().takes(&program.case.flags, &BTreeSet::new());
+        let takes = |pipeline: &Pipeline| pipeline.scope().takes(&program.case, &BTreeSet::new());
         if pipelines.iter().any(|pipeline| !is_builtin(pipeline) && takes(pipeline)) {
             pipelines.retain(|pipeline| !is_builtin(pipeline));
         }
@@ -81,7 +81,7 @@ pub(super) async fn try_program(
 ) -> Result<()> {
     let Generated { case, other_inputs, .. } = program;
     let variants = if state.programs.is_steered(number) {
-        let takes = |pipeline: &&Pipeline| pipeline.scope().takes(&case.flags, &Default::default());
+        let takes = |pipeline: &&Pipeline| pipeline.scope().takes(&case, &Default::default());
         state.steering.variants(&case, &Vec::from_iter(pipelines.iter().filter(takes).cloned()))
     } else {
         vec![(case, pipelines.to_vec())]
@@ -142,7 +142,7 @@ async fn try_variant(
     let mut faults: Vec<(&[Step], JobResult)> = Vec::new();
     let mut most_input_sets = 1;
     for pipeline in pipelines {
-        if !pipeline.scope().takes(&case.flags, &constructs) {
+        if !pipeline.scope().takes(case, &constructs) {
             continue;
         }
         // Chains that start alike fail alike, and that is one occurrence.

@@ -45,13 +45,13 @@ impl Pipeline {
         Self::new(PipelineKind::Builtin, Step::without_toolchain(toolchains::roles::builtin()), Vec::new())
     }
 
-    /// A compiler to DXIL or DXBC for our own small shaders. A user's build is under test, so it is the last choice.
+    /// A compiler to DXIL, DXBC or SPIR-V that we rely on. A user's build is under test, so it is the last choice.
     pub(crate) fn trusted(format: Format, environment: &Environment) -> Option<Self> {
-        let config = toolchains::roles::reader_of(format);
+        let config = toolchains::roles::compiler_to(format);
         let builds = environment.toolchains.able_to_run(&config);
         let toolchain =
             builds.iter().find(|build| !build.own).or(builds.first()).map(|&build| build.clone())?;
-        let kind = if format == Format::Dxbc { PipelineKind::Fxc } else { PipelineKind::DxcDxil };
+        let kind = config.mode?.parse().ok()?;
         Some(Self::new(kind, Step { config, toolchain: Some(toolchain), precompiled: None }, Vec::new()))
     }
 
@@ -124,7 +124,17 @@ impl Pipeline {
     }
 
     pub(crate) fn scope(&self) -> Scope {
-        Scope::common(self.steps.iter().map(|step| &step.config.scope))
+        let mut scope = Scope::common(self.steps.iter().map(|step| &step.config.scope));
+        for name in self.lacks() {
+            scope.rule_out(name);
+        }
+        scope
+    }
+
+    /// The probes that its first stage failed when that build was added.
+    pub fn lacks(&self) -> impl Iterator<Item = &String> {
+        let Step { config, toolchain, .. } = self.first();
+        toolchain.iter().flat_map(|build| build.lacks_in(config.mode))
     }
 
     /// Whether it can pass on HLSL's promise about the active lanes in divergent flow.

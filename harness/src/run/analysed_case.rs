@@ -72,9 +72,9 @@ impl<'a> AnalysedCase<'a> {
         self.reference(self.case.flags.language())
     }
 
-    /// There are none for a program that our front end does not take.
+    /// Those of the parts that our front end takes.
     pub fn constructs(&self) -> BTreeSet<Construct> {
-        self.own_reference().program().map(|program| program.constructs().clone()).unwrap_or_default()
+        self.own_reference().constructs()
     }
 
     pub fn wave_size_demand(&self) -> WaveSizeDemand {

@@ -9,7 +9,7 @@ use super::job::not_executable;
 use crate::pipeline::Step;
 use crate::pool::WorkerPool;
 
-/// Lists the binary that `step` made. Its own toolchain does that or, for a user's command, the best that can.
+/// Lists the binary that `step` made. Its own toolchain does that or, for any compiler but Microsoft's, the best that can.
 pub(crate) async fn listing(
     pool: &mut WorkerPool<'_>,
     step: &Step,
@@ -24,9 +24,11 @@ pub(crate) async fn listing(
     if let Some(precompiled) = &step.precompiled {
         return Ok(precompiled.listing.clone());
     }
-    let reader = roles::reader_of(output.format);
+    let reader = roles::compiler_to(output.format);
     let installed = pool.environment.toolchains.able_to_run(&reader);
-    let Some(toolchain) = step.toolchain.as_ref().or(installed.first().copied()) else {
+    let Some(toolchain) =
+        step.toolchain.as_ref().filter(|_| step.config.stage == reader.stage).or(installed.first().copied())
+    else {
         let tool = reader.stage.to_string().to_uppercase();
         return Err(not_executable(format!(
             "no {tool} is installed to read {}",

@@ -3,19 +3,7 @@
 use super::{Checker, ray};
 use crate::ir::{Expr, ExprKind, Intrinsic};
 use crate::syntax::UnaryOp;
-use crate::{Construct, Scalar, Type};
-
-fn of_scalar(scalar: Scalar) -> Option<Construct> {
-    Some(match scalar {
-        Scalar::Bool => Construct::Bool,
-        Scalar::Int16 | Scalar::Uint16 => Construct::Integer16,
-        Scalar::Int64 | Scalar::Uint64 => Construct::Integer64,
-        Scalar::Half => Construct::Half,
-        Scalar::Double => Construct::Double,
-        Scalar::Min16Int | Scalar::Min16Uint | Scalar::Min16Float => Construct::MinimumPrecision,
-        Scalar::Int | Scalar::Uint | Scalar::Float => return None,
-    })
-}
+use crate::{Construct, Type};
 
 /// Whether a float can be a whole number and a half, as far as its form shows.
 fn may_be_halfway(value: &Expr) -> bool {
@@ -58,12 +46,23 @@ impl Checker<'_> {
             }),
             _ => None,
         };
-        self.program.constructs.extend(shape.into_iter().chain(ty.component().and_then(of_scalar)));
+        self.program
+            .constructs
+            .extend(shape.into_iter().chain(ty.component().and_then(Construct::of_scalar)));
     }
 
     pub(super) fn note_expression(&mut self, expr: &Expr) {
         if self.flags.profile.is_direct3d9() {
             self.check_for_shader_model_3(expr);
+        }
+        let is_by_component = match expr.kind {
+            ExprKind::Intrinsic(which) => {
+                !matches!(which, Intrinsic::Mul | Intrinsic::Transpose | Intrinsic::Determinant)
+            }
+            _ => matches!(expr.kind, ExprKind::Wave(_)),
+        };
+        if is_by_component && expr.operands.iter().any(|operand| matches!(operand.ty, Type::Matrix(_))) {
+            self.note(Construct::MatrixArgument);
         }
         match (&expr.kind, expr.operands.as_slice()) {
             (ExprKind::Construct { .. }, [only]) if only.ty != expr.ty => {

@@ -194,11 +194,12 @@ impl<'a> Checker<'a> {
                 object.map(|ty| checker.anonymous_variable("this", ty.clone(), false, *span)).transpose()?;
             let mut parameters = Vec::new();
             for parameter in &function.parameters {
-                if checker.frame.is_entry && super::mesh::is_mesh_parameter(parameter) {
-                    checker.mesh_parameter(parameter)?;
+                let checked = if checker.frame.is_entry && super::mesh::is_mesh_parameter(parameter) {
+                    checker.mesh_parameter(parameter)
                 } else {
-                    parameters.push(checker.parameter(parameter)?);
-                }
+                    checker.parameter(parameter).map(|checked| parameters.push(checked))
+                };
+                checker.or_gap(checked)?;
             }
             Ok((parameters, checker.statements(&function.body)?))
         })?;

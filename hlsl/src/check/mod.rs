@@ -74,6 +74,16 @@ pub(crate) fn typed(module: &Module, flags: &Flags) -> Result<Program> {
     Checker::new(flags, &Doubts::default()).module(module, module)
 }
 
+/// Goes on past each statement, parameter and declaration that it does not take, and counts those as [`Program::gaps`]. The
+/// result has the types and the constructs of the rest, and cannot be run.
+pub fn partly_typed(module: &Module, flags: &Flags) -> Program {
+    let doubts = Doubts::default();
+    let mut checker = Checker { allows_gaps: true, has_counters: true, ..Checker::new(flags, &doubts) };
+    let checked = checker.whole_module(module, module);
+    let _ = checker.or_gap(checked);
+    checker.program
+}
+
 pub(crate) fn runnable(module: &Module, flags: &Flags) -> Result<Program> {
     // An effect has no one name from which all that runs is reached.
     if !flags.profile.has_entry() && !flags.profile.is_library() {
@@ -113,6 +123,8 @@ struct Checker<'a> {
     rules: Rules<'a>,
     /// Whether to skip functions, and to go on past an item that is not understood.
     skims: bool,
+    /// Whether to go on past any part that is not understood.
+    allows_gaps: bool,
     depth: usize,
     /// The values of integer constants.
     known: HashMap<VariableId, i128>,
@@ -170,6 +182,7 @@ impl<'a> Checker<'a> {
             entry: flags.entry.clone(),
             rules: Rules(doubts),
             skims: false,
+            allows_gaps: false,
             depth: 0,
             known: HashMap::new(),
             unplaced: Vec::new(),
@@ -198,13 +211,31 @@ impl<'a> Checker<'a> {
 
     /// `module` may be a part of the `whole` one.
     fn module(mut self, module: &'a Module, whole: &Module) -> Result<Program> {
-        self.check_flags()?;
         let counts = |names: &reach::Names| {
             ["IncrementCounter", "DecrementCounter", "AppendStructuredBuffer", "ConsumeStructuredBuffer"]
                 .iter()
                 .any(|name| names.contains(*name))
         };
         self.has_counters = self.reached.is_some_and(counts);
+        self.whole_module(module, whole)?;
+        let rules::Notes { open_points, for_interpreter, for_one_compiler } = self.rules.0.notes.take();
+        // DXC's SPIR-V has no mark for it.
+        let follows_ieee = self.flags.option("-Gis").is_some() && self.flags.option("-spirv").is_none();
+        Ok(Program { open_points, for_interpreter, for_one_compiler, follows_ieee, ..self.program })
+    }
+
+    /// Passes over the error of a part, if gaps are allowed.
+    fn or_gap(&mut self, checked: Result<()>) -> Result<()> {
+        if checked.is_err() && self.allows_gaps {
+            self.program.gaps += 1;
+            return Ok(());
+        }
+        checked
+    }
+
+    fn whole_module(&mut self, module: &'a Module, whole: &Module) -> Result<()> {
+        let flags = self.check_flags();
+        self.or_gap(flags)?;
         if self.flags.profile.stage == "fx" {
             let entry = direct3d9::entry_of_effect(module);
             self.entry =
@@ -224,10 +255,7 @@ impl<'a> Checker<'a> {
         if self.flags.profile.is_direct3d9() {
             self.check_constructs_for_shader_model_3();
         }
-        let rules::Notes { open_points, for_interpreter, for_one_compiler } = self.rules.0.notes.take();
-        // DXC's SPIR-V has no mark for it.
-        let follows_ieee = self.flags.option("-Gis").is_some() && self.flags.option("-spirv").is_none();
-        Ok(Program { open_points, for_interpreter, for_one_compiler, follows_ieee, ..self.program })
+        Ok(())
     }
 
     fn deeper<T>(&mut self, span: Span, inside: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
@@ -247,7 +275,8 @@ impl<'a> Checker<'a> {
                     checker.idle_item(item);
                     return Ok(());
                 }
-                checker.item(item).or_else(|error| if checker.skims { Ok(()) } else { Err(error) })
+                let checked = checker.item(item);
+                if checker.skims { Ok(()) } else { checker.or_gap(checked) }
             })
         })
     }

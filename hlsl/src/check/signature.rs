@@ -270,6 +270,15 @@ impl<'c> Checker<'c> {
             ShaderStage::Vertex | ShaderStage::Domain | ShaderStage::Compute => INVOCATIONS,
         };
         let patch = (stage == ShaderStage::Hull).then(|| self.patch_function(module, entry)).transpose()?;
+        if let Some(control_points) = patch.as_ref().and_then(|patch| patch.control_points) {
+            let made = self.program.functions[self.program.entry].result.clone().array(threads);
+            if self.program.variables[control_points].ty != made {
+                return unsupported(
+                    entry.declarator.span,
+                    "an `OutputPatch` of other than the entry point's results",
+                );
+            }
+        }
         let most_vertices = self.stated_number(entry, "maxvertexcount")?.unwrap_or(0);
         for &span in &self.quad_operations {
             self.rules.leave_open(span, "quads in a stage that has none");

@@ -19,7 +19,8 @@ impl Checker<'_> {
     pub(super) fn statements(&mut self, statements: &[syntax::Stmt]) -> Result<Block> {
         let mut block = Vec::new();
         statements.iter().try_for_each(|statement| {
-            self.deeper(statement.span, |checker| checker.statement(statement, &mut block))
+            let checked = self.deeper(statement.span, |checker| checker.statement(statement, &mut block));
+            self.or_gap(checked)
         })?;
         Ok(block)
     }

@@ -112,12 +112,20 @@ pub const SPIRV_OPT_PASSES: &[&str] = &[
 impl Flags {
     /// Our own option, which no compiler gets: compile several times, and compare the bytes.
     pub const REPEAT: &str = "-Xrepeat";
+    /// Marks a generated program that goes beyond the strict check. It is valid if the newest release of DXC compiles it.
+    pub const WIDE: &str = "-Xwide";
+    /// The same, for one that has something that Vulkan lacks.
+    pub const WIDE_FOR_DIRECT3D: &str = "-Xwide=direct3d";
     /// Starts another of our own, which gives a chain's spirv-opt one more pass.
     pub const PASS: &str = "-Xspirv-opt=";
 
     /// Whether an option is for hlslsmith, and not for DXC or FXC. That includes one that we hand on to another compiler.
     pub fn is_own(option: &[String]) -> bool {
-        matches!(option, [only] if only == Self::REPEAT || only.starts_with(Self::PASS) || OtherCompiler::of_option(only).is_some())
+        matches!(option, [only] if [Self::REPEAT, Self::WIDE, Self::WIDE_FOR_DIRECT3D].contains(&only.as_str()) || only.starts_with(Self::PASS) || OtherCompiler::of_option(only).is_some())
+    }
+
+    pub fn is_wide(&self) -> bool {
+        self.option(Self::WIDE).or(self.option(Self::WIDE_FOR_DIRECT3D)).is_some()
     }
 
     /// Whether an option is our own, and leaves the meaning of a shader as it is.

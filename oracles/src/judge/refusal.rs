@@ -1,6 +1,6 @@
 //! Judges a stage that made no valid output. A crash is always a fault, and a refusal only if the shader is valid.
 
-use model::{Format, Gap, JobResult, Outcome};
+use model::{Format, Gap, JobResult, Outcome, Stage};
 
 use super::context::{Context, ResultOrQuestion};
 use super::severity::is_orderly_refusal;
@@ -19,6 +19,8 @@ struct KnownValidity {
     older_compiles: bool,
     /// If this build must compile the shader, so that no excuse applies, this sentence says why.
     must_compile: Option<String>,
+    /// The build that shows a wide program to be valid.
+    witness: Option<String>,
 }
 
 fn known_validity(context: &Context<'_>) -> Result<KnownValidity, Question> {
@@ -37,6 +39,16 @@ fn known_validity(context: &Context<'_>) -> Result<KnownValidity, Question> {
         known.older_compiles = is_same_pipeline && peer.role == PeerRole::Earlier;
         if peer.role == PeerRole::Baseline {
             known.must_compile = Some(format!("The baseline, {}, compiles the shader.", peer.name));
+        }
+    }
+    let is_in_doubt = !known.is_valid && !context.front_end_accepts();
+    if is_in_doubt && context.case().flags.is_wide() && context.observation().last.tool.stage == Stage::Dxc {
+        let witness = context.evidence.witness.as_ref().ok_or(Question::Witness)?;
+        if let Ok(witness) = witness
+            && witness.compiled.is_ok()
+        {
+            known.is_valid = true;
+            known.witness = Some(witness.label.clone());
         }
     }
     if context.all_runs.iter().any(|run| run.observation.got_past(position)) {
@@ -66,6 +78,9 @@ pub(super) fn judge_stage_error(context: &Context<'_>, error: &StageError) -> Re
     let known = known_validity(context)?;
     let translated = observation.translated.as_ref().map(|case| Reference::new(case, case.flags.language()));
     let mut fault = context.result_of_error(error);
+    if let Some(witness) = &known.witness {
+        fault.evidence.push(format!("{witness} compiles the shader."));
+    }
     if let Some(reason) = &known.must_compile {
         fault.evidence.push(reason.clone());
     } else if error.cause == Cause::ErrorReturn {

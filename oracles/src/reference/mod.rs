@@ -133,11 +133,16 @@ impl<'a> Reference<'a> {
         if constructs.is_empty() {
             return None;
         }
-        if let Ok(program) = self.program() {
-            return program.constructs().intersection(constructs).next().copied();
+        self.constructs().intersection(constructs).next().copied()
+    }
+
+    /// Those of the parts that our front end takes.
+    pub fn constructs(&self) -> BTreeSet<Construct> {
+        match (self.program(), self.unit()) {
+            (Ok(program), _) => program.constructs().clone(),
+            (Err(_), Some(unit)) => unit.partly_typed().constructs().clone(),
+            (Err(_), None) => BTreeSet::new(),
         }
-        let typed = self.unit()?.typed().ok()?;
-        typed.constructs().intersection(constructs).next().copied()
     }
 
     /// Whether the shader itself declares a type, a function or a variable of this name.

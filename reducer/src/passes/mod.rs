@@ -16,7 +16,7 @@ use crate::typed::Pass;
 pub(crate) use expressions::{constant, filled};
 pub(crate) use tokens::{cut_registers, cut_tokens};
 
-pub(crate) use setting::fit_inputs;
+pub(crate) use setting::{fit_inputs, has_frame};
 
 /// Those that remove the most come first, and the cheap clean-up follows each.
 pub(crate) const ALL: &[Pass] = &[
@@ -26,6 +26,7 @@ pub(crate) const ALL: &[Pass] = &[
     statements::delete_one,
     items::delete_unused,
     statements::unwrap,
+    setting::drop_frame,
     setting::shrink_group,
     expressions::simplify,
     items::delete_unused,

@@ -1,9 +1,48 @@
-//! What surrounds the program: the group size, the flags and the inputs.
+//! What surrounds the program: the stage, the group size, the flags and the inputs.
 
-use hlsl::syntax::{Argument, Attribute, Item};
-use model::{Buffer, Content};
+use hlsl::syntax::{Argument, Attribute, Declarator, Expr, Function, Item, Path, Stmt, StmtKind, Variable};
+use model::{Buffer, Content, Flags};
 
 use crate::draft::{Admitted, Draft};
+
+/// Whether the program is a wide one whose stage may have nothing to do with its fault.
+pub(crate) fn has_frame(flags: &Flags) -> bool {
+    flags.is_wide() && !flags.profile.is_compute() && !flags.profile.is_pixel()
+}
+
+/// Makes a compute shader of another stage, so that a case keeps its stage only if the fault needs it.
+pub(super) fn drop_frame(best: &Admitted, site: usize) -> Option<Vec<Draft>> {
+    if site > 0 || !has_frame(&best.draft.flags) {
+        return None;
+    }
+    let as_compute = |keeps_parameters: bool| {
+        best.edited(|draft| {
+            draft.flags.profile.stage = "cs".into();
+            let name = draft.flags.entry.clone();
+            for entry in draft.module.functions().filter(|function| function.declarator.name == name) {
+                make_compute(entry, keeps_parameters);
+            }
+        })
+    };
+    Some(vec![as_compute(false), as_compute(true)])
+}
+
+fn make_compute(entry: &mut Function, keeps_parameters: bool) {
+    entry.attributes = vec![Attribute::new("numthreads", &[1, 1, 1])];
+    entry.declarator = Declarator::new("void", &entry.declarator.name);
+    for statement in &mut entry.body {
+        statement.walk(&mut |inner| {
+            if let StmtKind::Return(value) = &mut inner.kind {
+                *value = None;
+            }
+        });
+    }
+    let locals = entry.parameters.drain(..).filter(|_| keeps_parameters).map(|parameter| {
+        let ty = Path { modifiers: Vec::new(), ..parameter.declarator.ty };
+        Stmt::from(Variable::new(ty.clone(), parameter.declarator.name, Expr::int(0).cast(ty)))
+    });
+    entry.body.splice(0..0, locals);
+}
 
 pub(super) fn shrink_group(best: &Admitted, site: usize) -> Option<Vec<Draft>> {
     let size = *best.program.threads().get(site)?;

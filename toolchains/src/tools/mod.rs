@@ -1,6 +1,7 @@
 //! A module for each built-in tool. docs/architecture.md shows how to add one.
 
 pub(crate) mod builtin;
+mod clang;
 pub(crate) mod command;
 pub(crate) mod dxc;
 mod dxil_spirv;
@@ -22,6 +23,7 @@ pub static TOOLS: &[&dyn Tool] = &[
     &builtin::Builtin,
     &dxc::Dxc,
     &fxc::Fxc,
+    &clang::Clang,
     &slang::Slang,
     &glslang::Glslang,
     &spirv_opt::SpirvOpt,

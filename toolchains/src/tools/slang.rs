@@ -168,7 +168,7 @@ mod tests {
         );
         let flags = Flags::parse(["-T", "cs_6_0", "-HV", "2021"]).unwrap();
         let program = hlsl::analyse(&source, &flags).unwrap();
-        Slang.scope(Format::Hlsl).takes(&flags, program.constructs())
+        Slang.scope(Format::Hlsl).takes(&Case::bare(source, flags), program.constructs())
     }
 
     #[test]

@@ -1,10 +1,39 @@
 //! The nodes of globals, structs and functions.
 
-use hlsl::syntax::{Declarator, Direction, Expr, Function, Item, StructDecl};
+use hlsl::syntax::{Declarator, Direction, Expr, Function, Item, Modifier, StructDecl};
 use hlsl::{ResourceKind, Type};
 
 use super::{Builder, NodeId, Site};
 use crate::word::{Word, Words};
+
+/// The name of each type of resource or stream has one of these.
+const RESOURCE_NOUNS: &[&str] =
+    &["Buffer", "Texture", "SamplerComparison", "Stream", "SubpassInput", "NodeOutput", "NodeInput"];
+/// Most shaders have some of these, so they set none apart.
+const USUAL_RESOURCES: &[&str] = &[
+    "ByteAddressBuffer",
+    "RWByteAddressBuffer",
+    "StructuredBuffer",
+    "RWStructuredBuffer",
+    "ConstantBuffer",
+    "Texture2D",
+    "Texture2DArray",
+    "TextureCube",
+];
+/// Their stages cannot do without these.
+const USUAL_SYSTEM_VALUES: &[&str] = &[
+    "SV_DISPATCHTHREADID",
+    "SV_GROUPID",
+    "SV_GROUPINDEX",
+    "SV_GROUPTHREADID",
+    "SV_POSITION",
+    "SV_TARGET",
+    "SV_VERTEXID",
+    "SV_TESSFACTOR",
+    "SV_INSIDETESSFACTOR",
+    "SV_OUTPUTCONTROLPOINTID",
+    "SV_DOMAINLOCATION",
+];
 
 impl Builder<'_> {
     pub(super) fn item(&mut self, item: &Item, is_namespaced: bool) {
@@ -61,6 +90,7 @@ impl Builder<'_> {
         self.words(node).add(Word::Declaration);
         self.give_type(node, declarator.span);
         self.note_dependence(node, &declarator.ty);
+        self.note_qualifiers(node, declarator);
         let is_aliased = self.aliases.contains(&declarator.ty.name);
         self.words(node).add_if(Word::Aliased, is_aliased);
         if let Some(initializer) = initializer {
@@ -70,6 +100,42 @@ impl Builder<'_> {
             self.note_truncation(node);
         }
         self.names.insert(declarator.name.clone(), vec![node]);
+    }
+
+    fn note_qualifiers(&mut self, node: NodeId, declarator: &Declarator) {
+        let words = self.words(node);
+        for &modifier in &declarator.ty.modifiers {
+            if ![Modifier::Const, Modifier::In].contains(&modifier) {
+                words.qualify(modifier.to_string());
+            }
+        }
+        for attribute in &declarator.attributes {
+            words.qualify(format!("[{}]", attribute.name));
+        }
+        let kind = &declarator.ty.name;
+        if USUAL_RESOURCES.contains(&kind.as_str()) {
+            words.quote(kind);
+        } else if RESOURCE_NOUNS.iter().any(|noun| kind.contains(noun)) && !self.aliases.contains(kind) {
+            self.words(node).qualify(kind.clone());
+        }
+        for suffix in declarator.suffixes.iter().filter(|suffix| suffix.name != "register") {
+            self.note_suffix(node, &suffix.name);
+        }
+    }
+
+    /// `suffix` is a semantic or `packoffset`.
+    fn note_suffix(&mut self, node: NodeId, suffix: &str) {
+        let words = self.words(node);
+        if suffix == "packoffset" {
+            return words.qualify(suffix.into());
+        }
+        words.add(Word::Semantic);
+        let name = suffix.trim_end_matches(char::is_numeric).to_uppercase();
+        if USUAL_SYSTEM_VALUES.contains(&name.as_str()) {
+            words.quote(name);
+        } else if name.starts_with("SV_") {
+            words.qualify(name);
+        }
     }
 
     fn resource(&mut self, declarator: &Declarator) {
@@ -129,14 +195,21 @@ impl Builder<'_> {
         words.add_if(Word::Template, !function.template.is_empty());
         let outer_parameters = self.type_parameters.len();
         self.type_parameters.extend(function.template.iter().cloned());
-        let node = self.node(Site::Container, words, |builder, _| {
+        for attribute in &function.attributes {
+            words.quote(format!("[{}]", attribute.name.to_lowercase()));
+        }
+        let node = self.node(Site::Container, words, |builder, node| {
+            builder.note_qualifiers(node, &function.declarator);
             for parameter in &function.parameters {
                 let home: &[Word] = match parameter.direction {
                     Direction::In => &[Word::Parameter],
                     Direction::Out => &[Word::Parameter, Word::Out],
                     Direction::InOut => &[Word::Parameter, Word::Inout],
                 };
-                builder.declaration(&parameter.declarator, home, parameter.default.as_ref());
+                let node = builder.declaration(&parameter.declarator, home, parameter.default.as_ref());
+                if let Some(semantic) = &parameter.semantic {
+                    builder.note_suffix(node, semantic);
+                }
             }
             // The record of the lane layout is ours, and no part of what is tested.
             let records_layout =

@@ -99,7 +99,8 @@ impl Builder<'_> {
                 self.note_truncation(node);
             }
             ExprKind::List(_) => self.words(node).add(Word::List),
-            ExprKind::Plus(_) | ExprKind::Comma(..) | ExprKind::Text(_) | ExprKind::Named(_) => {}
+            ExprKind::Comma(..) => self.words(node).add(Word::Comma),
+            ExprKind::Plus(_) | ExprKind::Text(_) | ExprKind::Named(_) => {}
         }
     }
 

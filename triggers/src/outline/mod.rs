@@ -48,10 +48,10 @@ pub struct Outline {
 impl Outline {
     pub(crate) const ROOT: NodeId = 0;
 
-    /// `None` if our parser does not take the shader. If the checker does not, the nodes have no types.
+    /// `None` if our parser does not take the shader. The parts that the checker does not take have no types.
     pub fn of(case: &Case) -> Option<Self> {
         let unit = Unit::of(case).ok()?;
-        let mut outline = Self::of_module(&unit.module, unit.typed().ok().as_ref(), &case.flags);
+        let mut outline = Self::of_module(&unit.module, Some(&unit.partly_typed()), &case.flags);
         if let Some(rule) = case.broken_rule() {
             outline.nodes[Self::ROOT].words.quote(format!("breaks {rule}"));
         }
@@ -97,6 +97,11 @@ impl Outline {
         self.nodes[node].words.has(word)
     }
 
+    /// Whether it is a declaration with a modifier, an attribute or a semantic that few have.
+    pub fn is_qualified(&self, node: NodeId) -> bool {
+        !self.nodes[node].words.qualifiers.is_empty()
+    }
+
     /// The whole access that `node` starts. For `a` in `a.b[i].x + 1`, that is `a.b[i].x`.
     pub fn whole_access(&self, mut node: NodeId) -> NodeId {
         while let Some(parent) = self.parent(node)
@@ -119,6 +124,7 @@ fn words_of_shader(flags: &Flags) -> Words {
     words.add_if(Word::Compute, profile.is_compute());
     words.add_if(Word::Pixel, profile.is_pixel());
     words.add_if(Word::Library, profile.is_library());
+    words.quote(&profile.stage);
     words.quote(format!("{}.{}", profile.major, profile.minor));
     for option in &flags.options {
         let option = option.join(" ");

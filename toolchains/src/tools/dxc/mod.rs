@@ -68,6 +68,7 @@ static INFO: ToolInfo = ToolInfo {
     rule_checking: RuleChecking::ByMessage,
     bindings: Bindings::RegisterClasses,
     shader_model_varies: true,
+    takes_wide_programs: true,
     workaround_flags: &["-opt-disable gvn", "-opt-disable sink", "-Gis", "-Gfa"],
     ..ToolInfo::of(Stage::Dxc)
 };

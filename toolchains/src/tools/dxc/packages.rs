@@ -18,7 +18,7 @@ const MODERN: Abilities = Abilities {
     spirv: true,
     maximal_reconvergence: true,
     default_language: Language::Hlsl2021,
-    extra_slots: 0,
+    ..Abilities::NONE
 };
 const OLD: Abilities = Abilities { spirv: true, ..Abilities::NONE };
 

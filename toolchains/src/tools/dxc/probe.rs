@@ -76,6 +76,6 @@ pub(super) async fn abilities(home: &Path, toolchain: &Toolchain) -> Result<Abil
         maximal_reconvergence: compiles(home, &toolchain, EMPTY_SHADER, Target::Spirv { reconverge: true })
             .await?,
         default_language: if has_templates { Language::Hlsl2021 } else { Language::Hlsl2018 },
-        extra_slots: toolchain.abilities.extra_slots,
+        ..toolchain.abilities
     })
 }

@@ -46,6 +46,7 @@ static INFO: ToolInfo = ToolInfo {
     excuses: excuses::EXCUSES,
     rule_checking: RuleChecking::ByMessage,
     workaround_flags: &["-Gis", "-Gfa"],
+    takes_wide_programs: true,
     ..ToolInfo::of(Stage::Fxc)
 };
 
