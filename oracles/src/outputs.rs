@@ -1,6 +1,6 @@
 //! Where two sets of outputs differ.
 
-use model::{Case, JobResult, Outputs};
+use model::{Case, JobResult, Outputs, Raster};
 
 /// Says where `actual` is not what the case itself expects.
 pub fn missed_expectation(case: &Case, actual: &Outputs) -> Option<String> {
@@ -13,6 +13,8 @@ pub fn first_difference(expected: &Outputs, actual: &Outputs) -> Option<String> 
         let length = words.len();
         let actual_words = match actual.get(name) {
             Some(actual_words) if actual_words.len() == length => actual_words,
+            // A compiler may leave out a target that nothing is drawn to.
+            None if *words == Raster::cleared_target() => continue,
             _ => return Some(format!("`{name}` does not have {length} words")),
         };
         let differs = |at: &usize| words[*at] != actual_words[*at];

@@ -99,6 +99,7 @@ pub(crate) fn lower(disassembly: &str, semantics: &[String], entry_name: &str) -
         lowering.program.place(control_point);
         // The two functions number their values alike.
         lowering.values.retain(|name, _| name.starts_with('@'));
+        lowering.handles.clear();
     }
     if let Some(head) = &head {
         lowering.call_from_outside(head)?;

@@ -470,9 +470,9 @@ impl<'a> Memory<'a> {
             // A store leaves open the channels that the shader's type for the texture lacks.
             if let (&ResourceKind::Texels { width, .. }, Content::RwTexture(texture)) =
                 (&self.program.resources[id].kind, &given.content)
-                && position.is_multiple_of(texture.channels as usize)
             {
-                for word in position + usize::from(width)..position + texture.channels as usize {
+                let texel = position - position % (texture.channels as usize).max(1);
+                for word in texel + usize::from(width)..texel + texture.channels as usize {
                     answer.allow(&given.name, Slack::Bits { word, open: u32::MAX });
                 }
             }

@@ -119,6 +119,16 @@ impl Bounded {
         Self::between(kind, value, [value - error, value + error])
     }
 
+    /// A `float` literal. FXC folds it with all the digits that are written, so no operation on one that rounds is exact.
+    pub fn literal(written: f64) -> Word {
+        match Self::number(Scalar::Float, rounded(Scalar::Float, written)) {
+            Word::Bounded(number) => {
+                Word::Bounded(Self { exponent: number.exponent.min(lowest_bit(written)), ..number })
+            }
+            other => other,
+        }
+    }
+
     /// The result of an operation that no compiler regroups across.
     pub fn between(kind: Scalar, nominal: f64, [low, high]: [f64; 2]) -> Word {
         let (value, least) = (rounded(kind, nominal), least_normal(kind));

@@ -3,7 +3,7 @@
 use model::{Content, Shape};
 use smallvec::smallvec;
 
-use super::bounded::{Bounded, rounded};
+use super::bounded::Bounded;
 use super::sample::{self, Access, Known};
 use super::{Order, integer, intrinsic, operator};
 use crate::Scalar;
@@ -61,7 +61,7 @@ impl<'a> Machine<'a> {
             }
             ExprKind::Constant(value) => smallvec![Word::whole(kinds[0], value)?],
             ExprKind::Real(value) if kinds[0] == Scalar::Float => {
-                smallvec![Bounded::number(kinds[0], rounded(kinds[0], value))]
+                smallvec![Bounded::literal(value)]
             }
             ExprKind::Real(value) => smallvec![Bounded::number(kinds[0], value)],
             ExprKind::Member(_) | ExprKind::Index | ExprKind::Swizzle(_) => {
