@@ -7,7 +7,7 @@ mod code;
 mod commands;
 mod explain;
 pub(crate) mod investigation;
-mod questions;
+pub(crate) mod questions;
 mod second_opinions;
 
 use model::{Case, JobResult};

@@ -16,6 +16,7 @@ use super::inspect::inspect;
 use super::reproduce::Experiment;
 use crate::blame::confirm;
 use crate::blame::investigation::Investigation;
+use crate::blame::questions::ask_witness;
 use crate::environment::Environment;
 use crate::error::{NotReducible, Result, TextRisk};
 use crate::pipeline::Pipeline;
@@ -183,7 +184,21 @@ impl<'a> ReductionTask<'a> {
         {
             fault = None;
         }
+        // The SPIR-V back end lets much pass that is not HLSL, such as a hull shader without a domain.
+        if fault.is_some()
+            && self.original.case.flags.is_wide()
+            && !self.witness_compiles(pool, candidate).await
+            && self.witness_compiles(pool, self.original.case).await
+        {
+            fault = None;
+        }
         Trial { fault, took: timer.elapsed(pool) }
+    }
+
+    async fn witness_compiles(&self, pool: &mut WorkerPool<'_>, case: &Case) -> bool {
+        let analysed = AnalysedCase::new(case);
+        let job = Job::new(&analysed, self.pipeline, RunOptions::usual(pool.environment));
+        ask_witness(pool, job).await.is_ok_and(|witness| witness.compiled.is_ok())
     }
 
     /// Times one run of the original case or, if that never ends, of `builtin` on it.

@@ -5,9 +5,9 @@ use model::{Buffer, Content, Flags};
 
 use crate::draft::{Admitted, Draft};
 
-/// Whether the program is a wide one whose stage may have nothing to do with its fault.
+/// Whether the shader is of a stage whose entry point needs more around it than a compute or a pixel shader's.
 pub(crate) fn has_frame(flags: &Flags) -> bool {
-    flags.is_wide() && !flags.profile.is_compute() && !flags.profile.is_pixel()
+    !flags.profile.is_compute() && !flags.profile.is_pixel()
 }
 
 /// Makes a compute shader of another stage, so that a case keeps its stage only if the fault needs it.
