@@ -158,6 +158,7 @@ impl Dialect {
         } else if !self.has(Feature::Memory)
             && !self.has(Feature::BuiltinStructs)
             && !self.has(Feature::Resources)
+            && settings.has_byte_addresses()
             && entropy.percent(15)
         {
             self.flags.push(&[entropy.pick(["-fvk-use-gl-layout", "-fvk-use-scalar-layout"])]);

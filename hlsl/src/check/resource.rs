@@ -37,15 +37,18 @@ impl Checker<'_> {
                 self.check_storable(&element, span)?;
                 // FXC takes no order in the angle brackets, and none from the flags.
                 let by_flag = self.flags.option("-Zpr").is_some()
-                    && element.holds(&|part| matches!(part, Type::Matrix(_)));
-                let unspellable =
-                    (by_flag || element.qualified_path().order.is_some()) && !self.shader_model_6();
+                    && element.holds(&|part| matches!(part, Type::Matrix(_)))
+                    && !self.shader_model_6();
+                let unspellable = element.qualified_path().order.is_some() && !self.shader_model_6();
                 // FXC stores `true` with all bits set, and DXC as 1.
                 let stores_bool =
                     writable && !self.shader_model_6() && element.scalars().contains(&Scalar::Bool);
                 if element.size() == 0 {
                     return Ok(None);
-                } else if stores_bool || (self.matrix_order.is_some() && matches!(element, Type::Matrix(_))) {
+                } else if stores_bool
+                    || by_flag
+                    || (self.matrix_order.is_some() && matches!(element, Type::Matrix(_)))
+                {
                     self.rules.leave_open_everywhere(span, format!("a structured buffer of `{element}`"));
                 } else if unspellable
                     || matches!(element, Type::Array(..) | Type::Enum(_))

@@ -3,6 +3,7 @@
 use model::Content;
 use smallvec::{SmallVec, smallvec};
 
+use super::float::Exact;
 use super::place::{Place, part};
 use super::rigour::Rigour;
 use super::undefined::Undefined;
@@ -137,7 +138,7 @@ impl Machine<'_> {
         match expr.kind {
             ExprKind::Constant(value) => Ok(smallvec![Word::whole(kinds[0], value)?]),
             ExprKind::Real(value) if kinds[0] == Scalar::Float => {
-                Ok(smallvec![Word::float(kinds[0], (value as f32).into())?])
+                Ok(smallvec![Word::Float(Exact::literal(value)?)])
             }
             ExprKind::Real(value) => Ok(smallvec![Word::float(kinds[0], value)?]),
             ExprKind::Member(_) | ExprKind::Index | ExprKind::Swizzle(_) => {

@@ -18,6 +18,8 @@ pub(super) struct Exact {
     exponent: i8,
     /// Arithmetic may give a zero of either sign. One that was only loaded and copied keeps its own.
     loaded: bool,
+    /// It is a literal with more digits than its type holds, and FXC folds arithmetic with all of them.
+    is_rounded: bool,
 }
 
 impl Exact {
@@ -30,6 +32,11 @@ impl Exact {
         let lowest_bit = (bits | 1 << 52).trailing_zeros() as i32;
         let exponent = if value == 0.0 { 0 } else { (bits >> 52 & 0x7ff) as i32 - 1075 + lowest_bit };
         Self::from_terms(kind, value, value.abs(), exponent)
+    }
+
+    pub fn literal(written: f64) -> Defined<Self> {
+        let value = f64::from(written as f32);
+        Ok(Self { is_rounded: value != written, ..Self::new(Scalar::Float, value)? })
     }
 
     pub fn from_bits(kind: Scalar, bits: u64) -> Defined<Self> {
@@ -53,7 +60,7 @@ impl Exact {
         } else if bound > 2f64.powi(exponent + precision) {
             Err(Undefined::DependsOnRounding)
         } else {
-            Ok(Self { kind, value, bound, exponent: exponent as i8, loaded: false })
+            Ok(Self { kind, value, bound, exponent: exponent as i8, loaded: false, is_rounded: false })
         }
     }
 
@@ -95,6 +102,9 @@ impl Exact {
     }
 
     pub fn add(self, other: Self) -> Defined<Self> {
+        if self.is_rounded || other.is_rounded {
+            return Err(Undefined::DependsOnRounding);
+        }
         let exponent = [self, other].iter().filter(|term| term.bound != 0.0).map(|term| term.exponent).min();
         Self::from_terms(
             self.kind,
@@ -105,6 +115,9 @@ impl Exact {
     }
 
     pub fn multiply(self, other: Self) -> Defined<Self> {
+        if self.is_rounded || other.is_rounded {
+            return Err(Undefined::DependsOnRounding);
+        }
         // Regrouped, either factor may meet another such one first.
         if self.kind.bits() == 16
             && [self, other].iter().any(|factor| factor.bound > 128.0 || factor.exponent < -7)

@@ -197,3 +197,26 @@ fn a_run_counts_the_branches_that_it_takes() {
     assert_eq!(track("", 1, "if (id == 0) r = 1; else r = 2;").branches_taken, 1);
     assert_eq!(track("", 2, "if (id == 0) r = 1; else r = 2;").branches_taken, 2);
 }
+
+#[test]
+fn a_literal_that_rounds_may_be_folded_with_all_its_digits() {
+    let run = track("", 1, "r = asuint(0.3f - 0.25f);");
+    assert!(allows(&run, 0, 0.05f32.to_bits()) && allows(&run, 0, (0.3f32 - 0.25).to_bits()));
+    let alone = track("", 1, "r = asuint(0.3f);");
+    assert!(allows(&alone, 0, 0.3f32.to_bits()) && !allows(&alone, 0, 0.3f32.next_up().to_bits()));
+}
+
+#[test]
+fn a_patch_function_can_read_only_the_control_points_that_are_made() {
+    let is_runnable = |result: &str, body: &str| {
+        let text = format!(
+            "struct Point {{ float value : VALUE; }};
+            struct Factors {{ float edges[2] : SV_TessFactor; }};
+            Factors patch(OutputPatch<Point, 2> made) {{ return (Factors)made[0].value; }}
+            [outputcontrolpoints(2)] [patchconstantfunc(\"patch\")] {result} main() {{ {body} }}"
+        );
+        let flags = Flags::parse("-T hs_6_0".split(' ')).unwrap();
+        Unit::read(&text, &Includes::new(), &flags).unwrap().runnable().is_ok()
+    };
+    assert!(is_runnable("Point", "return (Point)1;") && !is_runnable("void", ""));
+}
