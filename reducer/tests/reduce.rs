@@ -160,3 +160,19 @@ async fn bisection_goes_round_positions_without_an_answer() {
         assert_eq!(found.map(|found| (found.before, found.after, found.turns_to)), expected, "{row}");
     }
 }
+
+#[tokio::test]
+async fn a_wide_program_keeps_its_stage_only_if_the_fault_needs_it() {
+    let source = "RWByteAddressBuffer o : register(u0);
+        struct Vertex { float4 position : SV_Position; precise float fog : FOG; };
+        [maxvertexcount(3)] void main(point Vertex given[1], inout PointStream<Vertex> stream) {
+            stream.Append(given[0]);
+            o.Store(0u, countbits((uint)given[0].fog));
+        }";
+    let case = Case::bare(source, model::Flags::parse("-T gs_6_0 -Xwide".split(' ')).unwrap());
+    for (mark, stage) in [("countbits", "cs"), (".Append(", "gs")] {
+        let reduced = keeping(mark, &case, GOAL).await.case;
+        assert_eq!(reduced.flags.profile.stage, stage, "{}", reduced.source);
+        assert!(!reduced.source.contains("fog"), "{}", reduced.source);
+    }
+}

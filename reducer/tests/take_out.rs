@@ -25,6 +25,7 @@ fn as_little_goes_as_can() {
         ("'reversebits'", "a = reversebits(reversebits(id));", "a = id;"),
         ("'any'", "a = any(uint2(id, a));", "a = true;"),
         ("'[branch]'", "[branch] if (id) { a = 1u; }", "if (id) a = 1u;"),
+        ("'precise'", "precise float b = id; a = b;", "float b = id; a = b;"),
         ("swizzle written", "uint2 v = id; v.yx = v; a = v.x;", "uint2 v = id; a = v.x;"),
     ] {
         assert_eq!(without(trigger, before).unwrap(), after);

@@ -100,3 +100,21 @@ fn triggers_overlap_only_in_a_word_that_says_something() {
         assert_eq!(one.overlaps(&other), overlap, "{one} and {other}");
     }
 }
+
+#[test]
+fn a_declaration_is_told_by_its_modifiers_its_system_value_and_its_stage() {
+    let outline = |member: &str| {
+        let source = format!("struct Vertex {{ {member} }}; Vertex main() {{ return (Vertex)0; }}");
+        Outline::of(&Case::bare(source, Flags::parse("-T vs_6_0".split(' ')).unwrap())).unwrap()
+    };
+    let plain = outline("float4 position : SV_Position;");
+    for (trigger, member) in [
+        ("'precise' semantic", "precise float4 position : SV_Position;"),
+        ("'SV_CLIPDISTANCE' shader('vs')", "float clip : SV_ClipDistance1;"),
+    ] {
+        let trigger: Trigger = trigger.parse().unwrap();
+        assert!(trigger.occurs_in(&outline(member)) && !trigger.occurs_in(&plain), "{trigger}");
+        let learned = learn(&outline(member)).unwrap();
+        assert!(learned.occurs_in(&outline(member)) && !learned.occurs_in(&plain), "{learned}");
+    }
+}

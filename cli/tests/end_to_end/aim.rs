@@ -58,7 +58,7 @@ fn an_aim_that_no_program_can_meet_is_an_error() {
     let sandbox = Sandbox::new();
     for (options, message) in [
         ("--features none,msad4", "`msad4` is not a feature set, nor"),
-        ("-- -T vs_6_0", "no program for these pipelines"),
+        ("--on builtin -- -T vs_6_0", "no program for these pipelines"),
         ("-- -E other", "entry point"),
     ] {
         let ran = sandbox.run(&format!("generate --out made {options}")).exits(2);

@@ -1,0 +1,102 @@
+//! Wide programs on the real compilers.
+
+use serde_json::Value;
+
+use crate::support::{Sandbox, findings, on_some_seed};
+
+const NEWEST: &str = "--on dxc-dxil@1.9.5517 --on dxc-spirv@1.9.2602";
+
+fn verdicts(source: &str, pipelines: &str) -> Vec<String> {
+    let sandbox = Sandbox::new();
+    sandbox.write("case.hlsl", source);
+    sandbox.run(&format!("run case.hlsl --json {pipelines}")).verdicts()
+}
+
+#[test]
+fn the_newest_dxc_takes_nearly_all_that_the_grammar_writes_and_most_is_compared() {
+    let sets = "types,stages,floats,resources,language,idioms,direct3d";
+    let options = "--on dxc-dxil@1.9.5517 --seed 3 --runs 120 --checks none --no-reduce --json";
+    let json = Sandbox::new().run(&format!("fuzz --features {sets} {options}")).json();
+    let count = |key: &str| json[key].as_u64().unwrap();
+    assert!(count("not_run") <= 8 && count("compared") >= 60, "{json}");
+}
+
+#[test]
+fn a_refusal_of_a_wide_program_is_a_fault_only_if_the_newest_dxc_compiles_it() {
+    let program = |mark: &str, body: &str| {
+        format!(
+            "// -T cs_6_6 {mark}\nRWByteAddressBuffer o : register(u0);\ntbuffer Unusual {{ uint n; }};\n\
+            [numthreads(1, 1, 1)] void main() {{ {body} }}\n"
+        )
+    };
+    let spirv = "--on dxc-spirv@1.9.2602";
+    assert_eq!(verdicts(&program("-Xwide", "o.InterlockedOr64(0, 1ull);"), spirv), ["rejected dxc"]);
+    // The first is not valid, and nothing says that the second is meant for both back ends.
+    for (mark, body) in [("-Xwide", "o.InterlockedOr64(0);"), ("", "o.InterlockedOr64(0, 1ull);")] {
+        let sandbox = Sandbox::new();
+        sandbox.write("case.hlsl", &program(mark, body));
+        let ran = sandbox.run(&format!("run case.hlsl {spirv}")).exits(2);
+        assert!(ran.stderr.contains("nothing accepts this shader"), "{}", ran.stderr);
+    }
+}
+
+#[test]
+fn a_fault_of_one_stage_is_found_and_reduced_to_a_valid_shader_of_that_stage() {
+    let campaign =
+        "fuzz --on dxc-spirv@1.9.2602 --features stages,vertex-shader --no-catalogue --checks none --runs 12";
+    let duplicate_location = |json: &Value| {
+        let found =
+            findings(json).iter().find(|one| one["title"].as_str().unwrap().contains("duplicated pair"));
+        found.map(|one| one["id"].as_str().unwrap().to_owned())
+    };
+    let lucky = on_some_seed(Sandbox::new, campaign, |_, json| duplicate_location(json).is_some());
+    let id = duplicate_location(&lucky.json).unwrap();
+    let shown = lucky.sandbox.run(&format!("findings show {id} --json")).json();
+    assert!(
+        shown["flags"].as_str().unwrap().contains("vs_6_") && shown["lines"].as_u64() <= Some(12),
+        "{shown}"
+    );
+    assert_eq!(lucky.sandbox.run(&format!("run {id} --on dxc-dxil@1.9.5517 --json")).verdicts(), ["ok"]);
+}
+
+#[test]
+fn what_a_compiler_may_do_in_the_wider_language_is_not_blamed() {
+    let instances_with_a_wave_operation = "// -T gs_6_0
+        struct Vertex { float4 position : SV_Position; };
+        [maxvertexcount(2)] [instance(2)]
+        void main(point Vertex given[1], uint id : SV_GSInstanceID, inout LineStream<Vertex> stream) {
+            stream.Append((Vertex)id);
+            WaveActiveSum(id);
+            stream.Append((Vertex)(id + 5u + min(WaveActiveSum(id), 0u)));
+        }";
+    let target_that_is_never_set =
+        "// -T ps_6_0\nvoid main(out uint a : SV_Target1) { discard; ddy_coarse(0.0f); }";
+    for source in [instances_with_a_wave_operation, target_that_is_never_set] {
+        assert_eq!(verdicts(source, NEWEST), ["ok", "ok"], "{source}");
+    }
+
+    let part_of_a_texel_of_three = "// -T cs_6_0\nRWTexture2D<uint3> image;
+        [numthreads(1, 1, 1)] void main() { image[(int2)0][1] = 0u; }";
+    // Both functions call their fifth value `%5`, which is a handle in one and a variable in the other.
+    let two_functions = "// -T hs_6_6 -O0
+        ByteAddressBuffer words; RWByteAddressBuffer results;
+        struct Point { uint unset[1][1] : UNSET; precise float kept : KEPT; };
+        struct Factors { float edges[2] : SV_TessFactor; precise float2 more : MORE; };
+        Factors patch() { Factors made; made.edges[0] = words.Load(0u); uint i = 0u; made.edges[i] = 0.0f; return made; }
+        [domain(\"isoline\")] [outputcontrolpoints(3)] [partitioning(\"integer\")] [outputtopology(\"point\")]
+        [patchconstantfunc(\"patch\")]
+        Point main(uint at : SV_OutputControlPointID, uint primitive : SV_PrimitiveID) {
+            results.Store(0u, primitive); Point made; made.kept = at; return made;
+        }";
+    for source in [part_of_a_texel_of_three, two_functions] {
+        assert_eq!(verdicts(source, "--on dxc-dxil@1.9.5517"), ["ok"], "{source}");
+    }
+
+    let folded_with_all_its_digits = "// -T cs_5_0\nRWByteAddressBuffer o;
+        [numthreads(1, 1, 1)] void main() { o.Store(0, asuint(3.0f * 0.3f)); }";
+    let order_that_no_flag_changes = "// -T cs_5_0 -Zpr\nRWStructuredBuffer<uint2x2> o;
+        [numthreads(1, 1, 1)] void main() { o[0] = uint2x2(0u, 0u, 1u, 0u); }";
+    for source in [folded_with_all_its_digits, order_that_no_flag_changes] {
+        assert_eq!(verdicts(source, "--on fxc@10.0"), ["ok"], "{source}");
+    }
+}
