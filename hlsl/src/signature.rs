@@ -24,6 +24,8 @@ pub struct PatchFunction {
     pub outputs: Vec<Leaf>,
     /// The parameter that gets what the entry point returned.
     pub control_points: Option<VariableId>,
+    /// Whether the shader has `[maxtessfactor]`, which is at least 1.
+    pub limits_factors: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

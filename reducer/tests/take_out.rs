@@ -75,3 +75,20 @@ fn a_generated_program_stays_well_defined_and_gets_its_new_outputs() {
     }
     assert!(cleared >= 12, "{cleared}");
 }
+
+#[test]
+fn an_input_of_a_stage_goes_with_its_uses() {
+    let source = "struct Input { bool flags[2] : FLAGS; float fog : FOG; };
+        float4 main(Input given, uint vertex : SV_VertexID) : SV_Position {
+            float sum = given.flags[0];
+            sum += given.flags[1];
+            sum += given.fog;
+            return sum;
+        }";
+    let case = Case::bare(source, Flags::parse("-T vs_6_0 -Xwide".split(' ')).unwrap());
+    let edited = take_out(&case, &[&"semantic holds(bool)".parse().unwrap()]).unwrap().source;
+    assert!(
+        !edited.contains("flags") && edited.contains("sum = (float)0") && edited.contains("given.fog"),
+        "{edited}"
+    );
+}

@@ -96,7 +96,13 @@ fn what_a_compiler_may_do_in_the_wider_language_is_not_blamed() {
         [numthreads(1, 1, 1)] void main() { o.Store(0, asuint(3.0f * 0.3f)); }";
     let order_that_no_flag_changes = "// -T cs_5_0 -Zpr\nRWStructuredBuffer<uint2x2> o;
         [numthreads(1, 1, 1)] void main() { o[0] = uint2x2(0u, 0u, 1u, 0u); }";
-    for source in [folded_with_all_its_digits, order_that_no_flag_changes] {
+    let factor_above_its_limit = "// -T hs_5_0
+        struct Point { float value : VALUE; };
+        struct Factors { float edges[2] : SV_TessFactor; };
+        Factors patch() { return (Factors)100.0f; }
+        [domain(\"isoline\")] [outputcontrolpoints(1)] [partitioning(\"integer\")] [outputtopology(\"line\")]
+        [maxtessfactor(8.0f)] [patchconstantfunc(\"patch\")] Point main() { return (Point)1; }";
+    for source in [folded_with_all_its_digits, order_that_no_flag_changes, factor_above_its_limit] {
         assert_eq!(verdicts(source, "--on fxc@10.0"), ["ok"], "{source}");
     }
 }

@@ -248,7 +248,9 @@ impl<'c> Checker<'c> {
                 {
                     let Interface { inputs, outputs, control_points, .. } =
                         self.interface(source, function)?;
-                    return Ok(PatchFunction { function, inputs, outputs, control_points });
+                    let limits_factors =
+                        entry.attributes.iter().any(|one| one.name.eq_ignore_ascii_case("maxtessfactor"));
+                    return Ok(PatchFunction { function, inputs, outputs, control_points, limits_factors });
                 }
             }
         }

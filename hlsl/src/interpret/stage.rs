@@ -43,6 +43,21 @@ impl Stream {
     }
 }
 
+impl Row<'_> {
+    /// FXC cuts the tessellation factors to `[maxtessfactor]` in the shader, and DXC leaves that to the device.
+    fn doubt_large_factors(&mut self) {
+        for (leaf, value) in &mut self.leaves {
+            let semantic = leaf.semantic.as_deref().unwrap_or_default().to_uppercase();
+            if !semantic.starts_with("SV_") || !semantic.contains("TESSFACTOR") {
+                continue;
+            }
+            for word in value.iter_mut().filter(|word| word.number() > 1.0) {
+                *word = word.doubted(Undefined::FactorAboveLimit);
+            }
+        }
+    }
+}
+
 impl<'a> Machine<'a> {
     fn input(&self, stage: ShaderStage, leaf: &Leaf, component: usize, thread: Thread) -> Defined<Word> {
         let Some(semantic) = &leaf.semantic else {
@@ -144,7 +159,11 @@ impl<'a> Machine<'a> {
                 self.variables.set(control_points, 0, Some(&results.concat().into()));
             }
             let result = self.run_function(patch.function, &[0])?.concat();
-            rows.push(located(self.row(0, &patch.outputs, 0, &result), nowhere)?);
+            let mut row = located(self.row(0, &patch.outputs, 0, &result), nowhere)?;
+            if patch.limits_factors {
+                row.doubt_large_factors();
+            }
+            rows.push(row);
         }
         Ok(rows)
     }

@@ -151,6 +151,8 @@ pub(super) enum Undefined {
     TooManyVertices,
     #[error("a call for the whole group, on which its threads do not agree")]
     DivergentCall,
+    #[error("a tessellation factor that `[maxtessfactor]` may cut")]
+    FactorAboveLimit,
     #[error("a value that we do not model")]
     UnmodelledValue,
 

@@ -141,7 +141,7 @@ impl Builder<'_> {
             self.words(node).add(Word::Call);
             self.nodes[node].declarations = declarations;
         } else if Type::builtin(name).is_some()
-            || !callee.arguments.is_empty()
+            || (!callee.arguments.is_empty() && !name.starts_with("vk::"))
             || self.aliases.contains(name)
             || self.type_parameters.contains(&callee.name)
         {

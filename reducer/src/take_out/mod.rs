@@ -3,16 +3,19 @@
 //! An expression gives way to one of its operands or to a constant, and a statement goes. If that cannot be done, or would
 //! make the case invalid or undefined, what holds it goes instead.
 
+mod declarations;
+
 use std::collections::HashMap;
 
 use hlsl::interpret::Trace;
-use hlsl::syntax::{Declarator, Expr, ExprKind, Item, Modifier, Module, Path, Span, Stmt, StmtKind};
+use hlsl::syntax::{Expr, ExprKind, Item, Module, Path, Span, Stmt, StmtKind};
 use hlsl::{Program, Type, Unit};
 use model::Case;
 use triggers::{NodeId, Outline, Site, Trigger, Word};
 
 use crate::draft::{Draft, Gate};
 use crate::passes::{constant, filled};
+use declarations::drop_qualifiers;
 
 /// What replaces a trigger may be another, so the search is repeated up to this many times.
 const MAX_ROUNDS: usize = 8;
@@ -58,6 +61,8 @@ enum Edit {
     DeleteDeclaration(Span),
     /// A declaration loses `precise`, its attributes and the like.
     DropQualifiers(Span),
+    /// An input or an output of a stage goes, with the statements that use it.
+    DeleteFromSignature(Span),
     /// This edit takes out what gives a variable its first value, such as a call with an `out` argument. So each variable
     /// without an initializer starts at this number.
     AndInitialize(Box<Edit>, i32),
@@ -89,6 +94,7 @@ impl Edit {
                     drop_qualifiers(declarator);
                 }
             }),
+            Self::DeleteFromSignature(span) => declarations::delete_with_uses(module, *span),
             Self::DeleteStatement(span) => {
                 module.walk_blocks(&mut |block| block.retain(|statement| statement.span != *span));
             }
@@ -116,26 +122,6 @@ impl Edit {
             }),
         }
     }
-}
-
-/// The shader means the same without them, or leaves the compiler more freedom.
-fn drop_qualifiers(declarator: &mut Declarator) {
-    use Modifier::*;
-    declarator.attributes.retain(|attribute| !attribute.doubled);
-    declarator.suffixes.retain(|suffix| suffix.name != "packoffset");
-    let optional = [
-        Precise,
-        GloballyCoherent,
-        ReorderCoherent,
-        Unorm,
-        Snorm,
-        Linear,
-        Centroid,
-        NoPerspective,
-        Uniform,
-        Extern,
-    ];
-    declarator.ty.modifiers.retain(|modifier| !optional.contains(modifier));
 }
 
 fn initialize(statement: &mut Stmt, value: i32) {
@@ -266,6 +252,9 @@ impl<'a> Editor<'a> {
                     if !self.outline.has(node, Word::Return) {
                         edits.extend(self.zero_result(node).map(|zero| Edit::Return(span, zero)));
                     }
+                }
+                Site::Declaration(span) if self.outline.has(node, Word::Semantic) => {
+                    edits.push(Edit::DeleteFromSignature(span));
                 }
                 Site::Declaration(span) => edits.push(Edit::DeleteDeclaration(span)),
                 Site::Expression(_) | Site::Container => {}
