@@ -3,6 +3,7 @@
 use executors::Adapter;
 use model::{Buffer, Case, Content, Flags, Inputs, Outcome, PipelineKind, PipelineName, Resource};
 use sandbox::Wine;
+use toolchains::Scope;
 
 use crate::blame::investigation::judge_once;
 use crate::calibration::{Adapters, calibrate_chosen};
@@ -80,8 +81,9 @@ pub async fn diagnose(environment: &Environment) -> Vec<HealthReport> {
 }
 
 async fn try_pipeline(pool: &mut WorkerPool<'_>, pipeline: &Pipeline) -> HealthReport {
-    let shader_model = pipeline.scope().shader_model;
-    let case = if shader_model == 3 { small_pixel_case() } else { small_compute_case() };
+    let scope = pipeline.scope();
+    let shader_model = scope.shader_model;
+    let case = if shader_model == 3 { small_pixel_case() } else { small_compute_case(&scope) };
     let options = RunOptions::usual(pool.environment);
     let result = judge_once(pool, Job::new(&AnalysedCase::new(&case), pipeline, options)).await.result;
     if result.outcome != Outcome::Ok || !result.compared {
@@ -137,11 +139,19 @@ pub(crate) fn adapter_reports(environment: &Environment) -> Vec<HealthReport> {
     reports
 }
 
-fn small_compute_case() -> Case {
-    let source = "RWByteAddressBuffer output : register(u0);\n\
-                  [numthreads(4, 1, 1)]\n\
-                  void main(uint id : SV_GroupIndex) { output.Store(id * 4u, id * 7u + 1u); }\n";
-    let content = Content::RwBuffer(Buffer::raw(vec![0; 4]));
+fn small_compute_case(scope: &Scope) -> Case {
+    let (ty, store, stride) = if scope.lacks.contains("RWByteAddressBuffer") {
+        ("RWStructuredBuffer<uint>", "output[id] = id * 7u + 1u", Some(4))
+    } else {
+        ("RWByteAddressBuffer", "output.Store(id * 4u, id * 7u + 1u)", None)
+    };
+    let source = format!(
+        "{ty} output : register(u0);\n[numthreads(4, 1, 1)]\nvoid main(uint id : SV_GroupIndex) {{ {store}; }}\n"
+    );
+    let content = Content::RwBuffer(Buffer { words: vec![0; 4], stride });
     let output = Resource { name: "output".into(), index: 0, space: 0, content };
-    Case { inputs: Some(Inputs::new(vec![output])), ..Case::bare(source, Flags::compute(5, 0)) }
+    Case {
+        inputs: Some(Inputs::new(vec![output])),
+        ..Case::bare(source, Flags::compute(scope.shader_model, 0))
+    }
 }

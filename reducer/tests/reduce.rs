@@ -170,7 +170,7 @@ async fn a_wide_program_keeps_its_stage_only_if_the_fault_needs_it() {
             o.Store(0u, countbits((uint)given[0].fog));
         }";
     let case = Case::bare(source, model::Flags::parse("-T gs_6_0 -Xwide".split(' ')).unwrap());
-    for (mark, stage) in [("countbits", "cs"), (".Append(", "gs")] {
+    for (mark, stage) in [("countbits", "cs"), ("maxvertexcount", "gs")] {
         let reduced = keeping(mark, &case, GOAL).await.case;
         assert_eq!(reduced.flags.profile.stage, stage, "{}", reduced.source);
         assert!(!reduced.source.contains("fog"), "{}", reduced.source);

@@ -8,8 +8,8 @@ use model::PipelineName;
 use crate::catalog;
 use crate::error::{Error, Result};
 use crate::installed::Toolchains;
+use crate::lacks;
 use crate::package::OwnBuilds;
-use crate::probes;
 use crate::tool::Tool;
 use crate::toolchain::{Abilities, Toolchain};
 use crate::tools::{TOOLS, dxc};
@@ -83,7 +83,7 @@ pub async fn inspect(
         fs_err::copy(original, &toolchain.path)?;
     }
     toolchain.abilities = tool.probe(toolchains.home(), &toolchain).await?;
-    toolchain.lacks = probes::lacks_by_mode(toolchains.home(), &toolchain).await?;
+    toolchain.lacks = lacks::lacks_by_mode(toolchains.home(), &toolchain).await?;
     Ok(toolchain)
 }
 

@@ -69,7 +69,7 @@ pub async fn install(toolchains: &mut Toolchains, package: &Package) -> Result<(
         abilities: package.abilities,
         lacks: BTreeMap::new(),
     };
-    toolchain.lacks = crate::probes::lacks_by_mode(toolchains.home(), &toolchain).await?;
+    toolchain.lacks = crate::lacks::lacks_by_mode(toolchains.home(), &toolchain).await?;
     toolchains.register(&Toolchain { path: package.main_file().into(), ..toolchain })
 }
 

@@ -1,16 +1,13 @@
-//! Finds out what a compiler lacks, with one small shader for each construct, intrinsic and flag that is generated.
+//! One small shader for each construct, intrinsic and flag that is generated, and a way to compile them.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use model::{Artifact, Case, Flags};
-use oracles::observation::{Cause, StageError};
+use model::{Artifact, Case, Flags, Format, Stage};
+use oracles::observation::StageError;
 use sandbox::{Limits, Stopwatch};
 
-use crate::config::StageConfig;
-use crate::error::{Error, Result};
 use crate::stage::run_stage;
-use crate::tool::{Invocation, Manner};
+use crate::tool::{Invocation, Manner, Passes, Tool};
 use crate::toolchain::Toolchain;
 use crate::workers::ToolWorkers;
 
@@ -48,6 +45,16 @@ pub(crate) fn is_name_of_probe(name: &str) -> bool {
     probes().iter().any(|(known, _)| *known == name)
 }
 
+/// The compiler that a probe is given to.
+#[derive(Clone, Copy)]
+pub(crate) struct Subject<'a> {
+    pub tool: &'static dyn Tool,
+    pub stage: Stage,
+    pub toolchain: Option<&'a Toolchain>,
+    pub output: Format,
+    pub arguments: &'a [String],
+}
+
 /// Compiles small shaders outside any job.
 pub(crate) struct Prober(ToolWorkers);
 
@@ -58,19 +65,18 @@ impl Prober {
 
     pub async fn compile(
         &mut self,
-        config: &StageConfig,
-        toolchain: Option<&Toolchain>,
+        subject: Subject<'_>,
         case: &Case,
         reconverge: bool,
     ) -> Result<Artifact, StageError> {
         let invocation = Invocation {
-            stage: config.stage,
-            toolchain,
+            stage: subject.stage,
+            toolchain: subject.toolchain,
             input: &Artifact::source(case),
             earlier: &[],
-            output: config.output,
-            arguments: &config.arguments,
-            passes: &config.passes,
+            output: subject.output,
+            arguments: subject.arguments,
+            passes: &Passes::Usual,
             case,
             declarations: None,
             will_execute: true,
@@ -79,50 +85,8 @@ impl Prober {
             threads: 1,
             limits: Limits::START_UP,
         };
-        run_stage(config.tool, &mut self.0, &invocation).await
+        run_stage(subject.tool, &mut self.0, &invocation).await
     }
-}
-
-/// The probes of which this stage makes no valid output, each with what happens instead. `home` is the cache folder.
-pub async fn failed_probes(
-    home: &Path,
-    config: &StageConfig,
-    toolchain: Option<&Toolchain>,
-) -> Result<BTreeMap<&'static str, StageError>> {
-    let mut prober = Prober::new(home);
-    let mut failed = BTreeMap::new();
-    for (name, case) in probes() {
-        match prober.compile(config, toolchain, &case, false).await {
-            Ok(_) => {}
-            Err(error) if error.cause == Cause::SetupFailed => return Err(Error::CannotProbe(error.detail)),
-            // Every other probe needs what this one has, and so does every program.
-            Err(error) if name == "structured-store" => {
-                let origin = toolchain.map_or(config.stage.to_string(), |toolchain| toolchain.origin.clone());
-                return Err(Error::FailsProbe { origin, diagnostics: error.detail });
-            }
-            Err(error) => drop(failed.insert(name, error)),
-        }
-    }
-    Ok(failed)
-}
-
-/// For [`Toolchain::lacks`]. It is empty unless the tool is an incomplete compiler.
-pub(crate) async fn lacks_by_mode(
-    home: &Path,
-    toolchain: &Toolchain,
-) -> Result<BTreeMap<String, BTreeSet<String>>> {
-    let mut lacks = BTreeMap::new();
-    for config in StageConfig::all() {
-        let info = config.tool.info();
-        let is_probed = info.is_incomplete && info.toolchain_name() == Some(&toolchain.tool);
-        if let Some(mode) =
-            config.mode.filter(|_| is_probed && config.tool.can_write(toolchain, config.output))
-        {
-            let failed = failed_probes(home, &config, Some(toolchain)).await?;
-            lacks.insert(mode.into(), failed.into_keys().map(String::from).collect());
-        }
-    }
-    Ok(lacks)
 }
 
 #[cfg(test)]
@@ -133,15 +97,19 @@ mod tests {
 
     #[test]
     fn each_probe_is_valid_and_has_what_it_is_named_after() {
+        let mut faulty = Vec::new();
         for (name, case) in probes() {
-            let program =
-                hlsl::analyse(&case.source, &case.flags).unwrap_or_else(|error| panic!("{name}: {error}"));
-            match name.parse::<Construct>() {
-                Ok(construct) => assert!(program.constructs().contains(&construct), "{name}"),
-                Err(_) if name.starts_with('-') => assert!(case.flags.option(name).is_some(), "{name}"),
-                Err(_) => assert!(case.source.contains(name) || name.contains('-'), "{name}"),
+            let has_it =
+                hlsl::analyse(&case.source, &case.flags).map(|program| match name.parse::<Construct>() {
+                    Ok(construct) => program.constructs().contains(&construct),
+                    Err(_) if name.starts_with('-') => case.flags.option(name).is_some(),
+                    Err(_) => case.source.contains(name) || name.contains('-'),
+                });
+            if !matches!(has_it, Ok(true)) {
+                faulty.push(format!("{name}: {has_it:?}"));
             }
         }
+        assert_eq!(faulty, [""; 0]);
     }
 
     #[test]

@@ -49,10 +49,10 @@ pub struct Abilities {
     /// How many entries each vtable of DXC's library has between those of `IUnknown` and its own.
     pub extra_slots: u8,
     /// Whether Clang was built without its DXIL back end.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub lacks_dxil: bool,
     /// Whether Clang was installed without `hlsl.h`.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub lacks_header: bool,
 }
 

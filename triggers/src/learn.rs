@@ -93,7 +93,6 @@ const QUALITIES: &[Word] = &[
     OnlyDefault,
     FallThrough,
     Dead,
-    Semantic,
 ];
 
 fn weight_of_word(word: Word) -> u32 {
@@ -104,7 +103,7 @@ fn weight_of_word(word: Word) -> u32 {
         Templated | Matrix | RowMajor | Groupshared | Texture | Switch | Continue | Method => 4,
         Cbuffer | Structured | Converted | Loop | Do | Conditional | Complement | Resource => 3,
         Array | Struct | Static | ByReference | SameOperands | Negate | Not | Call | Break => 2,
-        Bool | Semantic | Written | Increment | Cast | List | Swizzle | Index | If | Return => 1,
+        Bool | Written | Increment | Cast | List | Swizzle | Index | If | Return => 1,
         _ => 0,
     }
 }

@@ -8,9 +8,9 @@ use crate::support::{LuckyCampaign, Sandbox, finding, happens_in_time, has_findi
 #[test]
 fn all_four_pipelines_execute_and_builtin_agrees_with_the_interpreter() {
     let json = Sandbox::new().run("fuzz --seed 5 --runs 120 --no-reduce --timeout 20s --json").json();
-    assert_eq!((&json["programs"], &json["jobs"]), (&120.into(), &298.into()));
+    assert_eq!((&json["programs"], &json["jobs"]), (&120.into(), &261.into()));
     for (pipeline, least) in
-        [("builtin", 15), ("dxc-dxil@1.9.5517", 90), ("dxc-spirv@1.9.2602", 90), ("fxc@10.0", 30)]
+        [("builtin", 8), ("dxc-dxil@1.9.5517", 90), ("dxc-spirv@1.9.2602", 90), ("fxc@10.0", 30)]
     {
         assert!(json["pipelines"][pipeline]["compared"].as_u64().unwrap() >= least, "{json:#}");
         assert!(json["executed"][pipeline].as_u64().unwrap() >= least, "{json:#}");

@@ -4,7 +4,7 @@ use corpus::{Catalogue, CatalogueEntry, Row};
 use harness::{Pipeline, WorkerPool};
 use model::{Case, Outcome, PipelineName};
 
-use crate::support::{environment, repository};
+use crate::support::{environment, environment_settings, repository};
 
 fn entries() -> impl Iterator<Item = &'static CatalogueEntry> {
     Catalogue::shipped().unwrap().entries()
@@ -25,6 +25,10 @@ fn affected_build(entry: &CatalogueEntry) -> PipelineName {
 async fn each_workaround_works_on_a_build_that_has_the_fault() {
     let environment = environment().await;
     let mut pool = WorkerPool::new(&environment);
+    let settings =
+        harness::EnvironmentSettings { adapters: vec!["interpreter".into()], ..environment_settings() };
+    let interpreting = harness::Environment::open(settings).await.unwrap();
+    let mut interpreter_pool = WorkerPool::new(&interpreting);
     let mut useless = Vec::new();
     for entry in entries() {
         let pipeline = [Pipeline::resolve(&affected_build(entry), &environment).unwrap()];
@@ -32,11 +36,14 @@ async fn each_workaround_works_on_a_build_that_has_the_fault() {
             useless.push(error.to_string());
             entry.cases[0].read().unwrap()
         });
-        let mut result = harness::judge_case(&mut pool, &mended, &pipeline, 0).await.results.remove(0);
+        // No driver executes these stages for us.
+        let is_for_interpreter = ["hs", "ds", "gs", "ms"].contains(&mended.flags.profile.stage.as_str());
+        let pool = if is_for_interpreter { &mut interpreter_pool } else { &mut pool };
+        let mut result = harness::judge_case(pool, &mended, &pipeline, 0).await.results.remove(0);
         // A workaround may lay a buffer out anew, and then needs other inputs.
         if !result.compared && !result.outcome.is_fault() {
             let bare = Case { inputs: None, ..mended };
-            result = harness::judge_case(&mut pool, &bare, &pipeline, 0).await.results.remove(0);
+            result = harness::judge_case(pool, &bare, &pipeline, 0).await.results.remove(0);
         }
         let writes_nothing = result.reach.is_some_and(|reach| reach.words_written == 0);
         let is_unchecked = entry.shows_as(Outcome::WrongCode) && !result.compared && !writes_nothing;

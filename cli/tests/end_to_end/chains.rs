@@ -29,7 +29,10 @@ fn every_shipped_pipeline_executes_and_keeps_its_outputs() {
         .filter(|result| result["compared"] != true)
         .map(|result| &result["pipeline"])
         .collect();
-    assert!(results.len() == 17 && unjudged == ["fxc-mojoshader@10.0"], "{json:#}");
+    // Neither has shader model 5.
+    let are_unjudged =
+        ["clang-spirv@23.1.3", "fxc-mojoshader@10.0"].map(|name| unjudged.contains(&&name.into()));
+    assert!(results.len() == 18 && unjudged.len() == 2 && are_unjudged == [true; 2], "{json:#}");
     assert!(sandbox.read("kept/dxc-cross-fxc@1.9.2602/3-spirv-cross.hlsl").contains("numthreads"));
     let start = |file: &str| std::fs::read(sandbox.path(&format!("kept/{file}"))).unwrap()[..4].to_vec();
     let spirv = 0x0723_0203_u32.to_le_bytes();

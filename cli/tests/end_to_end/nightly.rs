@@ -64,8 +64,11 @@ fn only_the_night_with_something_new_fails() {
 
 #[test]
 fn a_killed_campaign_resumes_and_counts_no_fault_twice() {
-    let (sandbox, campaign) =
-        with_several_findings("fuzz --no-catalogue --on dxc-spirv --runs 60 --no-reduce --resume -j 1");
+    // DXC crashes on some wide programs in another place each time, so these sets leave them out.
+    let features = "--features wave,gather,builtin-structs,types,matrices,functions,memory,intrinsics,pixel";
+    let (sandbox, campaign) = with_several_findings(&format!(
+        "fuzz --no-catalogue --on dxc-spirv {features} --runs 60 --no-reduce --resume -j 1"
+    ));
     let mut killed = sandbox.command(&campaign).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
     let programs = || sandbox.run("report --json").json()["campaigns"][0]["programs"].as_u64();
     let has_saved = happens_in_time(|| programs().unwrap_or(0) > 0);

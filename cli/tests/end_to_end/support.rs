@@ -214,10 +214,11 @@ pub fn definitions() -> toolchains::Definitions {
     toolchains::Definitions::new(&Default::default()).unwrap()
 }
 
-/// A campaign's programs for these pipelines.
+/// A campaign's programs for these pipelines, without the wide ones.
 pub fn programs(seed: u64, kinds: &[model::PipelineKind]) -> harness::Programs {
     let scopes: Vec<_> = kinds.iter().map(|&kind| definitions().scope(kind).unwrap()).collect();
-    harness::Programs::new(seed, &generators::Feature::ALL, &scopes)
+    let strict = generators::Feature::ALL.into_iter().filter(|feature| !feature.is_wide());
+    harness::Programs::new(seed, &Vec::from_iter(strict), &scopes)
 }
 
 pub fn findings(json: &Value) -> &[Value] {

@@ -69,7 +69,10 @@ async fn run_peer(pool: &mut WorkerPool<'_>, job: Job<'_, '_>) -> JobRun {
 
 /// The generator vouches for no wide program. But it writes only what both of DXC's back ends claim, or else says which one
 /// the program is for, so one build that takes the program speaks for the others.
-pub(crate) async fn ask_witness(pool: &mut WorkerPool<'_>, job: Job<'_, '_>) -> Result<OtherCompiler, NoneInstalled> {
+pub(crate) async fn ask_witness(
+    pool: &mut WorkerPool<'_>,
+    job: Job<'_, '_>,
+) -> Result<OtherCompiler, NoneInstalled> {
     let format = if job.case().flags.option("-spirv").is_some() { Format::Spirv } else { Format::Dxil };
     let witness = Pipeline::trusted(format, pool.environment).ok_or(NoneInstalled)?;
     if witness.name() == job.pipeline.name() {

@@ -115,7 +115,10 @@ impl Exact {
     }
 
     pub fn multiply(self, other: Self) -> Defined<Self> {
-        if self.is_rounded || other.is_rounded {
+        // A power of two scales all the digits of a literal alike.
+        let is_rounded = self.is_rounded || other.is_rounded;
+        let scales = |factor: Self| !factor.is_rounded && factor.bound == 2f64.powi(factor.exponent.into());
+        if is_rounded && !scales(self) && !scales(other) {
             return Err(Undefined::DependsOnRounding);
         }
         // Regrouped, either factor may meet another such one first.
@@ -126,6 +129,6 @@ impl Exact {
         }
         let bound = self.bound * other.bound;
         let exponent = if bound == 0.0 { 0 } else { i32::from(self.exponent) + i32::from(other.exponent) };
-        Self::from_terms(self.kind, self.value * other.value, bound, exponent)
+        Ok(Self { is_rounded, ..Self::from_terms(self.kind, self.value * other.value, bound, exponent)? })
     }
 }

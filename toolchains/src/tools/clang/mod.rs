@@ -9,10 +9,9 @@ use oracles::excuses::{Excuse, Grounds};
 use oracles::observation::{Cause, RuleChecking, StageError};
 
 use super::dxc::{EMPTY_SHADER, check_probe};
-use crate::config::StageConfig;
 use crate::error::{Result, setup_failed};
 use crate::package::{Distribution, OwnBuilds, Package, Source};
-use crate::probes::Prober;
+use crate::probes::{Prober, Subject};
 use crate::program::{self, words};
 use crate::scope::Scope;
 use crate::tool::{Invocation, Manner, Mode, Tool, ToolInfo, ToolOutput};
@@ -123,16 +122,16 @@ impl Tool for Clang {
         let mut toolchain = toolchain.clone();
         let mut prober = Prober::new(home);
         let case = Case::bare(EMPTY_SHADER, Flags::compute(6, 0));
-        let [to_spirv, to_dxil] = [&TO_SPIRV, &TO_DXIL].map(|mode| StageConfig::of(&Clang, mode));
-        let first = prober.compile(&to_spirv, Some(&toolchain), &case, false).await;
+        let first = prober.compile(subject(&toolchain, Format::Spirv), &case, false).await;
         toolchain.abilities.lacks_header =
             first.is_err_and(|error| error.detail.contains("'hlsl.h' file not found"));
-        let spirv = prober.compile(&to_spirv, Some(&toolchain), &case, false).await;
-        let dxil = prober.compile(&to_dxil, Some(&toolchain), &case, false).await;
+        let to_spirv = subject(&toolchain, Format::Spirv);
+        let spirv = prober.compile(to_spirv, &case, false).await;
+        let dxil = prober.compile(subject(&toolchain, Format::Dxil), &case, false).await;
         let abilities = Abilities {
             spirv: spirv.is_ok(),
             lacks_dxil: dxil.is_err(),
-            maximal_reconvergence: prober.compile(&to_spirv, Some(&toolchain), &case, true).await.is_ok(),
+            maximal_reconvergence: prober.compile(to_spirv, &case, true).await.is_ok(),
             default_language: Language::Hlsl2021,
             ..toolchain.abilities
         };
@@ -141,6 +140,10 @@ impl Tool for Clang {
         }
         Ok(abilities)
     }
+}
+
+fn subject(toolchain: &Toolchain, output: Format) -> Subject<'_> {
+    Subject { tool: &Clang, stage: STAGE, toolchain: Some(toolchain), output, arguments: &[] }
 }
 
 /// LLVM starts the report of every crash with the same line. This puts the innermost step of its work first.
