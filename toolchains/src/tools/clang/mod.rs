@@ -149,10 +149,10 @@ fn subject(toolchain: &Toolchain, output: Format) -> Subject<'_> {
 /// LLVM starts the report of every crash with the same line. This puts the innermost step of its work first.
 fn with_place_of_crash(report: &str) -> String {
     let Some((before, dump)) = report.split_once("PLEASE submit a bug report") else { return report.into() };
-    let steps = dump.lines().filter_map(|line| line.split_once(".\t")).map(|(_, step)| step);
+    let mut steps = dump.lines().filter_map(|line| line.split_once(".\t")).map(|(_, step)| step);
     let has_message =
         ["error:", "ERROR:", "Assertion", "UNREACHABLE"].iter().any(|word| before.contains(word));
-    let innermost = steps.last().filter(|_| !has_message);
+    let innermost = steps.next_back().filter(|_| !has_message);
     let place = match innermost.map(|step| step.split('\'').collect::<Vec<_>>()).as_deref() {
         None => return report.into(),
         Some(["Running pass ", pass, ..]) => format!("the pass {pass}"),
