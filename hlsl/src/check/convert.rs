@@ -128,7 +128,7 @@ impl Rules<'_> {
             (Type::Numeric(scalar, 1), Type::Enum(definition)) => scalar.is_integer() && definition.fixed,
             _ if let Some(base) = sliced(&value, to) => return Ok(Expr { span, ..base }),
             (from, to) if from.has_bit_fields() || to.has_bit_fields() => return unsupported(span, what()),
-            (from, to) if (2..to.size()).contains(&from.size()) => return unsupported(span, what()),
+            (from, to) if from.size() != 1 && from.size() < to.size() => return unsupported(span, what()),
             (from, to) if !from.is_regular() || !to.is_regular() => false,
             (Type::Numeric(_, 1), _) => true,
             (from, to) => from.size() == to.size() || (from.size() > to.size() && from.component().is_none()),

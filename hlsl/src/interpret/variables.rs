@@ -65,12 +65,12 @@ impl Variables {
         }
     }
 
-    /// Gives a whole variable a value, or makes it uninitialized.
+    /// Gives a whole variable a value. What `value` lacks of it becomes uninitialized.
     pub fn set(&mut self, variable: VariableId, thread: Thread, value: Option<&Value>) {
         for (component, at) in self.range(variable, thread).enumerate() {
-            self.scalars[at as usize] = match value {
-                Some(value) if self.precise[variable] => Some(value[component].settled()),
-                Some(value) => Some(value[component]),
+            self.scalars[at as usize] = match value.and_then(|value| value.get(component)) {
+                Some(word) if self.precise[variable] => Some(word.settled()),
+                Some(&word) => Some(word),
                 None => self.unset[self.starts[variable] + component],
             };
         }

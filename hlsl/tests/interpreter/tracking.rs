@@ -220,3 +220,12 @@ fn a_patch_function_can_read_only_the_control_points_that_are_made() {
     };
     assert!(is_runnable("Point", "return (Point)1;") && !is_runnable("void", ""));
 }
+
+#[test]
+fn an_empty_struct_has_nothing_to_cast() {
+    let is_runnable = |members: &str| {
+        let text = format!("struct S {{ {members} }}; [numthreads(1, 1, 1)] void main() {{ S s; (uint)s; }}");
+        Unit::read(&text, &Includes::new(), &Flags::compute(6, 0)).unwrap().runnable().is_ok()
+    };
+    assert!(is_runnable("uint n;") && !is_runnable(""));
+}
