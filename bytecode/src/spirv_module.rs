@@ -47,16 +47,29 @@ pub enum Unreadable {
     Malformed(Box<ParseState>),
 }
 
-/// Parses a module. rspirv alone panics on a string that runs past the end, and a bundle may hold anything.
+/// Parses a module without its debug information, which has no effect and may stand where rspirv takes no instruction.
 pub fn parse(words: &[u32]) -> Result<Module, Unreadable> {
+    let mut kept = words[..HEADER_WORDS.min(words.len())].to_vec();
+    let mut debug_sets = Vec::new();
     let mut position = HEADER_WORDS;
-    while let Some(&word) = words.get(position) {
-        position += (word >> 16).max(1) as usize;
+    while let Some(&first) = words.get(position) {
+        let end = position + (first >> 16).max(1) as usize;
+        // rspirv alone panics on a string that runs past the end, and a bundle may hold anything.
+        let instruction = words.get(position..end).ok_or(Unreadable::Truncated)?;
+        position = end;
+        match (Op::from_u32(first & 0xffff), instruction) {
+            (Some(Op::ExtInstImport), [_, id, name @ ..]) if is_debug_set(name) => debug_sets.push(id),
+            (Some(Op::ExtInst | Op::ExtInstWithForwardRefsKHR), [_, _, _, set, ..])
+                if debug_sets.contains(&set) => {}
+            _ => kept.extend(instruction),
+        }
     }
-    if position > words.len() {
-        return Err(Unreadable::Truncated);
-    }
-    rspirv::dr::load_words(words).map_err(|error| Unreadable::Malformed(error.into()))
+    rspirv::dr::load_words(kept).map_err(|error| Unreadable::Malformed(error.into()))
+}
+
+fn is_debug_set(name: &[u32]) -> bool {
+    let name = bytes(name);
+    name.starts_with(b"NonSemantic.Shader.DebugInfo.") || name.starts_with(b"OpenCL.DebugInfo.")
 }
 
 /// The target and the value of `instruction`, if it is a decoration of the `wanted` kind.

@@ -6,7 +6,8 @@ use model::{Artifact, Case, Flags, Gap, Inputs, JobResult, Outcome, Profile, Ras
 use oracles::observation::Cause;
 
 use crate::blame::investigation::judge_once;
-use crate::pipeline::Pipeline;
+use crate::environment::Environment;
+use crate::pipeline::{Pipeline, Step};
 use crate::pool::WorkerPool;
 use crate::run::analysed_case::AnalysedCase;
 use crate::run::job::Job;
@@ -18,10 +19,13 @@ const EMPTY_SHADER: &str = "[numthreads(1, 1, 1)] void main() {}\n";
 pub(crate) const NEWEST_MINOR_MODEL: u8 = 9;
 
 #[derive(Debug, thiserror::Error)]
-#[error("even a trivial shader gives {label}: {message}")]
-pub struct SelfTestFailure {
-    label: String,
-    message: String,
+pub enum SelfTestFailure {
+    #[error("even a trivial shader gives {label}: {message}")]
+    TrivialShader { label: String, message: String },
+    #[error("it fails probes that it once passed: {}", .0.join(", "))]
+    LostProbes(Vec<&'static str>),
+    #[error(transparent)]
+    CannotProbe(toolchains::Error),
 }
 
 /// A trivial case for shader model 3.
@@ -63,10 +67,22 @@ pub async fn self_test(pool: &mut WorkerPool<'_>, pipeline: &Pipeline) -> Result
     if is_sound || result.gap() == Some(Gap::Declined) {
         return Ok(());
     }
-    Err(SelfTestFailure {
+    Err(SelfTestFailure::TrivialShader {
         label: result.label(),
         message: result.detail.lines().next().unwrap_or_default().into(),
     })
+}
+
+/// Every refusal of an incomplete compiler is excused, so only its probes show that a user's build has lost something.
+pub(crate) async fn repeat_probes(environment: &Environment, pipeline: &Pipeline) -> Result<(), SelfTestFailure> {
+    let Step { config, toolchain, .. } = pipeline.first();
+    if !config.tool.info().is_incomplete || !toolchain.as_ref().is_some_and(|build| build.own) {
+        return Ok(());
+    }
+    let failed = toolchains::failed_probes(environment.toolchains.home(), config, toolchain.as_ref()).await;
+    let mut lost: Vec<&str> = failed.map_err(SelfTestFailure::CannotProbe)?.into_keys().collect();
+    lost.retain(|name| !pipeline.lacks().any(|lacking| lacking == name));
+    if lost.is_empty() { Ok(()) } else { Err(SelfTestFailure::LostProbes(lost)) }
 }
 
 /// The newest shader model 6 that the first stage of `pipeline` has, by its minor number.

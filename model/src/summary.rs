@@ -2,7 +2,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Coverage, JobResult, Outcome, PipelineName, Shard, Verdict};
+use crate::{Gap, Coverage, JobResult, Outcome, PipelineName, Shard, Verdict};
 
 /// What a campaign has done so far.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -125,6 +125,9 @@ pub struct PipelineTally {
     /// How often each rule excused a failure, in jobs and in checks.
     #[serde(default)]
     pub excused: BTreeMap<String, u64>,
+    /// Jobs that were refused, where nothing shows whether the shader is valid.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub may_be_invalid: u64,
     /// These come on top of the jobs.
     #[serde(default)]
     pub checks: BTreeMap<Check, CheckTally>,
@@ -177,6 +180,7 @@ impl PipelineTally {
             *self.executed_by.entry(run.adapter.clone()).or_default() += 1;
         }
         self.compared += u64::from(result.compared);
+        self.may_be_invalid += u64::from(result.gap() == Some(Gap::MayBeInvalid));
         *self.outcomes.entry(result.outcome).or_default() += 1;
         self.count_excuse(result);
     }

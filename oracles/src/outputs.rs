@@ -14,7 +14,7 @@ pub fn first_difference(expected: &Outputs, actual: &Outputs) -> Option<String> 
         let actual_words = match actual.get(name) {
             Some(actual_words) if actual_words.len() == length => actual_words,
             // A compiler may leave out a target that nothing is drawn to.
-            None if *words == Raster::cleared_target() => continue,
+            None if name.starts_with(Raster::TARGET) && *words == Raster::cleared_target() => continue,
             _ => return Some(format!("`{name}` does not have {length} words")),
         };
         let differs = |at: &usize| words[*at] != actual_words[*at];
@@ -46,4 +46,20 @@ pub(crate) fn wrong_words(result: &JobResult) -> Vec<(&str, usize)> {
 
 pub(crate) fn word_at(outputs: &Outputs, buffer: &str, at: usize) -> Option<u32> {
     outputs.get(buffer)?.get(at).copied()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_target_that_nothing_is_drawn_to_may_be_missing() {
+        let is_missed = |name: &str, words| {
+            first_difference(&Outputs::from([(name.into(), words)]), &Outputs::new()).is_some()
+        };
+        assert!(!is_missed("SV_Target", Raster::cleared_target()));
+        assert!(!is_missed("SV_Target3", Raster::cleared_target()));
+        assert!(is_missed("SV_Target", vec![1; Raster::cleared_target().len()]));
+        assert!(is_missed("output", Raster::cleared_target()));
+    }
 }

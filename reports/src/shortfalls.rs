@@ -7,6 +7,10 @@ use model::{CampaignSummary, Check, PipelineName};
 
 /// A sound compiler refuses a few forms of rule breaker for another reason, and a short run may draw only those.
 const TOLERATED_BREAKERS: u64 = 2;
+/// A sound compiler refuses a few wide programs in a hundred, which are the grammar's mistakes. One job in so many is too many.
+const DOUBTFUL_SHARE: u64 = 6;
+/// A short run may draw this many of those by chance.
+const TOLERATED_DOUBTS: u64 = 8;
 
 /// The summaries that count. A later try of a shard replaces an earlier one.
 fn latest(run: &[CampaignRecord]) -> Vec<&CampaignSummary> {
@@ -55,6 +59,7 @@ pub(crate) fn unchecked(run: &[CampaignRecord]) -> Vec<String> {
             let total = totals.entry(pipeline).or_default();
             total.jobs += tally.jobs;
             total.compared += tally.compared;
+            total.may_be_invalid += tally.may_be_invalid;
             total.breakers_refused_rightly += rules.tried - rules.failed;
             total.breakers_refused_otherwise += rules.refused_for_another_reason;
         }
@@ -73,6 +78,13 @@ pub(crate) fn unchecked(run: &[CampaignRecord]) -> Vec<String> {
         if should_compare && total.jobs > 0 && total.compared == 0 {
             reasons.push(format!("{pipeline}: none of its {} jobs was compared", total.jobs));
         }
+        let tolerated = (total.jobs / DOUBTFUL_SHARE).max(TOLERATED_DOUBTS);
+        if !first.of_own_shaders && total.may_be_invalid > tolerated {
+            reasons.push(format!(
+                "{pipeline}: it refused {} of its {} programs, and no other build shows whether they are valid",
+                total.may_be_invalid, total.jobs
+            ));
+        }
         if total.breakers_refused_otherwise > total.breakers_refused_rightly.max(TOLERATED_BREAKERS) {
             reasons.push(format!(
                 "{pipeline}: it refused most rule breakers for another reason than their rule"
@@ -87,6 +99,7 @@ pub(crate) fn unchecked(run: &[CampaignRecord]) -> Vec<String> {
 struct Totals {
     jobs: u64,
     compared: u64,
+    may_be_invalid: u64,
     breakers_refused_rightly: u64,
     breakers_refused_otherwise: u64,
 }

@@ -37,7 +37,15 @@ fn addable_tools() -> Vec<Addable> {
 /// Registers the executable, library or folder at `path`. `name` is `dxc`, `fxc@nightly` or the like. Adding a name
 /// again replaces it.
 pub async fn add(toolchains: &mut Toolchains, name: Option<&str>, path: &Path) -> Result<Toolchain> {
-    let toolchain = inspect(toolchains, name, path, None).await?;
+    let mut toolchain = inspect(toolchains, name, path, None).await?;
+    // What the build before it could do is still tested, since to lose that is a regression.
+    if let Some(earlier) = toolchains.installed().iter().find(|earlier| earlier.name() == toolchain.name()) {
+        for (mode, lacks) in &mut toolchain.lacks {
+            if let Some(lacked) = earlier.lacks.get(mode) {
+                lacks.retain(|name| lacked.contains(name));
+            }
+        }
+    }
     toolchains.register(&toolchain)?;
     Ok(toolchain)
 }

@@ -127,6 +127,12 @@ impl Toolchains {
             Some(version) => self.of(tool).into_iter().find(|toolchain| toolchain.version == version),
             None => self.able_to_run(config).first().copied(),
         };
+        if chosen.is_none() && version.is_none() && !self.of(tool).is_empty() {
+            return Err(Error::NotInstalled {
+                name: format!("a {tool} that writes {}", config.output),
+                remedies: vec![format!("run `hlslsmith toolchain add {tool} PATH` on such a build")],
+            });
+        }
         chosen.map(Some).ok_or_else(|| catalog::not_installed(tool, version))
     }
 

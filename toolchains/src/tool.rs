@@ -136,7 +136,7 @@ pub struct ToolInfo {
     /// Whether it claims all of HLSL, so that a campaign gives it programs beyond the strict check.
     pub(crate) takes_wide_programs: bool,
     /// Whether its builds differ so much in what they have of HLSL that each is probed when it is added.
-    pub(crate) is_incomplete: bool,
+    pub is_incomplete: bool,
     /// The options to try adding, in search of a workaround. If there is none, no other flags are tried either.
     pub workaround_flags: &'static [&'static str],
 }

@@ -9,14 +9,17 @@ use rspirv::spirv::Op as Spv;
 
 use super::{literal, unknown};
 use crate::{Result, unsupported};
+use crate::spirv_module;
 
-const HEADER_WORDS: usize = 5;
 /// The lowering recurses through types. spirv-val allows 255 levels of structs.
 const MAX_TYPE_DEPTH: usize = 256;
 
 pub(super) fn load(words: &[u32]) -> Result<Module> {
-    check_instructions(words)?;
-    let module = rspirv::dr::load_words(words).map_err(unsupported)?;
+    // rspirv panics on some opcodes inside this instruction.
+    if !spirv_module::positions_of(words, Spv::SpecConstantOp).is_empty() {
+        return Err(unsupported("this form of OpSpecConstantOp"));
+    }
+    let module = spirv_module::parse(words).map_err(unsupported)?;
     let mut defined = HashSet::new();
     for result in module.all_inst_iter().filter_map(|line| line.result_id) {
         if !defined.insert(result) {
@@ -25,22 +28,6 @@ pub(super) fn load(words: &[u32]) -> Result<Module> {
     }
     check_types(&module)?;
     Ok(module)
-}
-
-/// rspirv panics on a string that runs past the module's end, and on some opcodes inside `OpSpecConstantOp`.
-fn check_instructions(words: &[u32]) -> Result<()> {
-    let mut rest = words.get(HEADER_WORDS..).unwrap_or_default();
-    while let Some(&first) = rest.first() {
-        let length = (first >> 16) as usize;
-        if length == 0 || length > rest.len() {
-            return Err(unsupported("truncated SPIR-V"));
-        }
-        if first & 0xffff == Spv::SpecConstantOp as u32 {
-            return Err(unsupported("this form of OpSpecConstantOp"));
-        }
-        rest = &rest[length..];
-    }
-    Ok(())
 }
 
 /// Each type must be made of earlier ones, which rules out a type that contains itself.

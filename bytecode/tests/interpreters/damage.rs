@@ -136,7 +136,7 @@ fn spirv_that_would_defeat_its_parser_or_the_layout_of_types_is_refused() {
         (vec![first(Op::TypeInt, 4), new_id, 0, 0], "OpTypeInt"),
         (vec![first(Op::TypeInt, 4), new_id, 128, 0], "OpTypeInt"),
         (vec![first(Op::TypeBool, 2), 1], "an id with two definitions"),
-        (vec![first(Op::Extension, 9), 0], "truncated SPIR-V"),
+        (vec![first(Op::Extension, 9), 0], "runs past the end"),
         (vec![first(Op::SpecConstantOp, 5), 1, new_id, Op::Constant as u32, 0], "OpSpecConstantOp"),
     ];
     for (ending, reason) in endings {

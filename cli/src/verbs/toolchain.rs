@@ -3,7 +3,7 @@ use std::path::PathBuf;
 
 use model::PipelineName;
 use serde_json::json;
-use toolchains::{Package, Toolchain, Toolchains, catalog};
+use toolchains::{Package, Toolchains, catalog};
 
 use crate::exit::Exit;
 use crate::output::{self, note, say};
@@ -51,7 +51,12 @@ pub async fn run(arguments: Arguments, settings: &Settings) -> anyhow::Result<Ex
         Arguments::Add { name, path } => {
             let added = toolchains::add(&mut toolchains, name.as_deref(), &path).await?;
             note(format!("added {} from {}", added.name(), added.origin));
-            note_lacks(&added, before.iter().find(|earlier| earlier.name() == added.name()));
+            for (pipeline, lacks) in &added.lacks {
+                note(format!(
+                    "{pipeline} is not tested on {} probes that it fails: see `hlslsmith toolchain probe {pipeline}`",
+                    lacks.len()
+                ));
+            }
         }
         Arguments::Probe { pipeline } => return probe(&toolchains, &pipeline, settings).await,
         Arguments::MissingPackages => {
@@ -69,19 +74,6 @@ pub async fn run(arguments: Arguments, settings: &Settings) -> anyhow::Result<Ex
         list(&toolchains, settings.json);
     }
     Ok(Exit::Clean)
-}
-
-/// Campaigns leave these out, so what an `earlier` build of that name had must not go unnoticed.
-fn note_lacks(added: &Toolchain, earlier: Option<&Toolchain>) {
-    for (pipeline, lacks) in &added.lacks {
-        let count = lacks.len();
-        note(format!("{pipeline} fails {count} probes, which `hlslsmith toolchain probe {pipeline}` lists"));
-        let Some(lacked) = earlier.and_then(|earlier| earlier.lacks.get(pipeline)) else { continue };
-        let lost: Vec<&str> = lacks.difference(lacked).map(String::as_str).collect();
-        if !lost.is_empty() {
-            note(format!("warning: the build before it passed {}", lost.join(", ")));
-        }
-    }
 }
 
 async fn probe(

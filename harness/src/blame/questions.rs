@@ -74,9 +74,12 @@ pub(crate) async fn ask_witness(
     job: Job<'_, '_>,
 ) -> Result<OtherCompiler, NoneInstalled> {
     let format = if job.case().flags.option("-spirv").is_some() { Format::Spirv } else { Format::Dxil };
-    let witness = Pipeline::trusted(format, pool.environment).ok_or(NoneInstalled)?;
+    let mut witness = Pipeline::trusted(format, pool.environment).ok_or(NoneInstalled)?;
+    // A build cannot speak for itself. Where it is the only one, what it was before it last changed does.
     if witness.name() == job.pipeline.name() {
-        return Err(NoneInstalled);
+        let build = witness.first().toolchain.as_ref().ok_or(NoneInstalled)?;
+        let previous = pool.environment.toolchains.previous_build(build).ok_or(NoneInstalled)?;
+        witness = witness.with_first_toolchain(previous);
     }
     let source = Artifact::source(job.case());
     let output =

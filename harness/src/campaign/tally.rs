@@ -9,7 +9,7 @@ use super::state::CampaignState;
 use crate::error::{Error, Result};
 use crate::pipeline::Pipeline;
 use crate::pool::WorkerPool;
-use crate::self_test::{needs_self_test, self_test};
+use crate::self_test::{needs_self_test, repeat_probes, self_test};
 
 /// A pipeline whose set-up fails for so many jobs in a row is broken, and ends the campaign.
 const MAX_SETUP_FAILURES: u32 = 5;
@@ -90,7 +90,11 @@ pub(super) async fn self_test_suspects(state: &CampaignState<'_>, pool: &mut Wor
         return;
     }
     for (name, pipeline) in state.suspects.take() {
-        if let Err(failure) = self_test(pool, &pipeline).await {
+        let mut tested = self_test(pool, &pipeline).await;
+        if tested.is_ok() {
+            tested = repeat_probes(state.environment, &pipeline).await;
+        }
+        if let Err(failure) = tested {
             state.summary.borrow_mut().shortfalls.entry(name).or_insert(failure.to_string());
         }
     }

@@ -22,6 +22,8 @@ struct TracedProgram<'a> {
     module: Module,
     inputs: Inputs,
     dead_code: DeadCode,
+    /// Whether it is a wide program, which only a tracking run takes.
+    is_tracked: bool,
     /// Where that run stopped, if it did.
     stop: Option<hlsl::Error>,
     /// The place that the compiler's error names. If it names none, it may be about any place.
@@ -31,13 +33,18 @@ struct TracedProgram<'a> {
 impl<'a> TracedProgram<'a> {
     fn of(error: &Diagnostic<'a>) -> Option<Self> {
         let reference = error.refusal.reference;
-        let program = reference.program().ok()?;
+        let is_tracked = reference.program().is_err() && reference.case().flags.is_wide();
+        let program = if is_tracked { reference.runnable() } else { reference.program() }.ok()?;
         let inputs = reference.inputs_or_stand_ins()?;
         let mut trace = Trace::default();
-        let stop = Interpreter::new(program, &inputs).tracing(&mut trace).run_sampled_layouts().err();
+        let mut interpreter = Interpreter::new(program, &inputs).tracing(&mut trace);
+        if is_tracked {
+            interpreter = interpreter.tracking();
+        }
+        let stop = interpreter.run_sampled_layouts().err();
         let mut module = reference.unit()?.module.clone();
         let dead_code = DeadCode::of(&mut module, trace);
-        Some(Self { program, module, inputs, dead_code, stop, place: error.span() })
+        Some(Self { program, module, inputs, dead_code, is_tracked, stop, place: error.span() })
     }
 
     /// Describes a run, on its own inputs or on others, that stops for `cause` at a place that `counts`.
@@ -47,6 +54,9 @@ impl<'a> TracedProgram<'a> {
             && shows(stop)
         {
             return Some(stop.to_string());
+        } else if self.is_tracked {
+            // A tracking run goes on past undefined behaviour, so other inputs would show none.
+            return None;
         }
         for pair in FILLS {
             let inputs = filled(&self.inputs, pair);

@@ -130,7 +130,8 @@ fn judge_validity(context: &Context<'_>, known: &KnownValidity, mut fault: JobRe
     }
 
     let is_about_undefined_behaviour = excuses::reports_undefined_behaviour(&fault.detail);
-    if known.is_valid || original_compiles {
+    // A twin's dead code need not be defined, so its original does not speak for it there.
+    if known.is_valid || (original_compiles && !is_about_undefined_behaviour) {
         fault.uncertain = !known.is_valid;
         if is_about_undefined_behaviour && known.must_compile.is_none() {
             fault.uncertain = true;
