@@ -56,9 +56,9 @@ fn generated(input: &[u8]) -> Result<Case, Fault> {
     Ok(generators::from_fuzzer_input(input).map_err(Fault::Generator)?.case)
 }
 
-/// Gives `None` for a library, which `builtin` does not compile.
+/// Gives `None` for a library or a wide program, which `builtin` does not compile.
 fn lowered(case: &Case) -> Result<Option<Vec<u32>>, Fault> {
-    if !case.flags.profile.can_execute() {
+    if !case.flags.profile.can_execute() || case.flags.is_wide() {
         return Ok(None);
     }
     match compile(case, Reconvergence::Maximal) {
@@ -103,7 +103,8 @@ pub fn dxc_job(input: &[u8]) -> Option<(String, String)> {
     let case = generated(input).ok().filter(|case| case.flags.profile.major == 6)?;
     let is_for_spirv =
         |option: &[String]| option.iter().any(|word| word.starts_with("-fvk-") || word.starts_with("-fspv-"));
-    Some((case.source, case.flags.without(is_for_spirv).words().join(" ")))
+    let flags = case.flags.without(|option| is_for_spirv(option) || Flags::is_own(option));
+    Some((case.source, flags.words().join(" ")))
 }
 
 #[cfg(test)]
