@@ -92,3 +92,12 @@ fn an_input_of_a_stage_goes_with_its_uses() {
         "{edited}"
     );
 }
+
+#[test]
+fn an_option_that_is_a_trigger_goes_and_the_others_stay() {
+    let flags = Flags::parse("-T cs_6_0 -spirv -fspv-reflect -fspv-debug=rich".split(' ')).unwrap();
+    let case = Case::bare("[numthreads(1, 1, 1)] void main() {}", flags);
+    let rest = take_out(&case, &[&"'-fspv-debug=rich'".parse().unwrap()]).unwrap();
+    assert_eq!(rest.flags.options, [["-spirv"], ["-fspv-reflect"]]);
+    assert!(matches!(take_out(&case, &[&"'-spirv'".parse().unwrap()]), Err(NotTakenOut::Stuck(None))));
+}

@@ -8,8 +8,8 @@ use rspirv::dr::{Instruction, Module, Operand};
 use rspirv::spirv::Op as Spv;
 
 use super::{literal, unknown};
-use crate::{Result, unsupported};
 use crate::spirv_module;
+use crate::{Result, unsupported};
 
 /// The lowering recurses through types. spirv-val allows 255 levels of structs.
 const MAX_TYPE_DEPTH: usize = 256;

@@ -203,10 +203,11 @@ impl<'a> Lowering<'a> {
         if size <= MAX_SCALARS { Ok(size) } else { Err(unsupported("so large a type")) }
     }
 
-    /// The type of a value's first scalar.
+    /// The type of a value's first scalar, or of the empty struct that it starts with.
     fn scalar_type(&self, ty: u32) -> Result<&'a Instruction> {
         let line = self.definition(ty)?;
         match line.class.opcode {
+            Spv::TypeStruct if line.operands.is_empty() => Ok(line),
             Spv::TypeVector | Spv::TypeMatrix | Spv::TypeArray | Spv::TypeStruct => {
                 self.scalar_type(id(line, 0)?)
             }

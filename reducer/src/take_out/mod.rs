@@ -43,12 +43,24 @@ pub fn take_out(case: &Case, triggers: &[&Trigger]) -> Result<Case, NotTakenOut>
         if round == MAX_ROUNDS {
             break;
         }
-        let Some(next) = Editor::open(current, &outline).and_then(|editor| editor.without(&sites)) else {
-            break;
-        };
+        let edit_source = || Editor::open(current, &outline)?.without(&sites);
+        let Some(next) = without_flag(current, &outline, triggers).or_else(edit_source) else { break };
         edited = Some(next);
     }
     Err(NotTakenOut::Stuck(edited.map(Box::new)))
+}
+
+/// Drops an option that is a trigger by itself. Only those that start with `-f` are sure to leave the shader valid.
+fn without_flag(case: &Case, outline: &Outline, triggers: &[&Trigger]) -> Option<Case> {
+    let trigger = triggers.iter().find(|trigger| trigger.picks_whole_shader(outline))?;
+    for option in case.flags.options.iter().filter(|option| option[0].starts_with("-f")) {
+        // The option may have changed the outputs, so the judge works them out again.
+        let edited = Case { flags: case.flags.without(|other| other == option), expected: None, ..case.clone() };
+        if !trigger.occurs_in(&Outline::of(&edited)?) {
+            return Some(edited);
+        }
+    }
+    None
 }
 
 #[derive(Clone)]
