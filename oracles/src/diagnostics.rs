@@ -125,9 +125,12 @@ fn is_caret(line: &str) -> bool {
     line.contains('^') && line.chars().all(|c| " \t^~".contains(c))
 }
 
-/// Some compilers, and our own, start each row of an excerpt with a line number or a bar.
+/// Some compilers, and our own, start each row of an excerpt with a line number, a bar or an arrow.
 fn has_gutter(line: &str) -> bool {
-    line.trim_start_matches(|c: char| c == ' ' || c.is_ascii_digit()).starts_with(['|', '-'])
+    let rest = line.trim_start_matches(|c: char| c == ' ' || c.is_ascii_digit());
+    // A message about an option may start with the option's name.
+    let starts_with_option = rest.trim_start_matches('-').starts_with(char::is_alphabetic);
+    rest.starts_with(['|', '-']) && !starts_with_option
 }
 
 fn is_warning(line: &str) -> bool {
@@ -160,6 +163,7 @@ mod tests {
             ("fatal error: generated SPIR-V is invalid: Expected Constituents", ErrorKind::InvalidOutput),
             ("a.hlsl(7,3-9): error X3708: continue cannot be used in a switch", ErrorKind::Refusal),
             ("error: invalid profile cs_6_9", ErrorKind::Refusal),
+            ("-Gis is not supported with -spirv", ErrorKind::Refusal),
             ("a.hlsl(9,14-27): error X4010: Unsigned integer divide by zero", ErrorKind::Refusal),
             (
                 "error X8000: Validation Error: source component 3 in temp r1 not initialized",

@@ -41,6 +41,13 @@ fn dxc_is_excused_for_what_came_after_it() {
     let sandbox = Sandbox::new();
     assert_eq!(ruling(&sandbox, "dxc-dxil@1.6.2112", "-T cs_6_8", ""), "dxc-later-profile");
     assert_eq!(ruling(&sandbox, "dxc-dxil@1.8.2407", "-T cs_6_0 -no-such-flag", ""), "dxc-unknown-flag");
+    assert_eq!(ruling(&sandbox, "dxc-spirv@1.8.2407", "-T cs_6_0 -Gis", ""), "dxc-unknown-flag");
+    for (value, expected) in
+        [("QuadAny(i.Load(0))", "spirv-later-intrinsic"), ("sign(i.Load(0))", "rejected")]
+    {
+        let body = format!("uint n = {value};");
+        assert_eq!(ruling(&sandbox, "dxc-spirv@1.8.2407", "-T cs_6_7", &body), expected);
+    }
     let ran =
         sandbox.run("run cases/known/node-shader-before-its-shader-model.hlsl --on dxc-dxil@all --json");
     assert_eq!(ran.exits(0).verdicts(), ["unsupported dxc", "unsupported dxc", "ok", "ok", "ok"]);

@@ -169,9 +169,38 @@ fn is_later_builtin_name(error: &Diagnostic<'_>) -> bool {
         && !refusal.reference.declares(name)
 }
 
+/// The starts of the names of those that came to the SPIR-V back end after its first release. It gives the same error when
+/// it mishandles one form of an old intrinsic, which is a fault.
+const LATE_INTRINSICS: &[&str] = &[
+    "and",
+    "or",
+    "select",
+    "asfloat16",
+    "asint16",
+    "asuint16",
+    "dot2add",
+    "dot4add_",
+    "pack_",
+    "unpack_",
+    "isnormal",
+    "IsHelperLane",
+    "QuadAny",
+    "QuadAll",
+    "WaveMatch",
+    "WaveMultiPrefix",
+    "GetAttributeAtVertex",
+    "EvaluateAttribute",
+    "InterlockedCompareStoreFloat",
+    "InterlockedCompareExchangeFloat",
+    "AddUint64",
+    "Barrier",
+    "DebugBreak",
+];
+
 /// The error reads "NAME intrinsic function unimplemented".
 fn is_later_intrinsic(error: &Diagnostic<'_>) -> bool {
     let name =
         error.message.split_once(" intrinsic function").and_then(|(start, _)| start.rsplit(' ').next());
-    !error.refusal.older_compiles && name.is_some_and(|name| error.line_has(&[name]))
+    let is_late = |name: &str| LATE_INTRINSICS.iter().any(|start| name.starts_with(start));
+    !error.refusal.older_compiles && name.is_some_and(|name| is_late(name) && error.line_has(&[name]))
 }
