@@ -81,7 +81,7 @@ enum Verb {
     Bundle(verbs::bundle::Arguments),
     /// Judge the programs that a libFuzzer target failed on, and store their findings
     Import(verbs::import::Arguments),
-    /// Count or minimize the corpus of programs that feedback kept
+    /// Count or write out the programs that an earlier release's feedback kept
     Corpus(verbs::corpus_entries::Arguments),
     /// Manage compilers and drivers
     #[command(subcommand)]

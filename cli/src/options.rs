@@ -57,8 +57,6 @@ pub struct Options {
     #[arg(skip)]
     pub checks: Option<Vec<String>>,
     #[arg(skip)]
-    pub feedback: bool,
-    #[arg(skip)]
     pub no_avoid: bool,
     #[arg(skip)]
     pub pipelines: BTreeMap<PipelineKind, Definition>,

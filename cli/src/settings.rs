@@ -28,7 +28,6 @@ pub struct Settings {
     /// Whether `--db` was given.
     pub database_is_named: bool,
     pub json: bool,
-    pub feedback: bool,
     pub uses_catalogue: bool,
     pub avoids: bool,
     pub definitions: Definitions,
@@ -65,7 +64,6 @@ impl Settings {
             database_is_named: given.db.is_some(),
             database: given.db.or(file.db).unwrap_or_else(|| DEFAULT_DATABASE.into()),
             json: given.json,
-            feedback: file.feedback,
             uses_catalogue: !(given.no_catalogue || file.no_catalogue),
             avoids: !file.no_avoid,
             definitions: Definitions::new(&file.pipelines).context(SETTINGS_FILE)?,

@@ -15,7 +15,7 @@ pub use files::{
 };
 pub use known::KnownFaults;
 pub use store::{
-    BuildCheck, CampaignId, CampaignRecord, Damage, Example, Inconsistency, MetCase, Occurrence,
+    BuildCheck, CampaignId, CampaignRecord, CorpusEntry, Damage, Example, Inconsistency, MetCase, Occurrence,
     OccurrenceId, OpenFailure, Sighting, Store, StoreError,
 };
 pub use suite::{Entry, Expectation, Row, add_to_suite, list_files, list_suite};

@@ -251,27 +251,3 @@ async fn a_run_gives_each_case_of_a_vague_finding_and_one_of_any_other() {
     assert_eq!(met.len(), 3);
     assert_eq!(met.iter().filter(|case| case.is_vague).count(), 2);
 }
-
-#[tokio::test]
-async fn corpus_entries_merge_and_minimizing_loses_no_coverage_of_any_grammar() {
-    let folder = tempfile::tempdir().unwrap();
-    let [ours, theirs] = ["a.db", "b.db"].map(|name| folder.path().join(name));
-    let (store, other) = (Store::create(&ours).await.unwrap(), Store::create(&theirs).await.unwrap());
-    let entry = |grammar: &str, coverage: &[u32]| model::CorpusEntry {
-        grammar: grammar.into(),
-        genome: model::Genome { bytes: format!("{coverage:?}").into(), cuts: vec![1, 70_000] },
-        coverage: coverage.into(),
-    };
-    let needed = [entry("g", &[1, 2, 3]), entry("g", &[4, 5]), entry("h", &[1])];
-    for one in &needed {
-        store.keep_corpus_entry(one).await.unwrap();
-    }
-    for one in [&entry("g", &[3, 4]), &entry("g", &[2]), &needed[0]] {
-        other.keep_corpus_entry(one).await.unwrap();
-    }
-    merge(&store, &theirs).await;
-    assert_eq!(store.corpus_entries().await.unwrap().len(), 5);
-    store.minimize_corpus().await.unwrap();
-    let left = store.corpus_entries().await.unwrap();
-    assert!(left.len() == 3 && needed.iter().all(|one| left.contains(one)), "{left:?}");
-}

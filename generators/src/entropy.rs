@@ -1,32 +1,15 @@
 use std::ops::RangeInclusive;
 
 use arbitrary::Unstructured;
-use model::Genome;
 
 /// Choices that cannot fail: once the bytes run out, each takes its first option.
 pub(crate) struct Entropy<'a, 'bytes> {
     bytes: &'a mut Unstructured<'bytes>,
-    all: &'bytes [u8],
-    cuts: Vec<u32>,
 }
 
 impl<'a, 'bytes> Entropy<'a, 'bytes> {
     pub fn new(bytes: &'a mut Unstructured<'bytes>) -> Self {
-        Self { all: bytes.peek_bytes(bytes.len()).unwrap_or_default(), bytes, cuts: Vec::new() }
-    }
-
-    fn spent(&self) -> usize {
-        self.all.len() - self.bytes.len()
-    }
-
-    /// Notes that a statement starts here.
-    pub fn cut(&mut self) {
-        self.cuts.push(self.spent() as u32);
-    }
-
-    /// All that was read so far.
-    pub fn genome(&self) -> Genome {
-        Genome { bytes: self.all[..self.spent()].into(), cuts: self.cuts.clone() }
+        Self { bytes }
     }
 
     pub fn range(&mut self, range: RangeInclusive<u32>) -> u32 {

@@ -1,32 +1,9 @@
-//! Programs as bytes: relatives of one that was kept, and what a coverage-guided fuzzer's input stands for.
+//! The program that a coverage-guided fuzzer's input stands for.
 
 use arbitrary::Unstructured;
-use model::{Format, Genome};
+use model::Format;
 
-use crate::entropy::Entropy;
 use crate::{Feature, Generated, GeneratorFault, Settings, ShaderModel};
-
-/// The first bytes of a relative of `parent`. Random ones should follow them.
-///
-/// The flags, the types and the program's tastes are drawn before its first statement, so a relative has the same.
-pub fn mutate(parent: &Genome, mate: &Genome, choices: &mut Unstructured<'_>) -> Vec<u8> {
-    let mut entropy = Entropy::new(choices);
-    let mut cut =
-        |genome: &Genome| (entropy.choose(&genome.cuts).unwrap_or_default() as usize).min(genome.bytes.len());
-    let (kept, mates) = (cut(parent).max(cut(parent)), cut(mate));
-    match entropy.range(0..=3) {
-        0 | 1 => parent.bytes[..kept].to_vec(),
-        2 => [&parent.bytes[..kept], &mate.bytes[mates..]].concat(),
-        _ => {
-            let (mut bytes, first) = (parent.bytes.clone(), parent.cuts.first().copied().unwrap_or_default());
-            for _ in 0..entropy.range(2..=8) {
-                let at = entropy.range(first..=(bytes.len() as u32).max(first)) as usize;
-                bytes.get_mut(at).into_iter().for_each(|byte| *byte ^= entropy.range(1..=255) as u8);
-            }
-            bytes
-        }
-    }
-}
 
 /// A program of shader model 5 or 6, with any features. The first byte chooses its model, its stage, and whether it is wide.
 pub fn from_fuzzer_input(input: &[u8]) -> Result<Generated, GeneratorFault> {

@@ -20,7 +20,7 @@ mod exact_arguments;
 mod expression;
 mod fixed;
 mod function;
-mod genome;
+mod fuzzer_input;
 mod guard;
 mod inexact;
 mod intrinsic;
@@ -51,10 +51,10 @@ use std::collections::BTreeSet;
 use arbitrary::Unstructured;
 use hlsl::interpret::Run;
 use hlsl::syntax::Module;
-use model::{Case, Flags, Genome, Inputs};
+use model::{Case, Flags, Inputs};
 
 pub use fixed::FixedFlags;
-pub use genome::{from_fuzzer_input, mutate};
+pub use fuzzer_input::from_fuzzer_input;
 pub use rules::{RULES, Rule, break_a_rule, smaller_breakers};
 pub use settings::{Feature, Settings, ShaderModel};
 pub use twins::{Rewrite, twin, with_user_structs};
@@ -69,7 +69,6 @@ pub struct Generated {
     pub case: Case,
     /// More inputs to try. The guards were not chosen for them, so on some the program is undefined.
     pub other_inputs: Vec<Inputs>,
-    pub genome: Genome,
 }
 
 /// The generator broke its own rules.
@@ -87,7 +86,6 @@ pub struct Draft {
     inputs: Inputs,
     other_inputs: Vec<Inputs>,
     guards: guard::Guards,
-    genome: Genome,
     additions: wide::Additions,
     stage: Option<wide::Stage>,
 }
@@ -103,14 +101,14 @@ impl Draft {
                 flags,
                 inputs,
                 other_inputs: Vec::new(),
-                genome: grammar.entropy.genome(),
                 guards: grammar.guards,
                 additions: wide::Additions::default(),
                 stage: None,
             };
         }
         let mut generator = state::Generator::new(entropy, settings);
-        let (module, genome, inputs) = (generator.program(), generator.entropy.genome(), generator.inputs());
+        let module = generator.program();
+        let inputs = generator.inputs();
         let other_inputs = (0..OTHER_INPUT_SETS).map(|_| generator.inputs_near(&inputs)).collect();
         Self {
             module,
@@ -118,7 +116,6 @@ impl Draft {
             inputs,
             other_inputs,
             guards: generator.guards,
-            genome,
             additions: generator.additions,
             stage: generator.dialect.stage,
         }
@@ -190,5 +187,5 @@ pub fn generate(bytes: &mut Unstructured<'_>, settings: &Settings) -> Result<Gen
     if settings.fixed_flags.impose(&mut case.flags, false) {
         case.expected = None;
     }
-    Ok(Generated { case, other_inputs: draft.other_inputs, genome: draft.genome })
+    Ok(Generated { case, other_inputs: draft.other_inputs })
 }

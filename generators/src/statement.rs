@@ -49,7 +49,6 @@ impl Generator<'_, '_> {
         for _ in 0..count {
             let Some(fuel) = self.fuel.checked_sub(1) else { break };
             self.fuel = fuel;
-            self.entropy.cut();
             self.cost += self.context.repeats;
             block.extend(
                 self.first_that_applies(STATEMENTS, |generator, emit| emit(generator)).unwrap_or_default(),

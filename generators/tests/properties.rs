@@ -249,26 +249,6 @@ fn each_rewrite_changes_the_text_and_keeps_the_result() {
     }
 }
 
-#[test]
-fn a_genome_gives_its_program_again_and_its_mutants_are_close_but_other() {
-    let settings = Settings::new(Feature::ALL.into_iter().take(8), ShaderModel::Six);
-    let grown = |start: &[u8], seed| {
-        let mut bytes = vec![0; ENOUGH_BYTES];
-        ChaCha8Rng::seed_from_u64(seed).fill_bytes(&mut bytes);
-        generate(&mut Unstructured::new(&[start, &bytes].concat()), &settings).unwrap()
-    };
-    let (mut other, mate) = (0, grown(&[], 99).genome);
-    for seed in 0..30 {
-        let parent = grown(&[], seed);
-        assert_eq!(grown(&parent.genome.bytes, 100).genome, parent.genome);
-        let choices = &mut Unstructured::new(&mate.bytes[seed as usize..]);
-        let mutant = grown(&hlslsmith_generators::mutate(&parent.genome, &mate, choices), 100);
-        assert_eq!(mutant.case.flags.profile, parent.case.flags.profile);
-        other += u32::from(mutant.genome != parent.genome && !runs(&mutant.case).is_empty());
-    }
-    assert!(other > 25, "{other}");
-}
-
 /// A statement may use any variable that was made before it. It seldom does, so the order itself is checked, by the names.
 #[test]
 fn variables_are_declared_in_the_order_in_which_they_were_made() {

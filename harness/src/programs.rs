@@ -1,15 +1,13 @@
 //! Which program has which number, and what else is tried with it.
 
-use std::cell::RefCell;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 use arbitrary::Unstructured;
 use executors::Adapter;
-use generators::{ENOUGH_BYTES, Feature, Generated, Rewrite, Settings, ShaderModel};
+use generators::{Feature, Generated, Rewrite, Settings, ShaderModel};
 use model::{Case, Check, Flags, Format, SPIRV_OPT_PASSES};
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{RngCore, SeedableRng};
-use sha2::{Digest, Sha256};
 use toolchains::Scope;
 
 use crate::aim::{Aim, Reach, Target, bytes_within, random_bytes};
@@ -25,8 +23,6 @@ const MAX_DRAWS: u32 = 40;
 /// The shader models and the stages take their turns in this many programs.
 const CYCLE: u64 = 60;
 const MAX_PASSES: u32 = 8;
-/// How many sample programs go into the name of a grammar.
-const GRAMMAR_SAMPLES: u64 = 3;
 /// One program in so many gets each check, unless that check is the only one asked for.
 const CHECK_SHARES: [(Check, u32); 3] = [(Check::Twins, 5), (Check::Rules, 6), (Check::Determinism, 40)];
 
@@ -55,8 +51,6 @@ pub struct Programs {
     targets: Vec<Target>,
     /// With an aim, the kinds of program that can serve it.
     reaches: Vec<Reach>,
-    /// The name of each grammar so far, under its settings as text.
-    grammars: RefCell<HashMap<String, String>>,
 }
 
 fn is_same_kind(one: &Settings, other: &Settings) -> bool {
@@ -77,7 +71,6 @@ impl Programs {
             takes_turns: Feature::ALL.iter().all(|feature| feature.is_wide() || features.contains(feature)),
             targets: Vec::new(),
             reaches: Vec::new(),
-            grammars: RefCell::default(),
         }
     }
 
@@ -300,30 +293,7 @@ impl Programs {
         random
     }
 
-    /// Names what bytes mean for program `number`. The name changes with the settings and, by a sample, with the generator.
-    pub(crate) fn grammar(&self, number: u64) -> String {
-        let settings = self.settings_for(number);
-        let mut grammars = self.grammars.borrow_mut();
-        let name = grammars.entry(format!("{settings:?}")).or_insert_with_key(|described| {
-            let mut digest = Sha256::new();
-            for seed in 0..GRAMMAR_SAMPLES {
-                let bytes = random_bytes(&mut ChaCha8Rng::seed_from_u64(seed), ENOUGH_BYTES);
-                if let Ok(sample) = generators::generate(&mut Unstructured::new(&bytes), &settings) {
-                    digest.update(sample.case.source);
-                }
-            }
-            digest.update(described);
-            hex::encode(&digest.finalize()[..8])
-        });
-        name.clone()
-    }
-
     pub fn generate(&self, number: u64) -> Result<Generated> {
-        self.generate_from(number, &[])
-    }
-
-    /// Program `number`, as it would be if its bytes began with `start`.
-    pub(crate) fn generate_from(&self, number: u64, start: &[u8]) -> Result<Generated> {
         let settings = self.settings_for(number);
         let mut random = self.random(number, Purpose::Generating);
         let aim =
@@ -332,14 +302,12 @@ impl Programs {
             Some((target, reach)) => reach.search(target, &mut random),
             None => bytes_within(&settings, &mut random),
         };
-        let bytes = [start, &draw()].concat();
-        let mut generated = generators::generate(&mut Unstructured::new(&bytes), &settings)?;
+        let mut generated = generators::generate(&mut Unstructured::new(&draw()), &settings)?;
         for _ in 1..MAX_DRAWS {
             if self.is_taken(&generated.case) {
                 break;
             }
-            let bytes = draw();
-            generated = generators::generate(&mut Unstructured::new(&bytes), &settings)?;
+            generated = generators::generate(&mut Unstructured::new(&draw()), &settings)?;
         }
         if self.scopes.iter().any(|scope| scope.wants_passes) {
             for _ in 0..random.next_u32() % (MAX_PASSES + 1) {

@@ -74,7 +74,10 @@ pub async fn self_test(pool: &mut WorkerPool<'_>, pipeline: &Pipeline) -> Result
 }
 
 /// Every refusal of an incomplete compiler is excused, so only its probes show that a user's build has lost something.
-pub(crate) async fn repeat_probes(environment: &Environment, pipeline: &Pipeline) -> Result<(), SelfTestFailure> {
+pub(crate) async fn repeat_probes(
+    environment: &Environment,
+    pipeline: &Pipeline,
+) -> Result<(), SelfTestFailure> {
     let Step { config, toolchain, .. } = pipeline.first();
     if !config.tool.info().is_incomplete || !toolchain.as_ref().is_some_and(|build| build.own) {
         return Ok(());

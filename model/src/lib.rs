@@ -4,7 +4,6 @@ mod adapter;
 mod artifact;
 mod bisection;
 mod case;
-mod corpus_entry;
 mod finding;
 mod flags;
 mod hazard;
@@ -31,7 +30,6 @@ pub use case::{
     Buffer, Case, Content, HeapView, Includes, Inputs, Outputs, Register, RegisterClass, Resource, Triangle,
     find_include,
 };
-pub use corpus_entry::{CorpusEntry, CoveragePoint, Genome};
 pub use finding::{
     BadDecision, CatalogueNote, Change, Decision, FaultName, Finding, FindingId, Headline, MergeChange,
     Status, is_link,
@@ -48,9 +46,7 @@ pub use profile::{Profile, ShaderStage};
 pub use raster::{Interpolant, Raster, semantic};
 
 pub use shard::{BadShard, Shard};
-pub use summary::{
-    BuildPair, CampaignSummary, Check, CheckTally, FeedbackTally, PipelineTally, Position, Survey,
-};
+pub use summary::{BuildPair, CampaignSummary, Check, CheckTally, PipelineTally, Position, Survey};
 pub use terms::{BadCondition, Condition, Terms};
 pub use texture::{Address, Comparison, Filter, Sampler, Shape, TexelFormat, Texture};
 pub use tolerance::{Closeness, FloatWidth, Tolerance};

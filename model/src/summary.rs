@@ -2,7 +2,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Gap, Coverage, JobResult, Outcome, PipelineName, Shard, Verdict};
+use crate::{Coverage, Gap, JobResult, Outcome, PipelineName, Shard, Verdict};
 
 /// What a campaign has done so far.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -23,9 +23,6 @@ pub struct CampaignSummary {
     pub constructs: BTreeMap<String, u64>,
     /// Programs that could not be made or read.
     pub skipped: u64,
-    /// `None` without feedback.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub feedback: Option<FeedbackTally>,
     /// `None` once it has reached its end.
     pub position: Option<Position>,
     /// When it was last resumed, if it was.
@@ -57,16 +54,6 @@ pub struct Survey {
 pub struct BuildPair {
     pub baseline: PipelineName,
     pub candidate: PipelineName,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct FeedbackTally {
-    /// Programs that reached something new.
-    pub kept: u64,
-    /// Programs that were made from a kept one.
-    pub mutants: u64,
-    /// Jobs that were left out, as likely repeats of a fault.
-    pub spared: u64,
 }
 
 /// Where a campaign that was cut short goes on.

@@ -34,7 +34,7 @@ def campaign(name: str, programs: str, cores: int) -> tuple[float, Json]:
 
     def work() -> int:
         with tempfile.TemporaryDirectory() as folder:
-            options = f"fuzz {programs} -j {cores} --checks none --no-reduce --no-feedback --timeout 5s --json"
+            options = f"fuzz {programs} -j {cores} --checks none --no-reduce --timeout 5s --json"
             result.update(json.loads(subprocess.run([HLSLSMITH, *options.split()], cwd=folder, capture_output=True).stdout))
         return sum(result["executed"].values())
 

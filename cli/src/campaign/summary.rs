@@ -1,7 +1,7 @@
 //! What a campaign prints at its end.
 
 use harness::{CampaignEnd, Census};
-use model::{CampaignSummary, Check, Coverage, FeedbackTally, Finding, PipelineName, PipelineTally};
+use model::{CampaignSummary, Check, Coverage, Finding, PipelineName, PipelineTally};
 use reports::Overview;
 use serde_json::{Value, json};
 
@@ -29,7 +29,6 @@ pub(super) fn as_json(end: &CampaignEnd, overview: &Overview, shows_census: bool
         "adapter": summary.adapter,
         "programs": summary.programs,
         "skipped": summary.skipped,
-        "feedback": summary.feedback,
         "input_sets": summary.input_sets,
         "jobs": summary.total(|tally| tally.jobs),
         "executed": executed,
@@ -143,11 +142,6 @@ fn show_tallies(summary: &CampaignSummary) {
         if tried > 0 {
             say(format!("  {check}: {tried} more jobs, {failed} failed"));
         }
-    }
-    if let Some(FeedbackTally { kept, mutants, spared }) = summary.feedback {
-        say(format!(
-            "  feedback: {kept} programs kept, {mutants} mutants, {spared} jobs left out as likely repeats"
-        ));
     }
 }
 

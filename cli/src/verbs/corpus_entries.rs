@@ -1,4 +1,4 @@
-use std::collections::HashSet;
+use std::path::PathBuf;
 
 use corpus::Store;
 use serde_json::json;
@@ -9,27 +9,33 @@ use crate::settings::Settings;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Drop those that reach nothing beyond the others
-    #[arg(long)]
-    minimize: bool,
+    /// Write each into this folder, as a case and as an input for libFuzzer and `import`
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
 }
 
-pub async fn run(Arguments { minimize }: Arguments, settings: &Settings) -> anyhow::Result<Exit> {
-    let store = Store::open(&settings.database).await?;
-    let before = store.corpus_entries().await?.len();
-    if minimize {
-        store.minimize_corpus().await?;
+pub async fn run(Arguments { out }: Arguments, settings: &Settings) -> anyhow::Result<Exit> {
+    let entries = Store::open(&settings.database).await?.corpus_entries().await?;
+    let mut files = Vec::new();
+    if let Some(folder) = &out {
+        fs_err::create_dir_all(folder)?;
+        for entry in &entries {
+            // The first byte asks for a plain compute shader of model 6.
+            let input = [&[0], &entry.bytes[..]].concat();
+            let input_path = folder.join(format!("{}.bin", entry.key));
+            fs_err::write(&input_path, &input)?;
+            let case = generators::from_fuzzer_input(&input)?.case;
+            let case_path = input_path.with_extension(if case.inputs.is_some() { "test" } else { "hlsl" });
+            corpus::write_case(&case_path, &case)?;
+            files.extend([input_path, case_path].map(|path| path.display().to_string()));
+        }
     }
-    let entries = store.corpus_entries().await?;
-    let count = entries.len();
-    let dropped = before.saturating_sub(count);
-    let points = entries.iter().flat_map(|entry| &entry.coverage).collect::<HashSet<_>>().len();
     if settings.json {
-        output::json(&json!({ "specimens": count, "traits": points, "dropped": dropped }));
-    } else if minimize {
-        say(format!("{count} programs reach {points} traits; dropped {dropped}"));
+        output::json(&json!({ "specimens": entries.len(), "files": files }));
+    } else if let Some(folder) = &out {
+        say(format!("wrote {} programs to {}", entries.len(), folder.display()));
     } else {
-        say(format!("{count} programs reach {points} traits"));
+        say(format!("{} programs", entries.len()));
     }
     Ok(Exit::Clean)
 }

@@ -50,12 +50,6 @@ pub struct Arguments {
     /// Leave the triggers of known faults in every program
     #[arg(long)]
     no_avoid: bool,
-    /// Keep the programs that reach something new in the database, mutate them, and spend less on known faults
-    #[arg(long, overrides_with = "no_feedback")]
-    feedback: bool,
-    /// Make each program depend on the seed alone, so that it replays and shards add up [default]
-    #[arg(long)]
-    no_feedback: bool,
     /// Also show how many programs had each construct, and each pair of them
     #[arg(long)]
     constructs: bool,
@@ -132,7 +126,6 @@ async fn prepare(arguments: &Arguments, settings: &Settings) -> anyhow::Result<R
         reduce: !arguments.no_reduce,
         uses_catalogue: settings.uses_catalogue,
         avoids: settings.avoids && !arguments.no_avoid,
-        feedback: !arguments.no_feedback && (arguments.feedback || settings.feedback),
         resumes,
     };
     Ok(Ready { campaign, environment, store, known })

@@ -15,7 +15,7 @@ fn an_added_build_gives_the_back_ends_that_it_has_and_is_told_what_it_lacks() {
     let sandbox = Sandbox::bare();
     let added = sandbox.run(&format!("toolchain add clang@mine '{}'", clang())).exits(0);
     assert!(
-        added.stderr.contains("clang-spirv fails") && !added.stderr.contains("clang-dxil"),
+        added.stderr.contains("clang-spirv is not tested on") && !added.stderr.contains("clang-dxil"),
         "{}",
         added.stderr
     );
@@ -23,6 +23,8 @@ fn an_added_build_gives_the_back_ends_that_it_has_and_is_told_what_it_lacks() {
     let ran = sandbox.run("run case.hlsl --on clang-spirv@mine --adapter interpreter --json").exits(0).json();
     assert_eq!(ran["compared"], 1);
     assert_ne!(sandbox.run("run case.hlsl --on clang-dxil@mine --adapter interpreter").code, 0);
+    let lacking = sandbox.run("run case.hlsl --on clang-dxil --adapter interpreter");
+    assert!(lacking.stderr.contains("needs a clang that writes"), "{}", lacking.stderr);
 }
 
 #[test]
@@ -56,4 +58,24 @@ fn a_build_whose_code_is_wrong_is_blamed() {
     sandbox.write("case.hlsl", PROGRAM);
     let ran = sandbox.run("run case.hlsl --on clang-spirv@wrong --adapter interpreter --json").exits(1);
     assert_eq!(ran.verdicts(), ["wrong-code clang-dxc"]);
+}
+
+#[test]
+#[cfg_attr(feature = "without-micromamba", ignore = "needs a toolchain from conda-forge")]
+fn a_build_that_refuses_what_it_once_compiled_does_not_pass() {
+    let sandbox = Sandbox::bare();
+    let night = "fuzz --on clang-spirv@mine --seed 4 --runs 8 --checks none --no-reduce --no-catalogue \
+        --adapter interpreter";
+    let lost = "fails probes that it once passed: firstbitlow";
+    sandbox.script("clang", &format!("exec '{}' \"$@\"", clang()));
+    sandbox.run("toolchain add clang@mine ./clang").exits(0);
+    assert!(!sandbox.run(night).stderr.contains("fails probes"));
+
+    let refusing =
+        "for word; do case $word in *.hlsl) sed -i 's/firstbitlow/unknown/' \"$word\" ;; esac; done";
+    sandbox.script("clang", &format!("{refusing}\nexec '{}' \"$@\"", clang()));
+    // To add it again does not make the loss normal.
+    sandbox.run("toolchain add clang@mine ./clang").exits(0);
+    let ran = sandbox.run(night);
+    assert!(ran.code != 0 && ran.stderr.contains(lost), "{}", ran.stderr);
 }

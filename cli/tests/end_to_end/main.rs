@@ -18,7 +18,6 @@ mod differences;
 mod excuses;
 mod executor;
 mod exports;
-mod feedback;
 mod hardware;
 mod import;
 mod incomplete;

@@ -49,10 +49,12 @@ fn the_database_of_16d1395_is_listed_shown_reported_and_merged() {
     }
     assert!(bisections > 0);
     for database in ["hlslsmith.db", "merged.db"] {
-        assert!(
-            sandbox.run(&format!("corpus --db {database} --json")).exits(0).json()["specimens"].as_u64()
-                > Some(0)
-        );
+        let kept = sandbox.run(&format!("corpus --db {database} --out kept --json")).exits(0).json();
+        let files: Vec<&str> =
+            kept["files"].as_array().unwrap().iter().filter_map(|file| file.as_str()).collect();
+        assert_eq!((kept["specimens"].as_u64(), files.len()), (Some(45), 90));
+        sandbox.run(&format!("import {} --on builtin --db imported.db", files[0])).exits(0);
+        assert_eq!(sandbox.run(&format!("run {} --on builtin --json", files[1])).json()["compared"], 1);
     }
     for format in ["markdown", "summary", "junit", "json", "html"] {
         sandbox.run(&format!("report --format {format} --out report.{format}")).exits(0);

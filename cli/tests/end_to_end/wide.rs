@@ -1,8 +1,11 @@
 //! Wide programs on the real compilers.
 
+use std::path::Path;
+
 use serde_json::Value;
 
-use crate::support::{Sandbox, findings, on_some_seed};
+use crate::plant::{Build, Fault};
+use crate::support::{Ran, Sandbox, findings, has_finding, installed, on_some_seed};
 
 const NEWEST: &str = "--on dxc-dxil@1.9.5517 --on dxc-spirv@1.9.2602";
 
@@ -75,6 +78,10 @@ fn what_a_compiler_may_do_in_the_wider_language_is_not_blamed() {
         assert_eq!(verdicts(source, NEWEST), ["ok", "ok"], "{source}");
     }
 
+    let empty_struct =
+        "// -T ps_6_0 -O0\nstruct Empty { };\nfloat4 main(Empty empty) : SV_Target { return 1.0f; }";
+    assert_eq!(verdicts(empty_struct, "--on dxc-spirv@1.9.2602 --adapter interpreter"), ["ok"]);
+
     let part_of_a_texel_of_three = "// -T cs_6_0\nRWTexture2D<uint3> image;
         [numthreads(1, 1, 1)] void main() { image[(int2)0][1] = 0u; }";
     // Both functions call their fifth value `%5`, which is a handle in one and a variable in the other.
@@ -105,4 +112,48 @@ fn what_a_compiler_may_do_in_the_wider_language_is_not_blamed() {
     for source in [folded_with_all_its_digits, order_that_no_flag_changes, factor_above_its_limit] {
         assert_eq!(verdicts(source, "--on fxc@10.0"), ["ok"], "{source}");
     }
+}
+
+#[test]
+fn the_only_build_cannot_refuse_wide_programs_unnoticed() {
+    let sandbox = Sandbox::bare();
+    let real = installed("dxc@1.9.5517/dxcompiler.dll");
+    let build = Build::new(&sandbox.path("main"), Path::new(&real)).unwrap();
+    let add = format!("toolchain add dxc@main '{}'", build.library().display());
+    let night = "fuzz --on dxc-dxil@main --features stages --seed 5 --runs 30 --no-catalogue --checks none \
+        --no-reduce --adapter interpreter --json";
+    let is_in_doubt = |ran: &Ran| ran.stderr.contains("no other build shows whether they are valid");
+    sandbox.run(&add).exits(0);
+    let sound = sandbox.run(night);
+    assert!(!is_in_doubt(&sound) && !has_finding(&sound.json(), "rejected", "dxc"), "{}", sound.stderr);
+
+    build.plant(Fault::Rewrite("SV_Position", "SV_Position ]")).unwrap();
+    assert!(has_finding(&sandbox.run(night).exits(1).json(), "rejected", "dxc"));
+
+    // A new machine has no copy of last night's build.
+    let elsewhere = Sandbox::bare();
+    elsewhere.run(&add).exits(0);
+    let alone = elsewhere.run(night);
+    assert!(alone.code != 0 && is_in_doubt(&alone), "{}", alone.stderr);
+}
+
+#[test]
+fn a_division_that_never_runs_excuses_a_refusal_of_a_wide_program() {
+    let source = "// -T vs_5_0 -Od -Xwide\nByteAddressBuffer words;
+        float4 main() : SV_Position { uint n = 0u; if (words.Load(0) == 0x76543210u) n = 5u / n; return n; }";
+    let sandbox = Sandbox::new();
+    sandbox.write("case.hlsl", source);
+    let json = sandbox.run("run case.hlsl --on fxc@10.0 --json").json();
+    assert_eq!(json["results"][0]["excuse"], "fxc-division-by-zero", "{json}");
+}
+
+#[test]
+fn spirv_with_debug_information_is_executed() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "case.hlsl",
+        "// -T cs_6_0 -spirv -fspv-debug=vulkan\nRWStructuredBuffer<uint> o : register(u0);
+        [numthreads(4, 1, 1)] void main(uint id : SV_GroupIndex) { if (id > 1u) o[id] = id * 3u; }",
+    );
+    assert_eq!(sandbox.run("run case.hlsl --on dxc-spirv@1.9.2602 --json").exits(0).json()["compared"], 1);
 }

@@ -23,6 +23,7 @@ use sqlx::{Sqlite, SqlitePool, Transaction};
 use tempfile::TempDir;
 
 pub use campaigns::{CampaignId, CampaignRecord};
+pub use corpus_entries::CorpusEntry;
 pub use error::{Damage, Inconsistency, OpenFailure, StoreError};
 pub use met::MetCase;
 pub use notes::BuildCheck;

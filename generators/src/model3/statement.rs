@@ -57,7 +57,6 @@ impl Grammar<'_, '_> {
     }
 
     fn statement(&mut self) -> Option<Stmt> {
-        self.entropy.cut();
         let only_if = |condition, kind: StmtKind| {
             StmtKind::If { condition, accept: vec![kind.into()], reject: Vec::new() }.into()
         };

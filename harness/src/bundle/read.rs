@@ -81,7 +81,7 @@ impl Bundle {
             }
             pipelines.push(pipeline);
         }
-        Ok((Generated { case, other_inputs, genome: Default::default() }, pipelines))
+        Ok((Generated { case, other_inputs }, pipelines))
     }
 }
 

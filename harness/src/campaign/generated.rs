@@ -7,7 +7,6 @@ use hlsl::Construct;
 use model::{Case, Check, Gap, Inputs, JobResult, Outcome, PipelineKind, Stage, Verdict};
 use oracles::Depth;
 
-use super::feedback::ProgramCoverage;
 use super::findings::Examined;
 use super::state::CampaignState;
 use super::{findings, tally};
@@ -24,28 +23,19 @@ use crate::run::options::{Cache, Route, RunOptions};
 /// Where `builtin` is only a check of ourselves, it gets one program in so many. A prime meets every shader model and stage.
 const BUILTIN_SHARE: u64 = 7;
 
-/// Generates program `number`, with feedback if the campaign has it, and tries it.
+/// Generates program `number` and tries it.
 pub(super) async fn generate_and_try(
     state: &CampaignState<'_>,
     pool: &mut WorkerPool<'_>,
     number: u64,
 ) -> Result<()> {
-    let mut coverage = None;
-    let mut start = Vec::new();
-    if let Some(feedback) = &state.feedback {
-        let (empty_coverage, mutated_start) =
-            feedback.borrow_mut().next_program(state.programs.grammar(number));
-        coverage = Some(empty_coverage);
-        start = mutated_start;
-    }
-    let mut program = match state.programs.generate_from(number, &start) {
+    let program = match state.programs.generate(number) {
         Ok(program) => program,
         Err(error) => {
             tally::skip_for_own_fault(state, number, &error);
             return Ok(());
         }
     };
-    let genome = std::mem::take(&mut program.genome);
     let mut pipelines = state.pipelines.clone();
     if state.campaign.samples_builtin && !number.is_multiple_of(BUILTIN_SHARE) {
         // It still gets a program that no other pipeline takes.
@@ -55,19 +45,7 @@ pub(super) async fn generate_and_try(
             pipelines.retain(|pipeline| !is_builtin(pipeline));
         }
     }
-    try_program(state, pool, number, program, &pipelines, coverage.as_mut()).await?;
-
-    if let Some(feedback) = &state.feedback
-        && let Some(coverage) = coverage
-    {
-        tally::count_feedback(state, |tally| tally.mutants += u64::from(coverage.is_mutant()));
-        let entry = feedback.borrow_mut().finish_program(coverage, genome);
-        if let Some(entry) = entry {
-            tally::count_feedback(state, |tally| tally.kept += 1);
-            state.store.keep_corpus_entry(&entry).await?;
-        }
-    }
-    Ok(())
+    try_program(state, pool, number, program, &pipelines).await
 }
 
 /// Runs a program through each of `pipelines` that is meant for it, and then applies its checks to those that pass.
@@ -77,9 +55,8 @@ pub(super) async fn try_program(
     number: u64,
     program: Generated,
     pipelines: &[Pipeline],
-    mut coverage: Option<&mut ProgramCoverage>,
 ) -> Result<()> {
-    let Generated { case, other_inputs, .. } = program;
+    let Generated { case, other_inputs } = program;
     let variants = if state.programs.is_steered(number) {
         let takes = |pipeline: &&Pipeline| pipeline.scope().takes(&case, &Default::default());
         state.steering.variants(&case, &Vec::from_iter(pipelines.iter().filter(takes).cloned()))
@@ -92,7 +69,7 @@ pub(super) async fn try_program(
     let mut most_input_sets = 1;
     for (case, pipelines) in &variants {
         let variant = Variant { number, case, other_inputs: &other_inputs };
-        let tried = try_variant(state, pool, variant, pipelines, coverage.as_deref_mut()).await?;
+        let tried = try_variant(state, pool, variant, pipelines).await?;
         constructs.extend(tried.constructs);
         most_input_sets = most_input_sets.max(tried.most_input_sets);
     }
@@ -122,7 +99,6 @@ async fn try_variant(
     pool: &mut WorkerPool<'_>,
     Variant { number, case, other_inputs }: Variant<'_>,
     pipelines: &[Pipeline],
-    mut coverage: Option<&mut ProgramCoverage>,
 ) -> Result<TriedVariant> {
     let other_cases: Vec<Case> = other_inputs
         .iter()
@@ -131,9 +107,6 @@ async fn try_variant(
     let analysed = &AnalysedCase::new(case);
     let on_other_inputs: Vec<_> = other_cases.iter().map(|other| analysed.with_inputs_of(other)).collect();
     let constructs = analysed.constructs();
-    if let Some(coverage) = &mut coverage {
-        coverage.add_source(&constructs, &case.flags);
-    }
 
     let cache = Cache::default();
     let options = RunOptions { cache: Some(&cache), route: state.route(number), ..state.options() };
@@ -150,21 +123,9 @@ async fn try_variant(
             tally::count_job(state, pipeline, &JobResult { pipeline: pipeline.name(), ..result.clone() })?;
             continue;
         }
-        if let Some(feedback) = &state.feedback
-            && let Some(coverage) = &coverage
-            && feedback.borrow_mut().leaves_out(coverage, &pipeline.name())
-        {
-            tally::count_feedback(state, |tally| tally.spared += 1);
-            continue;
-        }
 
         let tried = try_input_sets(pool, Job::new(analysed, pipeline, options), &on_other_inputs).await;
         most_input_sets = most_input_sets.max(tried.input_sets);
-        if let Some(feedback) = &state.feedback
-            && let Some(coverage) = &mut coverage
-        {
-            feedback.borrow_mut().add_job(coverage, &tried.first_run);
-        }
         let result = judge_and_record(state, pool, number, tried.investigation).await?;
         tally::count_job(state, pipeline, &result)?;
         // A driver's fault says nothing of the next adapter.
@@ -181,7 +142,6 @@ async fn try_variant(
 /// The set of inputs that stands for a job: the first on which it looks wrong, or else its own.
 struct TriedInputs<'j, 'c> {
     investigation: Investigation<'j, 'c>,
-    first_run: JudgedRun,
     /// How many sets were executed.
     input_sets: u64,
 }
@@ -203,13 +163,11 @@ async fn try_input_sets<'j, 'c>(
             input_sets += 1;
             // Trying every lane layout is slow, and only a case that will be stored needs it.
             if looks_wrong && other.reference().shown_defined().is_ok() {
-                let mut investigation = Investigation::new(other);
-                let first_run = investigation.judge(pool, Depth::Glance).await;
-                return TriedInputs { investigation, first_run, input_sets };
+                return TriedInputs { investigation: Investigation::new(other), input_sets };
             }
         }
     }
-    TriedInputs { investigation, first_run, input_sets }
+    TriedInputs { investigation, input_sets }
 }
 
 /// Gives what `first_run` executed the inputs of `other`. `None` if the program is undefined on them.

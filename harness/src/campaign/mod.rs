@@ -6,7 +6,6 @@
 
 mod backlog;
 mod census;
-mod feedback;
 mod findings;
 mod generated;
 mod own_shaders;
@@ -32,7 +31,6 @@ use crate::known::{Knowledge, add_titles, adopt_findings, survey};
 use crate::pipeline::{Comparison, Pipeline};
 use crate::programs::Programs;
 pub use census::Census;
-use feedback::Feedback;
 pub use settings::{Campaign, Event, Source};
 
 use state::CampaignState;
@@ -82,11 +80,6 @@ pub async fn run_campaign(
         return Err(error);
     }
 
-    let mut feedback = None;
-    if campaign.feedback && matches!(campaign.source, Source::Generated(_)) {
-        store.minimize_corpus().await?;
-        feedback = Some(Feedback::new(campaign.seed, store.corpus_entries().await?));
-    }
     add_titles(store).await?;
     // A bundle has no compiler to try a stored case on.
     if campaign.uses_catalogue && !matches!(campaign.source, Source::Bundle(_)) {
@@ -113,7 +106,7 @@ pub async fn run_campaign(
     }
     let steering = Steering::new(&record.summary.catalogue)?;
     let context = state::Context { campaign, environment, store, report, knowledge, steering };
-    let state = CampaignState::new(context, record, programs, feedback);
+    let state = CampaignState::new(context, record, programs);
 
     // An interrupt drops the slots, which ends their workers.
     let ended = interrupt.run_until_cancelled(slots::run_slots(&state)).await;

@@ -38,8 +38,6 @@ pub struct Campaign {
     pub uses_catalogue: bool,
     /// Whether most programs are kept clear of those that the build has.
     pub avoids: bool,
-    /// With feedback, each generated program depends on those before it, and on the database.
-    pub feedback: bool,
     /// Whether `builtin` is there only as a check of ourselves, and so gets only some of the generated programs.
     pub samples_builtin: bool,
     /// The campaign that was cut short, if this is the rest of one.
@@ -62,7 +60,6 @@ impl Campaign {
             reduce: false,
             uses_catalogue: true,
             avoids: false,
-            feedback: false,
             samples_builtin: false,
             resumes: None,
         }

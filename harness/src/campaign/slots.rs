@@ -146,10 +146,10 @@ async fn try_program(state: &CampaignState<'_>, pool: &mut WorkerPool<'_>, numbe
             let (program, packed) = bundle.unpack(number)?;
             let pipelines: Vec<_> =
                 packed.iter().flat_map(|one| one.on_each_adapter(state.environment)).collect();
-            generated::try_program(state, pool, number, program, &pipelines, None).await
+            generated::try_program(state, pool, number, program, &pipelines).await
         }
         Source::FuzzerInputs(inputs) => match generators::from_fuzzer_input(&inputs[number as usize]) {
-            Ok(program) => generated::try_program(state, pool, number, program, &state.pipelines, None).await,
+            Ok(program) => generated::try_program(state, pool, number, program, &state.pipelines).await,
             Err(error) => {
                 tally::skip_for_own_fault(state, number, &error);
                 Ok(())

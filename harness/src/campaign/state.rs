@@ -10,7 +10,6 @@ use model::{CampaignSummary, FindingId, PipelineName, Position};
 
 use super::backlog::Backlog;
 use super::census::Census;
-use super::feedback::Feedback;
 use super::settings::{Campaign, Event, Source};
 use super::steering::Steering;
 use crate::environment::Environment;
@@ -50,7 +49,6 @@ pub(super) struct CampaignState<'a> {
     pub summary: RefCell<CampaignSummary>,
     pub backlog: Backlog,
     pub census: RefCell<Census>,
-    pub feedback: Option<RefCell<Feedback>>,
     /// For each finding that occurred, after how many seconds it first did.
     pub met_after: RefCell<BTreeMap<FindingId, f64>>,
     /// The findings of which the caller has been told.
@@ -69,12 +67,7 @@ pub(super) struct CampaignState<'a> {
 }
 
 impl<'a> CampaignState<'a> {
-    pub fn new(
-        context: Context<'a>,
-        record: CampaignRecord,
-        programs: Programs,
-        feedback: Option<Feedback>,
-    ) -> Self {
+    pub fn new(context: Context<'a>, record: CampaignRecord, programs: Programs) -> Self {
         let Context { campaign, environment, store, report, knowledge, steering } = context;
         let started = Instant::now();
         let position = record.summary.position.clone().unwrap_or_default();
@@ -96,7 +89,6 @@ impl<'a> CampaignState<'a> {
             programs,
             backlog: Backlog::default(),
             census: RefCell::default(),
-            feedback: feedback.map(RefCell::new),
             met_after: RefCell::default(),
             reported: RefCell::default(),
             failures_of_own_shaders: RefCell::default(),
@@ -121,8 +113,7 @@ impl<'a> CampaignState<'a> {
     /// What first executes the jobs of generated program `number`.
     pub fn route(&self, number: u64) -> Route {
         let is_generated = matches!(self.campaign.source, Source::Generated(_));
-        // Feedback measures DXIL and DXBC by the SPIR-V that a driver gets.
-        let may_skip_driver = is_generated && self.feedback.is_none() && self.environment.interprets_first();
+        let may_skip_driver = is_generated && self.environment.interprets_first();
         if may_skip_driver && !number.is_multiple_of(DRIVER_SHARE) {
             Route::InterpreterFirst
         } else {

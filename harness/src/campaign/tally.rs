@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use model::{Check, FeedbackTally, Gap, JobResult, Outcome};
+use model::{Check, Gap, JobResult, Outcome};
 
 use super::settings::{Event, Source};
 use super::state::CampaignState;
@@ -52,10 +52,6 @@ pub(super) fn count_check(state: &CampaignState<'_>, pipeline: &Pipeline, check:
     tally.tried += u64::from(result.outcome == Outcome::Ok || result.outcome.is_fault());
     tally.failed += u64::from(result.outcome.is_fault());
     tally.refused_for_another_reason += u64::from(result.gap() == Some(Gap::RefusedForAnotherReason));
-}
-
-pub(super) fn count_feedback(state: &CampaignState<'_>, count: impl FnOnce(&mut FeedbackTally)) {
-    count(state.summary.borrow_mut().feedback.get_or_insert_default());
 }
 
 pub(super) fn skip(state: &CampaignState<'_>, program: u64, why: &str) {

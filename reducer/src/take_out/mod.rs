@@ -55,7 +55,8 @@ fn without_flag(case: &Case, outline: &Outline, triggers: &[&Trigger]) -> Option
     let trigger = triggers.iter().find(|trigger| trigger.picks_whole_shader(outline))?;
     for option in case.flags.options.iter().filter(|option| option[0].starts_with("-f")) {
         // The option may have changed the outputs, so the judge works them out again.
-        let edited = Case { flags: case.flags.without(|other| other == option), expected: None, ..case.clone() };
+        let edited =
+            Case { flags: case.flags.without(|other| other == option), expected: None, ..case.clone() };
         if !trigger.occurs_in(&Outline::of(&edited)?) {
             return Some(edited);
         }
