@@ -92,7 +92,10 @@ fn computes(case: &Case, spirv: Vec<u32>, wave_size: u32) -> Result<(), Fault> {
 /// naga writes SPIR-V, reads it and writes HLSL, as in the pipeline `builtin-naga-dxc`. It may refuse, but not panic.
 pub fn naga(input: &[u8]) -> Result<(), Fault> {
     let case = generated(input)?;
-    if let Ok(spirv) = compile(&case, Reconvergence::Unspecified) {
+    // The pipeline gets no wide program, so a panic on one could not be imported.
+    if !case.flags.is_wide()
+        && let Ok(spirv) = compile(&case, Reconvergence::Unspecified)
+    {
         drop(naga_hlsl::write(&spirv, &case.flags.profile));
     }
     Ok(())

@@ -14,7 +14,7 @@ pub fn first_difference(expected: &Outputs, actual: &Outputs) -> Option<String> 
         let actual_words = match actual.get(name) {
             Some(actual_words) if actual_words.len() == length => actual_words,
             // A compiler may leave out a target that nothing is drawn to.
-            None if name.starts_with(Raster::TARGET) && *words == Raster::cleared_target() => continue,
+            None if is_target(name) && *words == Raster::cleared_target() => continue,
             _ => return Some(format!("`{name}` does not have {length} words")),
         };
         let differs = |at: &usize| words[*at] != actual_words[*at];
@@ -27,6 +27,11 @@ pub fn first_difference(expected: &Outputs, actual: &Outputs) -> Option<String> 
         }
     }
     None
+}
+
+/// Only the first target keeps the usual spelling of its semantic. The others are named in capitals.
+fn is_target(name: &str) -> bool {
+    name.to_uppercase().starts_with(&Raster::TARGET.to_uppercase())
 }
 
 /// Lists the buffer and the position of each word that `result` has wrong. The list is sorted.
@@ -58,7 +63,7 @@ mod tests {
             first_difference(&Outputs::from([(name.into(), words)]), &Outputs::new()).is_some()
         };
         assert!(!is_missed("SV_Target", Raster::cleared_target()));
-        assert!(!is_missed("SV_Target3", Raster::cleared_target()));
+        assert!(!is_missed("SV_TARGET3", Raster::cleared_target()));
         assert!(is_missed("SV_Target", vec![1; Raster::cleared_target().len()]));
         assert!(is_missed("output", Raster::cleared_target()));
     }

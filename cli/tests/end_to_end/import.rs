@@ -3,6 +3,9 @@ use crate::support::{Sandbox, finding};
 /// As the libFuzzer target does it.
 fn panics_naga(input: &[u8]) -> bool {
     let case = generators::from_fuzzer_input(input).unwrap().case;
+    if case.flags.is_wide() {
+        return false;
+    }
     let lowered =
         hlsl::lower(&hlsl::analyse(&case.source, &case.flags).unwrap(), hlsl::Reconvergence::Unspecified);
     lowered.is_ok_and(|spirv| {
