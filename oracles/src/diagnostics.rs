@@ -63,6 +63,7 @@ const RULES_FOR_AUTHORS: &[&str] = &[
     "are only allowed in",
     "does not support pull-model",
     "increment or decrement their counters",
+    "missing setmeshoutputcounts call",
 ];
 
 /// Whether the validator names a rule that a shader's author can break. That is a fault only if the shader is valid.

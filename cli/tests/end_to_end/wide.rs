@@ -157,3 +157,14 @@ fn spirv_with_debug_information_is_executed() {
     );
     assert_eq!(sandbox.run("run case.hlsl --on dxc-spirv@1.9.2602 --json").exits(0).json()["compared"], 1);
 }
+
+#[test]
+fn a_mesh_shader_that_sets_no_counts_is_its_authors_mistake() {
+    let source = "// -T ms_6_5 -Xwide\nstruct Vertex { float4 position : SV_Position; };
+        [numthreads(1, 1, 1)] [outputtopology(\"line\")]
+        void main(out vertices Vertex corners[1]) { corners[0].position = 0.0f; }";
+    let sandbox = Sandbox::new();
+    sandbox.write("case.hlsl", source);
+    let ran = sandbox.run("run case.hlsl --on dxc-dxil@1.9.5517").exits(2);
+    assert!(ran.stderr.contains("Missing SetMeshOutputCounts"), "{}", ran.stderr);
+}
