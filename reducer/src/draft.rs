@@ -2,10 +2,11 @@
 
 use hlsl::Program;
 use hlsl::interpret::{Interpreter, Run, Trace};
-use hlsl::syntax::{self, Module};
+use hlsl::syntax::{self, Module, StmtKind, Variable};
 use model::{Case, Flags, Inputs};
 
 use crate::cost::Cost;
+use crate::passes;
 
 /// A case being edited.
 #[derive(Clone)]
@@ -35,6 +36,19 @@ impl Admitted {
         let mut draft = self.draft.clone();
         edit(&mut draft);
         draft
+    }
+
+    /// How many variables may be read before they are set. One whose type our front end lacks counts if it initializes itself.
+    fn unset_variables(&self) -> usize {
+        let mut own_values = 0;
+        self.draft.module.clone().walk_statements(&mut |statement| {
+            if let StmtKind::Declare(Variable { declarator, initializer: Some(value), .. }) =
+                &mut statement.kind
+            {
+                value.walk(&mut |part| own_values += usize::from(passes::is_name(part, &declarator.name)));
+            }
+        });
+        own_values + self.program.possibly_unset().len()
     }
 }
 
@@ -71,6 +85,14 @@ impl Gate {
         let (candidate, steps) = examine(case, self.standard, self.max_steps.unwrap_or(0)).ok()?;
         (steps.is_some() || self.max_steps.is_none()).then_some(candidate)
     }
+
+    /// Whether `candidate` is smaller than `best`, and leaves no more doubt that it is a sound shader.
+    pub fn improves(&self, candidate: &Admitted, best: &Admitted) -> bool {
+        let is_vouched_for_by_a_run = self.max_steps.is_some();
+        candidate.cost < best.cost
+            && candidate.program.gaps() <= best.program.gaps()
+            && (is_vouched_for_by_a_run || candidate.unset_variables() <= best.unset_variables())
+    }
 }
 
 /// Also gives the longest run's steps, if the case meets the `standard` under every sampled layout.
@@ -87,7 +109,7 @@ fn examine(
         Standard::Wide if !case.flags.is_wide() => unit.check()?,
         Standard::Wide => unit.partly_typed(),
     };
-    crate::passes::fit_inputs(&program, &mut case);
+    passes::fit_inputs(&program, &mut case);
     let mut trace = Trace::default();
     let run = |inputs| {
         let runnable = if standard == Standard::Wide { Some(unit.runnable().ok()?) } else { None };

@@ -46,9 +46,7 @@ async fn sweep(
             });
             let admit = |case| {
                 gate.admit(case)
-                    .filter(|admitted| {
-                        admitted.cost < so_far.cost && admitted.program.gaps() <= so_far.program.gaps()
-                    })
+                    .filter(|admitted| gate.improves(admitted, so_far))
                     .map(|admitted| (admitted.case.clone(), admitted))
             };
             let Some((site, admitted)) = search.first_failing(smaller, admit).await? else { break };

@@ -176,3 +176,31 @@ async fn a_wide_program_keeps_its_stage_only_if_the_fault_needs_it() {
         assert!(!reduced.source.contains("fog"), "{}", reduced.source);
     }
 }
+
+#[tokio::test]
+async fn a_case_that_cannot_run_gains_no_read_of_an_unset_variable() {
+    for (declaration, used) in [
+        ("uint value = o.Load(0u);", "value + 1u"),
+        ("dx::HitObject value = dx::HitObject::MakeNop(); touch(value);", "value.GetHitKind()"),
+    ] {
+        let source = format!(
+            "RWByteAddressBuffer o : register(u0);
+            [numthreads(1, 1, 1)] void main() {{ {declaration} o.Store(0u, {used}); }}"
+        );
+        let case = Case::bare(source, model::Flags::parse("-T cs_6_9 -Xwide".split(' ')).unwrap());
+        let needs_the_variable =
+            |case: &Case| case.source.contains(used) && case.source.contains(" value = ");
+        let reduced = reduce(&case, GOAL, batched(needs_the_variable)).await.unwrap().case.source;
+        assert!(!reduced.contains("value = value"), "{reduced}");
+    }
+    let source = "RWStructuredBuffer<uint> o;
+        [numthreads(1, 1, 1)] void main() { RWStructuredBuffer<uint> alias = o; alias[0u] = 1u; }";
+    let case = Case::bare(source, model::Flags::parse("-T cs_6_0 -Xwide".split(' ')).unwrap());
+    let reduced = keeping("alias[0u] = ", &case, GOAL).await.case.source;
+    assert!(!reduced.contains("alias;"), "{reduced}");
+
+    let source = "RWByteAddressBuffer o; [numthreads(1, 1, 1)] void main() { uint value; value = 1u; o.Store(0u, value); }";
+    let case = Case::bare(source, model::Flags::compute(6, 0));
+    let reduced = keeping("Store(0u, value)", &case, GOAL).await.case;
+    assert_eq!(hlsl::analyse(&reduced.source, &reduced.flags).unwrap().possibly_unset(), [""; 0]);
+}

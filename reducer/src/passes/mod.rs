@@ -85,7 +85,7 @@ fn uses(module: &mut Module, name: &str) -> usize {
     count
 }
 
-fn is_name(expr: &Expr, name: &str) -> bool {
+pub(crate) fn is_name(expr: &Expr, name: &str) -> bool {
     matches!(&expr.kind, ExprKind::Name(used) if used == name)
 }
 
