@@ -28,7 +28,9 @@ pub use change::{Change, change, is_spared};
 pub use diagnostics::{ErrorKind, classify_error, first_error};
 pub use former_title::former_name;
 pub use headline::headline;
-pub use judge::{Depth, JobFacts, OnRecord, Peer, PeerRole, Request, Ruling, Workers, ends_chain, judge};
+pub use judge::{
+    Depth, JobFacts, OnRecord, Peer, PeerRole, Request, Ruling, Workers, ends_chain, is_crash, judge,
+};
 pub use outputs::{first_difference, missed_expectation};
 pub use reference::{Interpretation, Judgement, MAX_BYTECODE_STEPS, NoAnswer, Reference};
 pub use symptom::{Symptom, masked_message};

@@ -184,21 +184,20 @@ impl<'a> ReductionTask<'a> {
         {
             fault = None;
         }
-        // The SPIR-V back end lets much pass that is not HLSL, such as a hull shader without a domain.
-        if fault.is_some()
-            && self.original.case.flags.is_wide()
-            && !self.witness_compiles(pool, candidate).await
-            && self.witness_compiles(pool, self.original.case).await
-        {
-            fault = None;
-        }
         Trial { fault, took: timer.elapsed(pool) }
     }
 
-    async fn witness_compiles(&self, pool: &mut WorkerPool<'_>, case: &Case) -> bool {
+    async fn credit(&self, pool: &mut WorkerPool<'_>, case: &Case) -> Credit {
+        if !self.original.case.flags.is_wide() {
+            return Credit::None;
+        }
         let analysed = AnalysedCase::new(case);
         let job = Job::new(&analysed, self.pipeline, RunOptions::usual(pool.environment));
-        ask_witness(pool, job).await.is_ok_and(|witness| witness.compiled.is_ok())
+        match ask_witness(pool, job).await.map(|witness| witness.compiled) {
+            Ok(Ok(())) => Credit::Compiled,
+            Ok(Err(error)) if oracles::is_crash(&error) => Credit::NotRefused,
+            _ => Credit::None,
+        }
     }
 
     /// Times one run of the original case or, if that never ends, of `builtin` on it.
@@ -230,6 +229,8 @@ impl<'a> ReductionTask<'a> {
             Mode::Quick => self.first_short_limits(&mut pools[0]).await,
             Mode::Thorough => full_limits,
         };
+        // The SPIR-V back end lets much pass that is not HLSL, such as a hull shader without a domain.
+        let least_credit = self.credit(&mut pools[0], case).await;
         let mut improvements = Vec::new();
         let mut store_error = None;
         let mut predicate = async |candidates: &[Case]| {
@@ -247,6 +248,10 @@ impl<'a> ReductionTask<'a> {
             for (position, trial) in trials.iter().enumerate() {
                 let Some(result) = &trial.fault else { continue };
                 let case = &candidates[position];
+                if least_credit > Credit::None && self.credit(&mut pools[position], case).await < least_credit
+                {
+                    continue;
+                }
                 if !self.times_out() {
                     limits = short_limits(
                         full_limits,
@@ -351,6 +356,15 @@ fn is_only_tracked(case: &Case) -> bool {
 
 fn short_limits(full: Limits, took: Duration) -> Limits {
     full.with_time((took * SLACK).max(LEAST_LIMIT).min(full.time))
+}
+
+/// How far another build shows that a wide program is valid. No candidate may have less than the first case.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Credit {
+    None,
+    /// That build crashes too, so it found no mistake first.
+    NotRefused,
+    Compiled,
 }
 
 /// What came of one candidate.

@@ -25,6 +25,7 @@ use crate::reference::Reference;
 use context::{Context, ResultOrQuestion};
 
 pub use chain::ends_chain;
+pub use severity::is_crash;
 
 /// What is known of a job before it runs.
 pub struct JobFacts<'a> {

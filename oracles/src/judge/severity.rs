@@ -40,3 +40,8 @@ pub(super) fn severity(error: &StageError) -> Severity {
 pub(super) fn is_orderly_refusal(error: &StageError) -> bool {
     matches!(severity(error), Severity::Failure(Outcome::Rejected | Outcome::InvalidOutput))
 }
+
+/// Whether the tool died, or reported an error of its own.
+pub fn is_crash(error: &StageError) -> bool {
+    matches!(severity(error), Severity::Failure(Outcome::Crash))
+}
