@@ -152,14 +152,22 @@ fn with_place_of_crash(report: &str) -> String {
     let mut steps = dump.lines().filter_map(|line| line.split_once(".\t")).map(|(_, step)| step);
     let has_message =
         ["error:", "ERROR:", "Assertion", "UNREACHABLE"].iter().any(|word| before.contains(word));
-    let innermost = steps.next_back().filter(|_| !has_message);
-    let place = match innermost.map(|step| step.split('\'').collect::<Vec<_>>()).as_deref() {
-        None => return report.into(),
-        Some(["Running pass ", pass, ..]) => format!("the pass {pass}"),
-        Some([other, ..]) => other.rsplit(": ").next().unwrap_or_default().trim().replace('"', ""),
-        Some([]) => String::new(),
-    };
-    format!("internal compiler error in {place}\n{report}")
+    match steps.next_back() {
+        Some(step) if !has_message => format!("internal compiler error in {}\n{report}", without_names(step)),
+        _ => report.into(),
+    }
+}
+
+/// A step names the shader's file and its functions, which would make each crash a fault of its own.
+fn without_names(step: &str) -> String {
+    match step.split(['\'', '"']).collect::<Vec<_>>().as_slice() {
+        ["Running pass ", pass, ..] => format!("the pass {pass}"),
+        [located, ..] => {
+            let activity = located.rsplit(": ").next().unwrap_or_default();
+            activity.trim_start_matches("in ").trim_end_matches([' ', '(']).into()
+        }
+        [] => String::new(),
+    }
 }
 
 fn arguments(invocation: &Invocation<'_>) -> Result<Vec<String>, StageError> {
@@ -215,5 +223,16 @@ mod tests {
         let with_message = format!("fatal error: error in backend: cannot select\n{dump}");
         assert_eq!(with_place_of_crash(&with_message), with_message);
         assert_eq!(with_place_of_crash("a.hlsl:1:1: error: no"), "a.hlsl:1:1: error: no");
+    }
+
+    #[test]
+    fn the_place_of_a_crash_has_nothing_of_the_shader() {
+        for (step, place) in [
+            ("Running pass \"always-inline\" on module \"/a/shader.hlsl\"", "the pass always-inline"),
+            ("shader.hlsl:6:13: in compound statement ('{}')", "compound statement"),
+            ("shader.hlsl:2:6: Generating code for declaration 'main'", "Generating code for declaration"),
+        ] {
+            assert_eq!(without_names(step), place);
+        }
     }
 }
