@@ -10,8 +10,8 @@ mod suite;
 pub use catalogue::{BadCatalogue, Catalogue, CatalogueCase, CatalogueEntry, Section};
 pub use commands::{BuildCommand, list_commands};
 pub use files::{
-    FileError, Malformed, NotForUpstream, Problem, Reading, Unsupported, check_writable, read_case,
-    read_stream, split_words, to_hlsl, to_test, to_upstream_test, write_case,
+    FileError, Malformed, NotForUpstream, Problem, Reading, Unsupported, check_writable, extension_for,
+    read_case, read_stream, split_words, to_hlsl, to_test, to_upstream_test, write_case,
 };
 pub use known::KnownFaults;
 pub use store::{

@@ -25,7 +25,7 @@ pub async fn run(Arguments { out }: Arguments, settings: &Settings) -> anyhow::R
             let input_path = folder.join(format!("{}.bin", entry.key));
             fs_err::write(&input_path, &input)?;
             let case = generators::from_fuzzer_input(&input)?.case;
-            let case_path = input_path.with_extension(if case.inputs.is_some() { "test" } else { "hlsl" });
+            let case_path = input_path.with_extension(corpus::extension_for(&case));
             corpus::write_case(&case_path, &case)?;
             files.extend([input_path, case_path].map(|path| path.display().to_string()));
         }

@@ -33,7 +33,7 @@ pub use malformed::Malformed;
 pub use quoting::split_words;
 pub use read::{Reading, read_case, read_stream};
 pub(crate) use text::read_text_file;
-pub use write::{check_writable, to_hlsl, write_case};
+pub use write::{check_writable, extension_for, to_hlsl, write_case};
 pub use write_test::to_test;
 pub use write_upstream::{NotForUpstream, to_upstream_test};
 

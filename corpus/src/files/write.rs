@@ -24,6 +24,11 @@ fn with_flags(case: &Case, flags: &Flags) -> String {
     format!("// {refusal}{}\n{}", quoting::spelled(flags), case.source)
 }
 
+/// The extension of the format that keeps all of `case`.
+pub fn extension_for(case: &Case) -> &'static str {
+    if case.inputs.is_some() { "test" } else { "hlsl" }
+}
+
 /// Writes a case in the format that the extension names. A test holds its included files, and a
 /// shader's go into a folder beside it.
 pub fn write_case(path: &Path, case: &Case) -> Result<(), FileError> {

@@ -63,7 +63,7 @@ pub fn add_to_suite(folder: &Path, name: &str, case: &Case, rows: &[Row]) -> Res
     // An index with a mistake is refused before anything is written.
     index::read(folder)?;
     let name = name.replace(|c: char| c.is_control() || "/\\\"#".contains(c), "_");
-    let extension = if case.inputs.is_some() { "test" } else { "hlsl" };
+    let extension = crate::extension_for(case);
     let mut file = format!("{name}.{extension}");
     let mut copy = 1;
     while folder.join(&file).exists() {
