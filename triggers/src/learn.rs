@@ -30,7 +30,8 @@ const CARRIERS: &[&str] =
     &["mul", "dot", "any", "all", "min", "max", "clamp", "WaveGetLaneIndex", "WaveReadLaneFirst"];
 
 /// Compilers lower the intrinsics that start with one of these in one piece of code.
-const FAMILIES: &[&str] = &["Interlocked", "Gather", "Sample", "firstbit", "dd", "pack_", "unpack_"];
+const FAMILIES: &[&str] =
+    &["Interlocked", "Gather", "Sample", "firstbit", "dd", "dot4add_", "pack_", "unpack_"];
 
 /// What a node is, in the order in which one word is chosen for it.
 const KINDS: &[Word] = &[

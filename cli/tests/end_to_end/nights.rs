@@ -163,6 +163,25 @@ fn a_regression_that_shows_through_several_operations_is_one_finding() {
 
 #[test]
 #[cfg_attr(feature = "without-micromamba", ignore = "needs a toolchain from conda-forge")]
+fn a_regression_that_is_both_a_refusal_and_a_wrong_result_is_one_finding() {
+    let (sandbox, build) = with_own_build("1.9.5517");
+    let head = "// -T cs_6_6\nRWByteAddressBuffer data : register(u0);\n[numthreads(1, 1, 1)]";
+    for (name, value) in
+        [("a", "unpack_u8u32(data.Load(4) | 0x80u).x"), ("b", "pack_clamp_s8(unpack_s8s32(data.Load(4)))")]
+    {
+        sandbox
+            .write(&format!("{name}.hlsl"), &format!("{head} void main() {{ data.Store(0, {value}); }}\n"));
+    }
+    let night = "fuzz a.hlsl b.hlsl --on dxc-dxil@main --runs 2 -j 1 --checks none --json";
+    sandbox.run(night).exits(0);
+    build.plant(Fault::Swap("unpack_s8s32", "unpack_u8u32")).unwrap();
+    let json = sandbox.run(night).exits(1).json();
+    let [finding] = findings(&json) else { panic!("{json:#}") };
+    assert_eq!(finding["count"], 2, "{json:#}");
+}
+
+#[test]
+#[cfg_attr(feature = "without-micromamba", ignore = "needs a toolchain from conda-forge")]
 fn a_crash_keeps_its_id_in_a_new_build_with_or_without_reduction() {
     let (sandbox, build) = with_own_build("1.9.5517");
     write_shader(&sandbox, "a", "data.Store(0, firstbitlow(data.Load(4)) + countbits(data.Load(8)));");

@@ -48,7 +48,8 @@ impl ReducedCase {
     /// One change to a compiler shows in many ways. Two changes to one construct between two builds are rare.
     fn may_be_one_regression_with(&self, stored: &Self) -> bool {
         let (Some(trigger), Some(own)) = (&self.trigger, &stored.trigger) else { return false };
-        stored.failure.result.diagnosis.passes_on.is_some() && trigger.overlaps(own)
+        stored.failure.result.diagnosis.passes_on.is_some()
+            && (trigger.overlaps(own) || share_a_rare_construct(&self.outline, &stored.outline))
     }
 }
 
