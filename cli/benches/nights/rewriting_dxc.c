@@ -1,5 +1,6 @@
 /* Stands in for dxcompiler.dll. It replaces each OLD in a shader's source by NEW, and has the library at REAL compile that.
  * Without NEW, a shader that has OLD crashes it. */
+#include <ctype.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,7 +22,9 @@ static int32_t compile(void *self, const Source *source, void *arguments, uint32
   char *text = malloc(4 * source->size + 1);
   size_t length = 0;
   for (size_t at = 0; at < source->size;) {
-    if (source->size - at < strlen(OLD) || memcmp(source->bytes + at, OLD, strlen(OLD))) {
+    /* The end of a longer name is another construct, as `step(` is in `smoothstep(`. */
+    int is_inside_a_name = at > 0 && isalpha(OLD[0]) && isalpha((unsigned char)source->bytes[at - 1]);
+    if (is_inside_a_name || source->size - at < strlen(OLD) || memcmp(source->bytes + at, OLD, strlen(OLD))) {
       text[length++] = source->bytes[at++];
       continue;
     }
