@@ -20,6 +20,8 @@ const EARNED_WARNINGS: &[&str] = &[
     "x4714",
     "x4118",
     "x4008",
+    // DXC says when an optional pass leaves a function alone, which depends on where its variables are declared.
+    "structurize-returns skipped",
 ];
 
 fn warnings(diagnostics: &str) -> Vec<&str> {
@@ -62,6 +64,13 @@ mod tests {
             added_warning(original, "warning: Gradient operations are wave-sensitive", None).unwrap(),
             "Gradient operations are wave-sensitive"
         );
+    }
+
+    #[test]
+    fn a_pass_may_skip_a_function_of_the_twin() {
+        let warning =
+            "warning: structurize-returns skipped function 'f' due to incompatibility with lifetime markers";
+        assert_eq!(added_warning("", warning, Some(Rewrite::DeadCode)), None);
     }
 
     #[test]
