@@ -103,9 +103,10 @@ impl Tool for Clang {
 
     fn scope(&self, _input: Format) -> Scope {
         // An unsuffixed number is an `int` to Clang, which widens a 16-bit integer beside it. To DXC it takes that one's type.
+        // Clang also promotes a narrow bit field to `int`, as C++ does and DXC does not.
         Scope {
             language: Some(Language::Hlsl2021),
-            declines: [Construct::Integer16].into(),
+            declines: [Construct::Integer16, Construct::BitField].into(),
             ..Scope::default()
         }
     }
