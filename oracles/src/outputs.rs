@@ -13,7 +13,8 @@ pub fn first_difference(expected: &Outputs, actual: &Outputs) -> Option<String> 
         let length = words.len();
         let actual_words = match actual.get(name) {
             Some(actual_words) if actual_words.len() == length => actual_words,
-            // A compiler may leave out a target that nothing is drawn to.
+            // A compiler may leave out a target that nothing is drawn to, and the outputs of a stream that gets no vertex.
+            None if words.is_empty() => continue,
             None if is_target(name) && *words == Raster::cleared_target() => continue,
             _ => return Some(format!("`{name}` does not have {length} words")),
         };
@@ -58,12 +59,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_a_target_that_nothing_is_drawn_to_may_be_missing() {
+    fn only_an_output_that_gets_nothing_may_be_missing() {
         let is_missed = |name: &str, words| {
             first_difference(&Outputs::from([(name.into(), words)]), &Outputs::new()).is_some()
         };
         assert!(!is_missed("SV_Target", Raster::cleared_target()));
         assert!(!is_missed("SV_TARGET3", Raster::cleared_target()));
+        assert!(!is_missed("SV_POSITION0", Vec::new()));
+        assert!(is_missed("SV_POSITION0", vec![0; 4]));
         assert!(is_missed("SV_Target", vec![1; Raster::cleared_target().len()]));
         assert!(is_missed("output", Raster::cleared_target()));
     }
