@@ -101,6 +101,14 @@ pub(super) const EXCUSES: &[Excuse] = &[
         ..DXC
     },
     Excuse {
+        name: "dxil-outside-constant-buffer",
+        reason: "The index is out of range.",
+        source: "DXIL.rst, INSTR.CBUFFEROUTOFBOUND",
+        phrases: &["access out of bound"],
+        grounds: Grounds::UndefinedBehaviour(undefined_behaviour::access_outside_constants),
+        ..DXIL
+    },
+    Excuse {
         name: "spirv-no-vulkan-equivalent",
         reason: "Vulkan has nothing like this intrinsic or method, or it is deprecated.",
         source: "DXC's SPIR-V.rst, Unsupported HLSL Features",
