@@ -85,6 +85,17 @@ fn a_race_is_wrong_even_where_the_driver_wins_it() {
 }
 
 #[test]
+fn components_that_a_target_lacks_are_not_blamed_for_a_wrong_one() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "red.hlsl",
+        "// -T ps_5_0\nfloat main(float4 at : SV_Position) : SV_Target { return step(at.x, 0.0f) * -1.0f; }",
+    );
+    let json = sandbox.run("run red.hlsl --on fxc@10.0 --json").exits(1).json();
+    assert!(!evidence(&json, 0).contains("relies on"), "{json:#}");
+}
+
+#[test]
 fn a_derivative_that_dxc_sinks_into_a_branch_is_wrong_code() {
     let line =
         "run cases/known/derivative-sunk-into-branch.hlsl --on dxc-dxil@1.9.2602,dxc-dxil@1.9.5517 --json";

@@ -131,9 +131,14 @@ impl Reference<'_> {
         {
             return (outputs.clone(), None);
         }
+        // A hazard may also change words that have no right value, as those of a target that the shader does not write.
+        let difference = |judgement: &Judgement| match judgement {
+            Judgement::Wrong { difference, .. } => Some(difference.clone()),
+            _ => None,
+        };
         for (hazard, outputs) in others {
             let of_other = self.judge(dispatch, &outputs);
-            if is_wrong(&of_first) && of_other != of_first {
+            if is_wrong(&of_first) && difference(&of_other) != difference(&of_first) {
                 return (first, Some(hazard));
             } else if !is_wrong(&of_first) && is_wrong(&of_other) {
                 return (outputs, Some(hazard));
