@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use hlsl::syntax::ExprKind;
-use model::{Case, Outcome, Reproduces};
+use model::{Case, Flags, Outcome, Reproduces};
 use oracles::Symptom;
 use triggers::share_a_rare_construct;
 
@@ -45,6 +45,21 @@ impl ReducedCase {
         }
     }
 
+    /// Whether the output of both varies, and each needs the same option for that. Which shaders show such a fault depends on
+    /// the compiler's addresses, so their reduced cases have little else in common.
+    fn varies_under_option_of(&self, stored: &Self) -> bool {
+        let [own, other] = [self, stored].map(|case| &case.failure);
+        let is_telling = |option: &&Vec<String>| !Flags::is_own(option) && option[0] != "-HV";
+        [own, other].iter().all(|failure| failure.result.outcome == Outcome::Nondeterministic)
+            && own
+                .case
+                .flags
+                .options
+                .iter()
+                .filter(is_telling)
+                .any(|option| other.case.flags.options.contains(option))
+    }
+
     /// One change to a compiler shows in many ways. Two changes to one construct between two builds are rare.
     fn may_be_one_regression_with(&self, stored: &Self) -> bool {
         let (Some(trigger), Some(own)) = (&self.trigger, &stored.trigger) else { return false };
@@ -66,6 +81,10 @@ impl Knowledge {
                 continue;
             }
             let Some(stored) = fault.reduced_case() else { continue };
+            // No experiment can add to this, since either case may pass by chance.
+            if new.varies_under_option_of(stored) {
+                return Some(fault);
+            }
             let has_outcome = stored.failure.result.outcome == failure.result.outcome;
             let is_related = (has_outcome && new.is_simpler_form_of(stored))
                 || new.shares_message_and_construct(stored)
