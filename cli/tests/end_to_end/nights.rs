@@ -143,19 +143,16 @@ fn two_intrinsics_that_change_places_are_one_regression_and_then_known() {
     sandbox.run(night).exits(0);
 }
 
-#[test]
-#[cfg_attr(feature = "without-micromamba", ignore = "needs a toolchain from conda-forge")]
-fn a_regression_that_shows_through_several_operations_is_one_finding() {
+/// Plants `fault` between two nights of two shaders, each of which stores one of the `values`.
+fn assert_one_finding_of_both(head: &str, values: [&str; 2], fault: Fault) {
     let (sandbox, build) = with_own_build("1.9.5517");
-    let head = "// -T cs_6_0\nRWByteAddressBuffer data : register(u0);\n\
-        cbuffer Constants : register(b1) { row_major uint3x3 m; };\n[numthreads(1, 1, 1)]";
-    for (name, value) in [("a", "m._m12"), ("b", "transpose(m)[0][1]")] {
+    for (name, value) in ["a", "b"].into_iter().zip(values) {
         sandbox
             .write(&format!("{name}.hlsl"), &format!("{head} void main() {{ data.Store(0, {value}); }}\n"));
     }
     let night = "fuzz a.hlsl b.hlsl --on dxc-dxil@main --runs 2 -j 1 --checks none --json";
     sandbox.run(night).exits(0);
-    build.plant(Fault::Rewrite("row_major ", "")).unwrap();
+    build.plant(fault).unwrap();
     let json = sandbox.run(night).exits(1).json();
     let [finding] = findings(&json) else { panic!("{json:#}") };
     assert_eq!(finding["count"], 2, "{json:#}");
@@ -163,21 +160,18 @@ fn a_regression_that_shows_through_several_operations_is_one_finding() {
 
 #[test]
 #[cfg_attr(feature = "without-micromamba", ignore = "needs a toolchain from conda-forge")]
+fn a_regression_that_shows_through_several_operations_is_one_finding() {
+    let head = "// -T cs_6_0\nRWByteAddressBuffer data : register(u0);\n\
+        cbuffer Constants : register(b1) { row_major uint3x3 m; };\n[numthreads(1, 1, 1)]";
+    assert_one_finding_of_both(head, ["m._m12", "transpose(m)[0][1]"], Fault::Rewrite("row_major ", ""));
+}
+
+#[test]
+#[cfg_attr(feature = "without-micromamba", ignore = "needs a toolchain from conda-forge")]
 fn a_regression_that_is_both_a_refusal_and_a_wrong_result_is_one_finding() {
-    let (sandbox, build) = with_own_build("1.9.5517");
     let head = "// -T cs_6_6\nRWByteAddressBuffer data : register(u0);\n[numthreads(1, 1, 1)]";
-    for (name, value) in
-        [("a", "unpack_u8u32(data.Load(4) | 0x80u).x"), ("b", "pack_clamp_s8(unpack_s8s32(data.Load(4)))")]
-    {
-        sandbox
-            .write(&format!("{name}.hlsl"), &format!("{head} void main() {{ data.Store(0, {value}); }}\n"));
-    }
-    let night = "fuzz a.hlsl b.hlsl --on dxc-dxil@main --runs 2 -j 1 --checks none --json";
-    sandbox.run(night).exits(0);
-    build.plant(Fault::Swap("unpack_s8s32", "unpack_u8u32")).unwrap();
-    let json = sandbox.run(night).exits(1).json();
-    let [finding] = findings(&json) else { panic!("{json:#}") };
-    assert_eq!(finding["count"], 2, "{json:#}");
+    let values = ["unpack_u8u32(data.Load(4) | 0x80u).x", "pack_clamp_s8(unpack_s8s32(data.Load(4)))"];
+    assert_one_finding_of_both(head, values, Fault::Swap("unpack_s8s32", "unpack_u8u32"));
 }
 
 #[test]
